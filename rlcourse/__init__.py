@@ -1,0 +1,1 @@
+"""A reinforcement-learning course: models, environments, algorithms, a runner and plots."""

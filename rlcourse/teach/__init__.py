@@ -1,0 +1,1 @@
+"""Instructor commands, built on nbgrader. Nothing here holds an answer."""

@@ -1,0 +1,1 @@
+"""From an LMS download to feedback and a grade sheet."""
