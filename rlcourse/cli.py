@@ -1,13 +1,16 @@
-"""The `rlcourse` command."""
+"""The `rlcourse` command. Imports wait until a command runs, to keep --help quick."""
 
+import sys
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import click
 
 from rlcourse.errors import CourseError
-from rlcourse.teach.grading import commands as grading
-from rlcourse.teach.publish import commands as publish
-from rlcourse.teach.term import commands as term
+
+START_PAGE = "start.ipynb"
+CAN_TEACH = find_spec("rlcourse.teach") is not None  # The student edition leaves it out.
 
 
 class Commands(click.Group):
@@ -20,6 +23,53 @@ class Commands(click.Group):
             raise click.ClickException(str(error)) from error
 
 
-@click.group(cls=Commands, commands=[*publish.COMMANDS, *grading.COMMANDS, *term.COMMANDS])
+@click.group(cls=Commands)
 def main() -> None:
     """A reinforcement-learning course in Jupyter. Run these commands in a course folder."""
+
+
+def course_folder() -> Path:
+    """The nearest folder, from the working directory up, that has the start page."""
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / START_PAGE).is_file():
+            return folder
+    raise CourseError(f"{Path.cwd()} is not in a course folder: there is no {START_PAGE}.")
+
+
+@main.command(context_settings={"ignore_unknown_options": True})
+@click.argument("options", nargs=-1, type=click.UNPROCESSED)
+def lab(options: tuple[str, ...]) -> None:
+    """Open the course in JupyterLab.
+
+    OPTIONS go to JupyterLab, for example --no-browser or --port=8900.
+    """
+    from rlcourse.lab import launch
+
+    root = course_folder()
+    if CAN_TEACH and (root / "solutions").is_dir():
+        from rlcourse.teach.publish.edition import add_working_copies
+
+        for problem in add_working_copies(root):
+            click.echo(problem, err=True)
+    launch(root, START_PAGE, options)
+
+
+@main.command()
+@click.argument("notebook", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def check(notebook: Path) -> None:
+    """Run an assignment's visible tests as the grader would.
+
+    Exits with status 1 if any of them fails.
+    """
+    from rlcourse.checks.notebook import check_notebook
+
+    sys.exit(0 if check_notebook(notebook) else 1)
+
+
+if CAN_TEACH:
+    from rlcourse.teach.grading import commands as grading
+    from rlcourse.teach.publish import commands as publish
+    from rlcourse.teach.term import commands as term
+
+    for command in (*publish.COMMANDS, *grading.COMMANDS, *term.COMMANDS):
+        main.add_command(command)
