@@ -1,0 +1,119 @@
+"""A course folder: its nbgrader configuration, its working folders and its gradebook."""
+
+import glob
+import os
+import sysconfig
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+from nbgrader.api import Gradebook
+from nbgrader.coursedir import CourseDirectory
+from traitlets.config import Config
+from traitlets.config.loader import PyFileConfigLoader
+
+from rlcourse.errors import CourseError
+
+CONFIG_FILE = "nbgrader_config.py"
+
+
+@dataclass(frozen=True)
+class Course:
+    """The folder that holds `nbgrader_config.py`, seen as nbgrader sees it."""
+
+    config: Config
+    coursedir: CourseDirectory
+
+    @classmethod
+    def find(cls, path: Path | str = ".") -> "Course":
+        """Return the course that `path` is in."""
+        start = Path(path).resolve()
+        root = next((p for p in (start, *start.parents) if (p / CONFIG_FILE).is_file()), None)
+        if root is None:
+            raise CourseError(
+                f"{start} is not in a course folder: there is no {CONFIG_FILE} in it or above it. "
+                "Change to your course, or make one with `rlcourse init DIR`."
+            )
+        try:
+            config = PyFileConfigLoader(CONFIG_FILE, path=str(root)).load_config()
+        except Exception as error:
+            raise CourseError(f"{root / CONFIG_FILE} has an error: {error!r}") from error
+        config.CourseDirectory.root = str(root)
+        return cls(config, CourseDirectory(config=config))
+
+    @property
+    def root(self) -> Path:
+        return Path(self.coursedir.root)
+
+    @property
+    def solutions(self) -> Path:
+        """nbgrader's source directory. All of it is private."""
+        return self.root / self.coursedir.source_directory
+
+    @property
+    def assignments(self) -> list[str]:
+        """The names of the source folders that hold a notebook of the same name."""
+        notebooks = self.solutions.glob("*/*.ipynb")
+        return sorted(path.stem for path in notebooks if path.stem == path.parent.name)
+
+    def assignment(self, name: str) -> str:
+        """Return the assignment that `name` means (`hw2` will do for `hw2_td`), or raise."""
+        known = self.assignments
+        typed = Path(name).stem.casefold()
+        matches = [a for a in known if a == name] or [
+            a for a in known if typed in (a.casefold(), a.casefold().partition("_")[0])
+        ]
+        if len(matches) != 1:
+            raise CourseError(
+                f"There is no assignment {name!r} in {self.solutions}. "
+                f"The assignments are: {', '.join(known) or 'none'}."
+            )
+        return matches[0]
+
+    def source(self, assignment: str) -> Path:
+        """The instructor's notebook."""
+        return self.solutions / assignment / f"{assignment}.ipynb"
+
+    def released(self, assignment: str) -> Path:
+        """The students' notebook."""
+        folder = self._folder(self.coursedir.release_directory, ".", assignment)
+        return folder / f"{assignment}.ipynb"
+
+    def submitted(self, student: str, assignment: str) -> Path:
+        """The folder of what a student handed in."""
+        return self._folder(self.coursedir.submitted_directory, student, assignment)
+
+    def autograded(self, student: str, assignment: str) -> Path:
+        """The folder of a student's rebuilt notebook."""
+        return self._folder(self.coursedir.autograded_directory, student, assignment)
+
+    def feedback(self, student: str, assignment: str) -> Path:
+        """The folder of a student's feedback page."""
+        return self._folder(self.coursedir.feedback_directory, student, assignment)
+
+    def submitters(self, assignment: str) -> list[str]:
+        """The ids of the students who have a folder for this assignment."""
+        parts = self.submitted("\0", assignment).parts
+        place = parts.index("\0")
+        pattern = Path(*("*" if part == "\0" else glob.escape(part) for part in parts))
+        return sorted(Path(path).parts[place] for path in glob.glob(f"{pattern}{os.sep}"))
+
+    def gradebook(self) -> Gradebook:
+        """Open nbgrader's gradebook, creating it if need be. Use it in a `with` block."""
+        expose_alembic()
+        return Gradebook(self.coursedir.db_url, self.coursedir.course_id)
+
+    def lock(self) -> FileLock:
+        """The lock that a command holds while it changes grades. A killed holder frees it."""
+        return FileLock(self.root / "gradebook.db.lock")
+
+    def _folder(self, step: str, student: str, assignment: str) -> Path:
+        return Path(self.coursedir.format_path(step, student, assignment))
+
+
+def expose_alembic() -> None:
+    """nbgrader runs `alembic` to make a gradebook, so put it on PATH if no venv is active."""
+    scripts = sysconfig.get_path("scripts")
+    folders = os.get_exec_path()
+    if scripts not in folders:
+        os.environ["PATH"] = os.pathsep.join([scripts, *folders])

@@ -1,0 +1,134 @@
+"""What grading found out that nbgrader's gradebook has no column for.
+
+Marks and comments live in the gradebook. A record sits beside the rebuilt notebook and says which
+files and tests those marks came from. It is written last, so it also proves that grading finished.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import rlcourse
+from rlcourse.errors import CourseError
+from rlcourse.teach.course import Course
+
+RECORD_FILE = "result.json"
+UNREADABLE = "unreadable"
+GRADER_ERROR = "grader error"
+
+
+@dataclass
+class Mark:
+    """The outcome of one cell that carries points."""
+
+    cell: str
+    max_score: float
+    manual: bool
+    score: float | None  # None: it waits for a person
+    answers: list[str] = field(default_factory=list)  # the answer cells that it is about
+    parts: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass
+class Record:
+    """One submission's grading. After a failure, `marks` and `answers` are the last good ones."""
+
+    files: str  # digest of what was handed in
+    tests: str  # digest of the source notebook and the checks
+    limits: str
+    failure: str = ""  # UNREADABLE, GRADER_ERROR or nothing
+    reason: str = ""
+    repairs: list[str] = field(default_factory=list)
+    flags: list[str] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
+    answers: dict[str, str] = field(default_factory=dict)  # answer cell -> digest of its text
+    stale_comments: dict[str, str] = field(default_factory=dict)  # answer cell -> the comment
+
+    @classmethod
+    def load(cls, folder: Path) -> "Record | None":
+        """Return the record in `folder`, or None if there is no whole one."""
+        try:
+            fields = json.loads((folder / RECORD_FILE).read_bytes())
+            return cls(**{**fields, "marks": [Mark(**mark) for mark in fields["marks"]]})
+        except (FileNotFoundError, ValueError, TypeError, KeyError):
+            return None
+
+    def save(self, folder: Path) -> None:
+        write_whole(folder / RECORD_FILE, json.dumps(asdict(self)))
+
+    def agrees_with(self, auto_scores: dict[str, float | None]) -> bool:
+        """Whether the gradebook, given as cell -> automatic score, still holds these marks."""
+        return auto_scores == {mark.cell: mark.score for mark in self.marks}
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Write a file so that a kill leaves either the old one or the new one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_text(text, encoding="utf-8")
+    partial.replace(path)
+
+
+def digest(*values: object) -> str:
+    """A hash of plain data."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
+
+
+def files_in(folder: Path) -> list[Path]:
+    """The regular files under `folder`, less links, caches and anything that starts with a dot."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [f for f in folders if f[0] != "." and f not in ("__pycache__", "__MACOSX")]
+        found += [Path(parent, name) for name in names if name[0] != "."]
+    return sorted(path for path in found if path.is_file() and not path.is_symlink())
+
+
+def files_digest(folder: Path, paths: Iterable[Path] | None = None) -> str:
+    """A hash of the names and contents of the files in a folder."""
+    entries = []
+    for path in files_in(folder) if paths is None else paths:
+        try:
+            with path.open("rb") as file:
+                content = hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError as error:
+            content = type(error).__name__
+        entries.append((path.relative_to(folder).as_posix(), content))
+    return digest(entries)
+
+
+def tests_digest(course: Course, assignment: str) -> str:
+    """A hash of all that decides an assignment's marks. Running the source does not change it."""
+    source = course.source(assignment)
+    cells = [
+        (cell["cell_type"], "".join(cell["source"]), *map(cell["metadata"].get, _DECISIVE))
+        for cell in source_cells(course, assignment)
+    ]
+    checks = course.solutions / "checks"
+    others = {"answers", *course.assignments} - {assignment}
+    own_checks = [
+        path
+        for path in files_in(checks)
+        if others.isdisjoint(path.relative_to(checks).with_suffix("").parts)
+    ]
+    return digest(
+        cells,
+        files_digest(source.parent, (path for path in files_in(source.parent) if path != source)),
+        files_digest(checks, own_checks),
+        files_digest(Path(rlcourse.__file__).parent / "checks"),
+    )
+
+
+_DECISIVE = ("nbgrader", "tags")
+
+
+def source_cells(course: Course, assignment: str) -> list[dict[str, Any]]:
+    """The cells of the instructor's notebook, as plain data."""
+    path = course.source(assignment)
+    try:
+        return list(json.loads(path.read_bytes())["cells"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise CourseError(f"{path} is not a readable notebook: {error}") from error
