@@ -1,0 +1,100 @@
+"""What surrounds a call of an answer: a time limit, a cap on printing, a note of borrowed code."""
+
+import builtins
+import contextlib
+import ctypes
+import inspect
+import io
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+MAX_PRINTED = 2_000
+WALL_FACTOR = 12  # an answer that only waits is stopped after this many times its CPU limit
+SOLVED_IN = ("rlcourse.algorithms", "rlcourse.exact", "rlcourse.features")
+
+
+class Overtime(BaseException):
+    """Raised inside an answer that has used up its time."""
+
+
+def within(seconds: float, function: Callable[[], Any]) -> Any:
+    """Call `function`, raising `Overtime` in it after `seconds` of CPU time, on any system."""
+    caller = ctypes.c_ulong(threading.get_ident())
+    cpu_end, wall_end = time.process_time() + seconds, time.monotonic() + WALL_FACTOR * seconds
+    running = threading.Lock()
+
+    def watch() -> None:
+        # Raising again and again gets past a loop that holds a bare `except`.
+        while not running.acquire(timeout=0.05):
+            if time.process_time() > cpu_end or time.monotonic() > wall_end:
+                ctypes.pythonapi.PyThreadState_SetAsyncExc(caller, ctypes.py_object(Overtime))
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    try:
+        with running:
+            with contextlib.suppress(RuntimeError):  # a sandbox with no threads has its own limit
+                watcher.start()
+            return function()
+    finally:
+        if watcher.ident:
+            watcher.join()
+
+
+class Printed(io.StringIO):
+    """Keeps the beginning of what an answer prints."""
+
+    def write(self, text: str) -> int:
+        if self.tell() < MAX_PRINTED:
+            super().write(text[: MAX_PRINTED - self.tell()])
+        return len(text)
+
+
+@contextlib.contextmanager
+def noting_package_calls(called: set[str]) -> Iterator[None]:
+    """Add to `called` each algorithm, solver or feature map of the package that an answer calls."""
+
+    def solved(frame: FrameType) -> bool:
+        return str(frame.f_globals.get("__name__")).startswith(SOLVED_IN)
+
+    def note(frame: FrameType, event: str, argument: Any) -> None:
+        if solved(frame) and frame.f_code.co_flags & inspect.CO_OPTIMIZED:  # not an import
+            outer = frame.f_back
+            while outer and not solved(outer):
+                outer = outer.f_back
+            if outer is None:
+                called.add(frame.f_code.co_qualname)
+
+    previous = sys.gettrace()
+    sys.settrace(note)
+    try:
+        yield
+    finally:
+        sys.settrace(previous)
+
+
+@contextlib.contextmanager
+def tidied(namespace: dict[str, Any], helpers: str) -> Iterator[bool]:
+    """For one call, undo the rebinding of `np` and of built-ins, and put `helpers` in place.
+
+    Yields whether that changed anything.
+    """
+    wanted: dict[str, Any] = {}
+    exec(helpers, {"np": np}, wanted)
+    wanted["np"] = np
+    for name in namespace.keys() & vars(builtins).keys():
+        if not name.startswith("_"):
+            wanted[name] = getattr(builtins, name)
+    before = {name: namespace[name] for name in wanted if name in namespace}
+    namespace.update(wanted)
+    try:
+        yield any(value is not wanted[name] for name, value in before.items())
+    finally:
+        for name in wanted:
+            namespace.pop(name, None)
+        namespace.update(before)

@@ -1,0 +1,140 @@
+"""Judge an answer with a course's hidden checks, from outside the student's process."""
+
+import functools
+import re
+import sys
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from rlcourse.checks.call import serve
+from rlcourse.checks.reply import Ask, Wrong
+from rlcourse.errors import CourseError
+from rlcourse.teach.judging import catalogue
+from rlcourse.teach.judging.answer import Answer
+from rlcourse.teach.judging.exercise import Exercise, Property
+from rlcourse.teach.judging.samples import Sample
+
+__all__ = ["Lost", "Part", "Sample", "Verdict", "exercise_of", "judge", "marks", "sample_answers"]
+
+_MARKS = re.compile(r"""^marks\(\s*["'](\w+)["']\s*\)""", re.MULTILINE)
+_HOPELESS = ("loop", "missing")  # faults after which asking again would only waste time
+
+
+class Lost(Exception):
+    """Raised by `ask` when the student's process hit a limit or died. The message says which."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """The marks for one property of an answer. `message` is safe to show to the student."""
+
+    name: str
+    points: float
+    max_points: float
+    message: str
+    mistake: str | None = None
+    section: str | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The marks for one exercise."""
+
+    parts: list[Part]
+
+    @property
+    def points(self) -> float:
+        return sum(part.points for part in self.parts)
+
+    @property
+    def max_points(self) -> float:
+        return sum(part.max_points for part in self.parts)
+
+
+def judge(root: Path, exercise: str, ask: Ask, *, seed: int = 0) -> Verdict:
+    """Run an exercise's hidden checks. `ask` takes a request to `serve` and returns its reply."""
+    assignment, checks = catalogue.find(root, exercise)
+    cells = catalogue.answer_cells(root, assignment)
+    helpers = "\n".join(cells[name].solved() for name in checks.uses)
+    failures: dict[str, Wrong | None] = {}
+    fatal = None
+    for part in checks.parts:
+        if fatal:
+            failure: Wrong | None = fatal
+        elif part.needs and failures[part.needs]:
+            failure = Wrong(f'This part counts only once "{part.needs}" is right.')
+        else:
+            try:
+                failure = try_part(checks, part, ask, helpers, seed)
+            except Lost as lost:
+                failure = fatal = Wrong(str(lost))
+        if failure and failure.kind in _HOPELESS:
+            fatal = failure
+        failures[part.name] = failure
+    if borrowed := next((f for f in failures.values() if f and f.kind == "borrowed"), None):
+        failures = dict.fromkeys(failures, borrowed)
+    return Verdict([_marked(checks, part, failures[part.name]) for part in checks.parts])
+
+
+def try_part(checks: Exercise, part: Property, ask: Ask, helpers: str, seed: int) -> Wrong | None:
+    """Why the answer fails this part, or None if it passes.
+
+    It is tried with the notebook's names tidied and `helpers` standing in for earlier exercises.
+    If that fails, it may rely on its own versions, so it is also tried as it stands.
+    """
+    failure = None
+    for answer in Answer(checks, ask, helpers), Answer(checks, ask, None):
+        try:
+            part.test(answer, np.random.default_rng([seed, zlib.crc32(part.name.encode())]))
+        except Wrong as wrong:
+            failure = failure or wrong
+            if not answer.tidied or wrong.kind in _HOPELESS:
+                break
+        else:
+            return None
+    return failure
+
+
+def _marked(checks: Exercise, part: Property, failure: Wrong | None) -> Part:
+    points = float(part.points)
+    if failure is None:
+        return Part(part.name, points, points, "Correct.")
+    return Part(part.name, 0.0, points, str(failure), checks.label(failure.kind), checks.section)
+
+
+def marks(name: str) -> float:
+    """Judge the calling notebook's function in this process; print what is wrong with it."""
+    here = Path.cwd()
+    root = next((p for p in (here, *here.parents) if (p / "solutions" / "checks").is_dir()), None)
+    if root is None:
+        raise CourseError(f"No folder at or above {here} holds solutions/checks.")
+    verdict = judge(root, name, functools.partial(serve, sys._getframe(1).f_globals))
+    for part in verdict.parts:
+        if part.points < part.max_points:
+            print(f"✗ {part.name}: {part.message}")
+    return float(verdict.points)
+
+
+def exercise_of(cell_source: str) -> str | None:
+    """The exercise that a source test cell marks; None for an ordinary nbgrader test cell."""
+    match = _MARKS.search(cell_source)
+    return match[1] if match else None
+
+
+def sample_answers(root: Path, assignment: str) -> dict[str, list[Sample]]:
+    """Right and wrong answers to each exercise, the reference first."""
+    cells = catalogue.answer_cells(root, assignment)
+    listed = (root / "solutions" / "checks" / "answers" / f"{assignment}.py").is_file()
+    edits = catalogue.load(root, f"answers.{assignment}").ANSWERS if listed else {}
+    samples = {}
+    for name, checks in catalogue.exercises(root, assignment).items():
+        samples[name] = [Sample(cells[name].solved(), True, None)]
+        for edit in edits.get(name, []):
+            label = checks.label(edit.mistake)
+            if edit.mistake and not label:
+                raise CourseError(f"{name} has no mistake with the key {edit.mistake!r}.")
+            samples[name].append(Sample(edit.apply(cells[name]), edit.correct, label))
+    return samples

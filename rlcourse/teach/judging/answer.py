@@ -1,0 +1,115 @@
+"""The student's function as a hidden check sees it: something to call, replay and diagnose."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from rlcourse.checks.reply import Ask, Call, Wrong, differs, mismatch, results
+from rlcourse.teach.judging.exercise import Exercise
+from rlcourse.teach.judging.replay import Log, Slips, outcomes
+
+SECONDS = 10.0  # of CPU time for one call; a reference answer needs a few thousandths of a second
+
+
+class Answer:
+    """Calls one function through `ask`. Every method raises `Wrong` if the call goes badly."""
+
+    def __init__(self, exercise: Exercise, ask: Ask, helpers: str | None) -> None:
+        self.exercise = exercise
+        self.tidied = False
+        self._ask = ask
+        self._helpers = helpers
+
+    def call(self, *args: Any, **kwargs: Any) -> Any:
+        """What the function returns, unchecked: pass it to `numbers` or `results`."""
+        return self._send(Call(args, kwargs))[0]
+
+    def repeat(self, times: int, /, *args: Any, **kwargs: Any) -> Any:
+        """What `times` calls on the same arguments and generator return, unchecked."""
+        return self._send(Call(args, kwargs, times))[0]
+
+    def play(self, *args: Any, **kwargs: Any) -> tuple[Any, Log]:
+        """What the function returns, unchecked, and what it did on the `Tape` that it was given."""
+        value, log = self._send(Call(args, kwargs))
+        assert log, "play needs a Tape among the arguments"
+        return value, log
+
+    def replay(self, *args: Any, forgive: Sequence[str] = (), **kwargs: Any) -> None:
+        """Call the function, and require the result that the exercise's rule gives.
+
+        The rule gets the same arguments, with a `Log` for the `Tape`. It returns its result (a
+        tuple, if there are several), or yields it after every step so that a message can name
+        the step. A result that only the mistakes in `forgive` can explain passes too.
+        """
+        call = Call(args, kwargs)
+        value, log = self._send(call)
+        [expected] = next(self._outcomes(call, log, frozenset()))
+        if not all(np.isfinite(array).all() for array in expected):
+            raise ValueError(f"The rule of {self.exercise.name} gave NaN or infinity.")
+        shapes = zip(self.exercise.returns, (array.shape for array in expected), strict=True)
+        got = results(value, dict(shapes))
+        pardons = [
+            frozenset(subset)
+            for size in range(len(forgive) + 1)
+            for subset in itertools.combinations(forgive, size)
+        ]
+
+        def explained_by(*slips: str) -> bool:
+            return any(
+                self._distance(got, outcome) == 0
+                for pardon in pardons
+                for [outcome] in self._outcomes(call, log, pardon.union(slips))
+            )
+
+        if explained_by():
+            return
+        inputs = [value for value in args if isinstance(value, np.ndarray)]
+        with np.errstate(all="ignore"):
+            matches = [key for key in self.exercise.mistakes if explained_by(key)]
+        if not matches and any(np.array_equal(got[0], value) for value in inputs):
+            matches = ["unchanged"]
+        message = self._first_difference(got, call, log)
+        if len(matches) != 1:  # never guess
+            raise Wrong(message)
+        raise Wrong(f"{message} Your numbers match {self.exercise.label(matches[0])}.", matches[0])
+
+    def _send(self, call: Call) -> tuple[Any, Log | None]:
+        reply = call.send(self._ask, self.exercise.name, SECONDS, self._helpers)
+        self.tidied |= reply.get("tidied") is True
+        value, actions = call.read(reply, self.exercise.may_call)
+        return value, Log(call.tape, actions) if call.tape else None
+
+    def _outcomes(
+        self, call: Call, log: Log | None, slip: Slips, history: bool = False
+    ) -> Iterator[list[list[np.ndarray]]]:
+        assert self.exercise.rule, f"{self.exercise.name} has no rule to replay"
+        return outcomes(self.exercise.rule, call, log, slip, history)
+
+    def _wrong_entries(self, got: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        view = self.exercise.view
+        return differs(view(got), view(expected), self.exercise.tolerance)
+
+    def _distance(self, got: list[np.ndarray], expected: list[np.ndarray]) -> float:
+        """The number of wrong entries."""
+        pairs = list(zip(got, expected, strict=True))
+        if any(x.shape != y.shape or not np.isfinite(y).all() for x, y in pairs):
+            return np.inf
+        return sum(np.count_nonzero(self._wrong_entries(x, y)) for x, y in pairs)
+
+    def _first_difference(self, got: list[np.ndarray], call: Call, log: Log | None) -> str:
+        """Of the wrong entries, the one that was settled first, and the step that settled it."""
+        histories = self._outcomes(call, log, frozenset(), history=True)
+        history = min(histories, key=lambda stages: self._distance(got, stages[-1]))
+        found = []
+        for k, name in enumerate(self.exercise.returns):
+            stages = np.array([self.exercise.view(stage[k]) for stage in history])
+            for index in map(tuple, np.argwhere(self._wrong_entries(got[k], history[-1][k]))):
+                changes = np.flatnonzero(np.diff(stages[(slice(None), *index)]))
+                words = mismatch(name, index, self.exercise.view(got[k]), stages[-1])
+                found.append((changes[-1] + 1 if changes.size else len(history), words))
+        step, words = min(found, key=lambda item: item[0])
+        if log and step < len(history) == len(log.steps):
+            return f"{words} Its last update is due at step {step + 1} ({log.steps[step]})."
+        return words

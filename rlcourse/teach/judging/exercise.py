@@ -1,0 +1,84 @@
+"""An exercise's hidden checks: its rule, its known mistakes and the parts that carry marks."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+# Mistakes that any exercise can show. Like an exercise's own, each completes "This looks like".
+FAULTS = {
+    "borrowed": "calling the package's own code",
+    "loop": "a loop that never ends",
+    "none": "returning nothing",
+    "nan": "returning NaN or infinity",
+    "shape": "returning the wrong shape",
+    "unchanged": "returning the starting values unchanged",
+    "bad_action": "passing env.step something that is not an action",
+    "no_reset": "stepping before the first reset",
+    "early_reset": "resetting in the middle of an episode",
+    "past_truncation": "carrying on after a time limit",
+    "past_termination": "carrying on after the episode has terminated",
+    "too_long": "running for longer than asked",
+    "too_short": "stopping sooner than asked",
+}
+
+Test = Callable[[Any, np.random.Generator], None]
+
+
+class Property(NamedTuple):
+    """One part of an exercise, passed or failed as a whole."""
+
+    name: str
+    points: float
+    test: Test
+    needs: str | None
+    statistical: bool
+
+
+@dataclass
+class Exercise:
+    """The hidden checks of the function `name`.
+
+    section:   the lecture section to reread, as "04_q_learning.ipynb#Updating-Q".
+    returns:   a name for each thing that the function returns.
+    rule:      computes the right result from the function's arguments and `slip`, a set of
+               mistakes to make on purpose. See `Answer.replay`.
+    mistakes:  for each key, a label that completes "Your numbers match ...".
+    view:      applied to each result before comparing, to drop what the exercise leaves open.
+    textbook:  whether the package holds this form, so that it could be pasted.
+    uses:      earlier textbook exercises that an answer may call. The reference answers stand in
+               for them, so that one error does not cost marks twice.
+    may_call:  helpers of the package that an answer is free to call.
+    """
+
+    name: str
+    section: str
+    returns: Sequence[str] = ("result",)
+    rule: Callable[..., Any] | None = None
+    mistakes: Mapping[str, str] = field(default_factory=dict)
+    view: Callable[[np.ndarray], np.ndarray] = np.asarray
+    tolerance: float = 1e-4
+    textbook: bool = False
+    uses: Sequence[str] = ()
+    may_call: Sequence[str] = ()
+    parts: list[Property] = field(default_factory=list)
+
+    def part(
+        self, name: str, points: float, *, needs: str | None = None, statistical: bool = False
+    ) -> Callable[[Test], Test]:
+        """Decorate `test(answer, rng)`, which raises `Wrong` unless the answer earns `points`.
+
+        With `needs`, the points count only if that earlier part passed. Mark a part `statistical`
+        if its outcome rests on the answer's random draws.
+        """
+
+        def add(test: Test) -> Test:
+            self.parts.append(Property(name, points, test, needs, statistical))
+            return test
+
+        return add
+
+    def label(self, kind: str | None) -> str | None:
+        """The words for a mistake's key; None if it is not a known mistake."""
+        return self.mistakes.get(kind or "") or FAULTS.get(kind or "")
