@@ -1,5 +1,131 @@
 """The command line of this package. Imports wait until a command runs, to keep --help quick."""
 
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import click
 
-COMMANDS: list[click.Command] = []
+if TYPE_CHECKING:
+    from rlcourse.teach.course import Course
+
+PATH = click.Path(path_type=Path)
+
+
+def _course() -> "Course":
+    from rlcourse.teach.course import Course
+
+    return Course.find()
+
+
+def _list(title: str, lines: Iterable[str]) -> None:
+    for n, line in enumerate(lines):
+        printable = "".join(letter if letter.isprintable() else "?" for letter in line)
+        click.echo(f"  {printable}" if n else f"{title}:\n  {printable}")
+
+
+def _grouped(remarks: Iterable[tuple[str, str]]) -> list[str]:
+    """Each remark once, with everyone whom it is about."""
+    students = defaultdict(list)
+    for student, remark in remarks:
+        students[remark].append(student)
+    return [f"{'; '.join(names)}: {remark}" for remark, names in students.items()]
+
+
+@click.command()
+@click.argument("assignment")
+@click.argument("path", type=PATH)
+@click.option("--roster", type=PATH, help="The Canvas or Moodle grade sheet, for names and ids.")
+@click.option("--student", metavar="ID", help="All of PATH is this student's latest work.")
+@click.option("--force", is_flag=True, help="Grade this download even if it seems older.")
+def collect(
+    assignment: str, path: Path, roster: Path | None, student: str | None, force: bool
+) -> None:
+    """Sort an LMS download, or a folder, into submitted/."""
+    from rlcourse.teach.term.collect import collect
+
+    done = collect(_course(), assignment, path, roster=roster, student=student, force=force)
+    click.echo(
+        f"Read a {done.layout} download: {len(done.new)} new, {len(done.updated)} updated, "
+        f"{len(done.unchanged)} unchanged."
+    )
+    _list("Notes", done.notes)
+    _list("Not placed (collect such a file by itself, with --student ID)", done.unplaced)
+
+
+@click.command()
+@click.argument("assignment")
+@click.argument("when")
+@click.option("--student", metavar="ID", help="Extend it for this student alone.")
+def due(assignment: str, when: str, student: str | None) -> None:
+    """Set a due date, such as "2027-02-01 23:59"."""
+    from rlcourse.teach.term.lateness import set_due
+
+    understood = set_due(_course(), assignment, when, student)
+    click.echo(f"{assignment} is due {understood} for {student or 'the class'}.")
+
+
+@click.command()
+@click.argument("assignment")
+@click.option("--zip", "to_zip", type=PATH, help="Also zip the pages, named for upload to the LMS.")
+def feedback(assignment: str, to_zip: Path | None) -> None:
+    """Write each student's feedback page."""
+    from rlcourse.teach.term.feedback import feedback
+
+    course = _course()
+    statuses = Counter(feedback(course, assignment, to_zip).values())
+    click.echo(
+        f"Wrote {statuses.total()} pages to {course.coursedir.feedback_directory}/"
+        f"{f' and {to_zip}' if to_zip else ''}: "
+        f"{', '.join(f'{n} {status}' for status, n in statuses.most_common())}."
+    )
+
+
+@click.command()
+@click.argument("assignment")
+@click.option("--to", type=PATH, required=True, metavar="FILE.csv", help="The file to write.")
+@click.option("--template", type=PATH, metavar="LMS.csv", help="A Canvas or Moodle sheet to fill.")
+@click.option("--column", metavar="TITLE", help="The template's column, if that is not clear.")
+def export(assignment: str, to: Path, template: Path | None, column: str | None) -> None:
+    """Write the grades as a CSV file, less late penalties."""
+    from rlcourse.teach.term.export import export
+
+    done = export(_course(), assignment, to, template=template, column=column)
+    click.echo(f"Wrote {done.written} grades to {to}{f', {done.target}' if done.target else ''}.")
+    _list(f"No grade was written for {len(done.empty)}", _grouped(done.empty))
+    _list("Notes", _grouped(done.notes))
+
+
+@click.command()
+@click.argument("assignment")
+def report(assignment: str) -> None:
+    """Write one page about how the class did."""
+    from rlcourse.teach.term.report import report
+
+    click.echo(f"Wrote {report(_course(), assignment)}")
+
+
+@click.command()
+@click.argument("assignment")
+@click.argument("file", type=PATH, metavar="FILE.zip")
+@click.option("--trusted", is_flag=True, help="Grade even where code cannot be isolated.")
+def gradescope(assignment: str, file: Path, trusted: bool) -> None:
+    """Write an autograder for Gradescope."""
+    from rlcourse.teach.term.gradescope import write_autograder
+
+    write_autograder(_course(), assignment, file, trusted=trusted)
+    click.echo(f"Wrote {file}. It holds the solutions: upload it to Gradescope and nowhere else.")
+
+
+@click.command()
+@click.argument("directory", type=PATH, default="demo")
+@click.option("--students", type=click.IntRange(1, 5000), default=30, show_default=True)
+def demo(directory: Path, students: int) -> None:
+    """Run the whole cycle on a generated class, in DIRECTORY (default: demo)."""
+    from rlcourse.teach.term.demo import demo
+
+    demo(directory, students)
+
+
+COMMANDS: list[click.Command] = [collect, due, feedback, export, report, gradescope, demo]

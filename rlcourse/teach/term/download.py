@@ -1,0 +1,173 @@
+"""Reads a zip or a folder as a list of files, within limits, and writes nothing."""
+
+import io
+import lzma
+import os
+import re
+import stat
+import time
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from rlcourse.errors import CourseError
+
+MB = 1 << 20
+MAX_FILES = 200_000
+MAX_BYTES = 20_000 * MB
+MAX_FILE_BYTES = 1_000 * MB
+MAX_DEPTH = 30
+# What is unpacked from one student's own zip, zips within it included.
+MAX_OWN_FILES = 500
+MAX_OWN_BYTES = 200 * MB
+MAX_OWN_NESTING = 3
+
+CLUTTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
+DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, OSError)
+
+
+@dataclass(frozen=True)
+class File:
+    """One file of a download. `parts` is its path, and `read` gives its bytes."""
+
+    parts: tuple[str, ...]
+    size: int
+    modified: float
+    read: Callable[[], bytes]
+
+    def __str__(self) -> str:
+        return "/".join(self.parts)
+
+    def at(self, *parts: str) -> "File":
+        return replace(self, parts=parts)
+
+    @property
+    def is_notebook(self) -> bool:
+        return ".ipynb" in self.parts[-1].lower() and not self.is_zip and not self.is_hidden
+
+    @property
+    def is_zip(self) -> bool:
+        return self.parts[-1].lower().endswith(".zip")
+
+    @property
+    def is_hidden(self) -> bool:
+        return any(part.startswith(".") for part in self.parts[:-1])
+
+
+@contextmanager
+def open_download(path: Path) -> Iterator[list[File]]:
+    """The files in a zip or a folder, or a lone notebook, without the systems' clutter."""
+    if path.is_dir():
+        yield _within_limits(_folder_files(path), path)
+    elif not path.is_file():
+        raise CourseError(f"There is no file or folder {path}.")
+    elif path.suffix.lower() == ".ipynb":
+        yield _within_limits(iter([_disk_file(path, path.name)]), path)
+    else:
+        with _open_zip(path, str(path)) as archive:
+            yield _within_limits(_zip_files(archive, str(path)), path)
+
+
+def notebooks_within(own_zip: File) -> list[File]:
+    """The notebooks in a student's own zip, under a folder named after it."""
+    found, waiting, count, size = [], [(own_zip, 1)], 0, 0
+    while waiting:
+        outer, depth = waiting.pop()
+        if depth > MAX_OWN_NESTING:
+            raise CourseError(f"{own_zip} nests zips more than {MAX_OWN_NESTING} deep.")
+        archive = _open_zip(io.BytesIO(outer.read()), str(outer))
+        folder = (*outer.parts[:-1], outer.parts[-1][:-4].lstrip(".") or "zip")
+        for file in _zip_files(archive, str(outer)):
+            if file.is_hidden or not (file.is_notebook or file.is_zip):
+                continue
+            count, size = count + 1, size + file.size
+            if count > MAX_OWN_FILES or size > MAX_OWN_BYTES:
+                raise CourseError(
+                    f"{own_zip} holds more than {MAX_OWN_FILES} notebooks "
+                    f"or {MAX_OWN_BYTES // MB} MB of them."
+                )
+            inner = replace(file, parts=folder + file.parts, modified=own_zip.modified)
+            if inner.is_zip:
+                waiting.append((inner, depth + 1))
+            else:
+                found.append(replace(inner, read=partial(bytes, inner.read())))
+    return found
+
+
+def _within_limits(files: Iterator[File], path: Path) -> list[File]:
+    kept, total = [], 0
+    for file in files:
+        kept.append(file)
+        total += file.size
+        if file.size > MAX_FILE_BYTES:
+            raise CourseError(f"{file} in {path} is over the limit of {MAX_FILE_BYTES // MB} MB.")
+        if len(kept) > MAX_FILES or total > MAX_BYTES:
+            raise CourseError(
+                f"{path} is over the limit of {MAX_FILES} files or {MAX_BYTES // MB} MB unpacked. "
+                "Download the class in parts, and collect each."
+            )
+    return sorted(kept, key=lambda file: file.parts)
+
+
+def _parts(name: str, source: str) -> tuple[str, ...]:
+    """A path's components, or none if it is clutter."""
+    name = unicodedata.normalize("NFC", name).replace("\\", "/")
+    parts = tuple(part for part in name.split("/") if part not in ("", "."))
+    if ".." in parts or re.match(r"/|[A-Za-z]:/", name):
+        raise CourseError(f"{source} holds an unsafe path, {name!r}, which leads outside it.")
+    if len(parts) > MAX_DEPTH:
+        raise CourseError(f"{source} nests folders more than {MAX_DEPTH} deep.")
+    clutter = any(part.lower() in CLUTTER or part.startswith("._") for part in parts)
+    return () if clutter or name.endswith("/") else parts
+
+
+def _open_zip(source: Path | io.BytesIO, label: str) -> zipfile.ZipFile:
+    try:
+        try:  # macOS writes UTF-8 names without saying so, and Windows writes code page 437.
+            return zipfile.ZipFile(source, metadata_encoding="utf-8")
+        except UnicodeDecodeError:
+            return zipfile.ZipFile(source)
+    except (*DAMAGE, ValueError) as error:
+        raise CourseError(f"{label} is not a zip, or was cut short ({error}).") from error
+
+
+def _zip_files(archive: zipfile.ZipFile, label: str) -> Iterator[File]:
+    def read(entry: zipfile.ZipInfo) -> bytes:
+        try:
+            with archive.open(entry) as stream:
+                return stream.read(entry.file_size + 1)
+        except DAMAGE as error:
+            cause = "it has a password" if entry.flag_bits & 1 else error
+            raise CourseError(f"Cannot read {entry.filename} in {label}: {cause}.") from error
+
+    for entry in archive.infolist():
+        if parts := _parts(entry.filename, label):
+            # A link is read as the small file that names its target, and is never followed.
+            modified = time.mktime((*entry.date_time, 0, 0, -1))
+            yield File(parts, entry.file_size, modified, partial(read, entry))
+
+
+def _folder_files(root: Path) -> Iterator[File]:
+    def refuse(error: OSError) -> None:
+        raise CourseError(f"Cannot read {error.filename}: {error.strerror}.")
+
+    for folder, folders, names in os.walk(root, onerror=refuse):
+        for name in folders + names:
+            path = Path(folder, name)
+            mode = path.lstat().st_mode
+            if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+                raise CourseError(f"{path} is a link or a device, which is unsafe. Remove it.")
+        for name in names:
+            path = Path(folder, name)
+            if parts := _parts(str(path.relative_to(root)), str(root)):
+                yield _disk_file(path, *parts)
+
+
+def _disk_file(path: Path, *parts: str) -> File:
+    status = path.stat()
+    return File(parts, status.st_size, status.st_mtime, path.read_bytes)

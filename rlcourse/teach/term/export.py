@@ -1,0 +1,173 @@
+"""Grades as a CSV file: our own table, or the LMS's sheet filled in."""
+
+import csv
+import io
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rlcourse.errors import CourseError
+from rlcourse.teach.course import Course
+from rlcourse.teach.results import Result, Status, load_results
+from rlcourse.teach.term.collect import keys_seen
+from rlcourse.teach.term.lateness import Deadlines, Lateness
+from rlcourse.teach.term.output import figure, write_file
+from rlcourse.teach.term.rosters import Entry, Roster, read_roster
+from rlcourse.teach.term.sheet import number
+from rlcourse.teach.term.students import folded, full_name
+
+COLUMNS = [
+    "student_id",
+    "last_name",
+    "first_name",
+    "lms_user_id",
+    "status",
+    "auto_score",
+    "score",
+    "max_score",
+    "submitted_at",
+    "days_late",
+    "late_penalty",
+]
+EXEMPT = {"ex": "excused", "n/a": "not assigned"}  # Canvas's words in place of a grade
+
+
+@dataclass
+class Exported:
+    """`empty` and `notes` hold a student and a sentence each."""
+
+    written: int = 0
+    target: str = ""
+    empty: list[tuple[str, str]] = field(default_factory=list)
+    notes: list[tuple[str, str]] = field(default_factory=list)
+
+
+def export(
+    course: Course,
+    assignment: str,
+    to: Path,
+    *,
+    template: Path | None = None,
+    column: str | None = None,
+) -> Exported:
+    """Writes the grades, less late penalties. Work that was not judged gets no number."""
+    assignment = course.assignment(assignment)
+    if to.suffix.lower() != ".csv":
+        raise CourseError(f"The sheet's name must end in .csv, and {to.name} does not.")
+    if column and not template:
+        raise CourseError("--column names a column of the --template, and there is none.")
+    roster = read_roster(template) if template else None
+    results = load_results(course, assignment)
+    deadlines = Deadlines(course, assignment)
+    done = Exported(notes=[(r.student_id, flag) for r in results for flag in r.flags])
+    if deadlines.rate and not deadlines.due:
+        done.notes.append((assignment, "There is a late penalty but no due date: `rlcourse due`."))
+    if roster:
+        _fill(roster, column, results, deadlines, done)
+        write_file(to, roster.sheet.to_bytes())
+    else:
+        write_file(to, _table(results, deadlines, done).encode())
+    return done
+
+
+def _score(result: Result, late: Lateness, done: Exported) -> float | None:
+    """The final score, if there is one. What the instructor should know goes into `done`."""
+    if result.score is None:
+        done.empty.append((result.student_id, f"{result.status}. {result.reason}"))
+        return None
+    done.written += 1
+    if late.note:
+        done.notes.append((result.student_id, late.note))
+    elif late.penalty:
+        done.notes.append(
+            (result.student_id, f"Lost {late.penalty:g} for {late.days} day(s) late.")
+        )
+    return result.score - late.penalty
+
+
+def _table(results: list[Result], deadlines: Deadlines, done: Exported) -> str:
+    names = list(dict.fromkeys(e.name for result in results for e in result.exercises))
+    headings = [f"{name} (exercise)" if name in (*COLUMNS, "notes") else name for name in names]
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow(map(_cell, [*COLUMNS, *headings, "notes"]))
+    for r in results:
+        late = deadlines.lateness(r, r.submitted_at)
+        score = _score(r, late, done)
+        marks = {exercise.name: exercise.score for exercise in r.exercises}
+        row = [
+            *(r.student_id, r.last_name, r.first_name, r.lms_user_id, r.status),
+            *(r.auto_score, score, r.max_score),
+            deadlines.term.show(r.submitted_at) if r.submitted_at else None,
+            *(late.days, None if score is None else late.penalty),
+            *map(marks.get, names),
+            " ".join(filter(None, [r.reason, *r.repairs, *r.flags, late.note])),
+        ]
+        writer.writerow(map(_cell, row))
+    return out.getvalue()
+
+
+def _cell(value: str | float | None) -> str:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    if isinstance(value, str):
+        return f"'{value}" if value.lstrip().startswith(tuple("=+-@")) else value
+    return "" if value is None else figure(value, 4)
+
+
+def _fill(
+    roster: Roster, wanted: str | None, results: list[Result], deadlines: Deadlines, done: Exported
+) -> None:
+    column, points = roster.grade_column(deadlines.assignment, wanted)
+    done.target = f'column "{roster.header[column]}", out of {figure(points)}'
+    mark = roster.decimal_mark
+    rows = _match(roster, results, keys_seen(deadlines.course, deadlines.assignment))
+    matched = {result.student_id for _, result in rows if result}
+    absent = [r for r in results if r.student_id not in matched and r.status != Status.MISSING]
+    if absent and not matched:
+        raise CourseError(
+            f"Nobody who handed in {deadlines.assignment} is in {roster.sheet.path}. Is it this "
+            "course's sheet? A Moodle worksheet fits one assignment only."
+        )
+    done.empty += [(r.student_id, "handed in work, but has no row in the sheet.") for r in absent]
+    for entry, result in rows:
+        old = entry.row[column]
+        if result is None:
+            done.empty.append((entry.name, "missing. No work was matched to this row."))
+        elif old.casefold() in EXEMPT:
+            done.empty.append((result.student_id, f"{EXEMPT[old.casefold()]} in the sheet."))
+        else:
+            when = result.submitted_at or (entry.clock and deadlines.term.to_utc(entry.clock))
+            score = _score(result, deadlines.lateness(result, when), done)
+            if score is not None:
+                new = figure(score / result.max_score * points if result.max_score else 0)
+                if number(old) != float(new):
+                    roster.sheet.set(entry.row, column, new.replace(".", mark))
+                    if old:
+                        done.notes.append((result.student_id, f"The sheet's {old} is now {new}."))
+
+
+def _match(
+    roster: Roster, results: list[Result], seen: dict[tuple[str, str], str]
+) -> list[tuple[Entry, Result | None]]:
+    """Each row's student: by the LMS's id, or for work collected without one, by login or name."""
+    by_id = {result.student_id: result for result in results}
+    by_key = {key: by_id[s] for (layout, key), s in seen.items() if layout == roster.layout}
+    if roster.layout == "Canvas":
+        by_key = {r.lms_user_id: r for r in results if r.lms_user_id} | by_key
+    keyed = {result.student_id for result in by_key.values()}
+    by_login, by_name = defaultdict(list), defaultdict(list)
+    for r in results:
+        if r.student_id not in keyed and r.status != Status.MISSING:
+            by_login[r.student_id.casefold()].append(r)
+            by_name[folded(full_name(r.first_name, r.last_name) or r.student_id)].append(r)
+    namesakes = Counter(folded(entry.name) for entry in roster.entries)
+
+    def guess(entry: Entry) -> Result | None:
+        found = [r for login in {x.casefold() for x in entry.logins} for r in by_login[login]]
+        if not found and folded(entry.name) and namesakes[folded(entry.name)] == 1:
+            found = by_name[folded(entry.name)]
+        return found[0] if len(found) == 1 else None
+
+    rows = [(entry, by_key.get(entry.key) or guess(entry)) for entry in roster.entries]
+    claims = Counter(s for s, _ in {(r.student_id, entry.key) for entry, r in rows if r})
+    return [(entry, r if r and claims[r.student_id] == 1 else None) for entry, r in rows]

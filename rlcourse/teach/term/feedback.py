@@ -1,0 +1,137 @@
+"""One page for each student.
+
+A page is built from the released notebook, the student's own cells and the results. It never
+reads the instructor's notebook or a test's output, so it cannot give them away.
+"""
+
+import io
+import json
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+from rlcourse.errors import CourseError
+from rlcourse.teach.course import Course
+from rlcourse.teach.results import Result, Status, each_result
+from rlcourse.teach.term import markup
+from rlcourse.teach.term.attempts import Receipt
+from rlcourse.teach.term.output import PAGES, write_file
+from rlcourse.teach.term.students import full_name
+
+Cell = dict[str, Any]
+
+
+@dataclass
+class Question:
+    """What leads up to one cell that carries points: its statement, and its answer cells."""
+
+    statement: Markup = field(default_factory=Markup)
+    answers: list[str] = field(default_factory=list)
+
+
+class Pages:
+    """Renders an assignment's feedback. What all pages share is rendered once."""
+
+    def __init__(self, course: Course, assignment: str) -> None:
+        self.course, self.assignment = course, assignment
+        if not course.released(assignment).is_file():
+            raise CourseError(f"{assignment} has not been released: run `rlcourse release`.")
+        self.questions = _questions(_cells(course.released(assignment)))
+        self.template = PAGES.get_template("feedback.html")
+
+    def render(self, result: Result) -> str:
+        notebook = self.course.autograded(result.student_id, self.assignment)
+        notebook /= f"{self.assignment}.ipynb"
+        cells = _cells(notebook) if result.exercises and notebook.is_file() else []
+        own = [cell for cell in cells if is_students(cell)]
+        return self.template.render(
+            assignment=self.assignment,
+            name=full_name(result.first_name, result.last_name) or result.student_id,
+            result=result,
+            questions=self.questions,
+            answers={_grade_id(cell): _show(cell) for cell in own if _grade_id(cell)},
+            helpers=[_show(cell) for cell in own if not _grade_id(cell)],
+            markdown=markup.markdown,
+        )
+
+
+def feedback(course: Course, assignment: str, to_zip: Path | None = None) -> dict[str, Status]:
+    """Writes a page for everyone who handed in work, and returns their statuses."""
+    assignment = course.assignment(assignment)
+    if to_zip and to_zip.exists() and not _is_feedback_zip(to_zip):
+        raise CourseError(f"{to_zip} exists and is not a zip of feedback. Choose another name.")
+    pages = Pages(course, assignment)
+    written = {}
+    for result in each_result(course, assignment):
+        if result.status != Status.MISSING:
+            page = pages.render(result).encode("utf-8", "replace")
+            write_file(page_path(course, result.student_id, assignment), page)
+            written[result.student_id] = result.status
+    if not written:
+        raise CourseError(f"Nobody has handed in {assignment}: run `rlcourse collect` first.")
+    if to_zip:
+        _pack(course, assignment, list(written), to_zip)
+    return written
+
+
+def page_path(course: Course, student: str, assignment: str) -> Path:
+    return course.feedback(student, assignment) / f"{assignment}.html"
+
+
+def is_students(cell: Cell) -> bool:
+    return bool(cell["metadata"].get("rlcourse", {}).get("student"))
+
+
+def _cells(path: Path) -> list[Cell]:
+    return list(json.loads(path.read_bytes())["cells"])
+
+
+def _grade_id(cell: Cell) -> str:
+    return str(cell["metadata"].get("nbgrader", {}).get("grade_id", ""))
+
+
+def _show(cell: Cell) -> Markup:
+    source = "".join(cell["source"])
+    if cell["cell_type"] == "markdown":
+        return Markup('<div class="written">{}</div>').format(markup.markdown(source))
+    return Markup("<pre>{}</pre>").format(markup.code(source))
+
+
+def _questions(cells: list[Cell]) -> dict[str, Question]:
+    questions, question, text = {}, Question(), Markup()
+    for cell in cells:
+        role = cell["metadata"].get("nbgrader", {})
+        if role.get("solution"):
+            question.answers.append(_grade_id(cell))
+        elif cell["cell_type"] == "markdown":
+            text += markup.course_markdown("".join(cell["source"]))
+        elif not questions and not question.answers:
+            text = Markup()  # The introduction ends at the set-up cell.
+        if role.get("grade") or role.get("task"):
+            question.statement = text
+            questions[_grade_id(cell)] = question
+            question, text = Question(), Markup()
+    return questions
+
+
+ZIP_COMMENT = b"rlcourse feedback"
+
+
+def _is_feedback_zip(path: Path) -> bool:
+    return path.is_file() and path.read_bytes().endswith(ZIP_COMMENT)
+
+
+def _pack(course: Course, assignment: str, students: list[str], path: Path) -> None:
+    """Names each page as the LMS named the student's file, which is how it matches an upload."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.comment = ZIP_COMMENT
+        for student in students:
+            receipt = Receipt.load(course.submitted(student, assignment))
+            prefix = (receipt and receipt.prefix) or f"{student}/"
+            name = f"{prefix}{assignment}_feedback.html"
+            archive.write(page_path(course, student, assignment), name)
+    write_file(path, packed.getvalue())

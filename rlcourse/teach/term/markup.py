@@ -1,0 +1,103 @@
+"""Markdown, maths and code as HTML that needs no script and no network."""
+
+import html
+import keyword
+import re
+from functools import lru_cache
+from typing import Any
+from xml.etree.ElementTree import Element
+
+from latex2mathml.converter import convert_to_element
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from mdit_py_plugins.amsmath import amsmath_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+# Longer text is shown as it was typed, which takes time in proportion to its length.
+MAX_MARKDOWN = 20_000
+MAX_FORMULA = 2_000
+# MathML's other attributes can carry links and styles.
+ATTRIBUTES = re.compile(
+    r"display(style)?|mathvariant|stretchy|fence|form|accent(under)?|[lr]space|linethickness"
+    r"|movablelimits|scriptlevel|columnalign|(min|max)size|width"
+)
+TOKENS = re.compile(
+    r"(?P<comment>#.*)"
+    r"""|(?P<string>(?s:\"\"\".*?(?:\"\"\"|\Z)|'''.*?(?:'''|\Z))"""
+    r"""|"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?)"""
+    rf"|(?P<keyword>\b(?:{'|'.join(keyword.kwlist)})\b)"
+)
+
+
+@lru_cache(maxsize=4096)
+def maths(latex: str, display: bool) -> str:
+    """MathML, or the LaTeX as text if it cannot be converted."""
+    if len(latex) <= MAX_FORMULA:
+        source = re.sub(r"(\\(?:begin|end))\{aligned\}", r"\1{align*}", latex)
+        source = re.sub(r"\\(?:begin|end)\{equation\*?\}", "", source)
+        try:
+            return _mathml(convert_to_element(source, display="block" if display else "inline"))
+        except Exception:  # The converter's errors share no base class.
+            pass
+    return f"<code>{html.escape(latex)}</code>"
+
+
+def _mathml(element: Element) -> str:
+    """The converter's own output does not escape text, so `\\text{<script>}` would run."""
+    attributes = "".join(
+        f' {name}="{html.escape(value)}"'
+        for name, value in element.attrib.items()
+        if ATTRIBUTES.fullmatch(name)
+    )
+    text = html.escape(html.unescape(element.text or ""))
+    return f"<{element.tag}{attributes}>{text}{''.join(map(_mathml, element))}</{element.tag}>"
+
+
+def _link(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
+    """A page travels alone, so a link to a neighbouring file would be dead."""
+    if not tokens[index].attrs["href"].startswith(("https://", "http://")):
+        del tokens[index].attrs["href"]
+    return str(renderer.renderToken(tokens, index, options, env))
+
+
+def _picture(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
+    """Only a picture that the text itself holds is shown: a page fetches nothing."""
+    if tokens[index].attrs["src"].startswith("data:image/"):
+        return str(renderer.image(tokens, index, options, env))
+    return f"<em>[picture: {html.escape(tokens[index].content)}]</em>"
+
+
+def _renderer(allow_html: bool) -> MarkdownIt:
+    renderer = MarkdownIt("commonmark", {"html": allow_html}).enable(["table", "strikethrough"])
+    renderer.use(
+        dollarmath_plugin,
+        allow_labels=False,
+        double_inline=True,
+        renderer=lambda latex, options: maths(latex, options["display_mode"]),
+    )
+    renderer.use(amsmath_plugin, renderer=lambda latex: maths(latex, True))
+    renderer.add_render_rule("link_open", _link)
+    renderer.add_render_rule("image", _picture)
+    return renderer
+
+
+_COURSE, _ANSWER = _renderer(allow_html=True), _renderer(allow_html=False)
+
+
+def course_markdown(text: str) -> Markup:
+    """The course's own Markdown, whose HTML (folded hints) is kept."""
+    return Markup(_COURSE.render(text))
+
+
+@lru_cache(maxsize=256)
+def markdown(text: str) -> Markup:
+    """Markdown that anyone may have written. Its HTML stays text."""
+    if len(text) > MAX_MARKDOWN:
+        return Markup('<pre class="typed">{}</pre>').format(text)
+    return Markup(_ANSWER.render(text))
+
+
+def code(source: str) -> Markup:
+    """Python with its comments, strings and keywords marked."""
+    escaped = html.escape(source, quote=False)
+    return Markup(TOKENS.sub(lambda m: f'<span class="{m.lastgroup}">{m[0]}</span>', escaped))

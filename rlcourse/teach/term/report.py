@@ -1,0 +1,129 @@
+"""One page about how the class did, and what to teach again."""
+
+import json
+import re
+import statistics
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from markupsafe import Markup
+
+from rlcourse.errors import CourseError
+from rlcourse.teach.course import Course
+from rlcourse.teach.results import Result, Status, load_results
+from rlcourse.teach.term.markup import course_markdown
+from rlcourse.teach.term.output import PAGES, write_file
+
+BINS = 10
+
+
+@dataclass
+class Spread:
+    """The scores of a class on one thing that is marked out of `out_of`."""
+
+    out_of: float
+    scores: list[float] = field(default_factory=list)
+    unexplained: int = 0  # students who lost marks to no known mistake
+
+    @property
+    def full(self) -> int:
+        return sum(score >= self.out_of - 1e-9 for score in self.scores)
+
+    @property
+    def none(self) -> int:
+        return sum(score <= 0 < self.out_of for score in self.scores)
+
+    @property
+    def mean(self) -> float:
+        return statistics.fmean(self.scores)
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.scores)
+
+    @property
+    def bins(self) -> list[int]:
+        tenths = (int(BINS * score / (self.out_of or 1) + 1e-9) for score in self.scores)
+        counts = Counter(min(max(tenth, 0), BINS - 1) for tenth in tenths)
+        return [counts[n] for n in range(BINS)]
+
+
+@dataclass
+class Mistake:
+    label: str
+    section: str | None
+    students: set[str] = field(default_factory=set)
+    exercises: Counter[str] = field(default_factory=Counter)
+
+
+def report(course: Course, assignment: str) -> Path:
+    """Writes `reports/<assignment>.html`."""
+    assignment = course.assignment(assignment)
+    results = load_results(course, assignment)
+    judged = [result for result in results if result.auto_score is not None]
+    if not judged:
+        raise CourseError(f"No {assignment} has been graded yet: run `rlcourse grade` first.")
+    automatic = sum(e.max_score for e in judged[0].exercises if not e.manual)
+    mistakes = _mistakes(judged)
+    sections = defaultdict(set)
+    for mistake in mistakes:
+        if mistake.section:
+            sections[mistake.section] |= mistake.students
+    page = PAGES.get_template("report.html").render(
+        assignment=assignment,
+        judged=len(judged),
+        statuses=[(s, n) for s in Status if (n := sum(r.status == s for r in results))],
+        automatic=Spread(automatic, [_automatic(result) for result in judged]),
+        total=Spread(judged[0].max_score, [r.score for r in judged if r.score is not None]),
+        exercises=_exercises(judged),
+        mistakes=mistakes,
+        sections=[
+            (section, len(students), _section_text(course, section))
+            for section, students in sorted(sections.items(), key=lambda item: -len(item[1]))
+        ],
+        attention=[r for r in results if r.flags or r.auto_score is None],
+    )
+    path = course.root / "reports" / f"{assignment}.html"
+    write_file(path, page.encode("utf-8", "replace"))
+    return path
+
+
+def _automatic(result: Result) -> float:
+    return sum(exercise.score or 0.0 for exercise in result.exercises if not exercise.manual)
+
+
+def _exercises(results: list[Result]) -> dict[str, Spread]:
+    spreads: dict[str, Spread] = {}
+    for result in results:
+        for exercise in result.exercises:
+            spread = spreads.setdefault(exercise.name, Spread(exercise.max_score))
+            if exercise.score is not None:
+                spread.scores.append(exercise.score)
+                lost = exercise.score < exercise.max_score and not exercise.manual
+                spread.unexplained += lost and not any(part.mistake for part in exercise.parts)
+    return spreads
+
+
+def _mistakes(results: list[Result]) -> list[Mistake]:
+    """The diagnosed mistakes, by how many students made each."""
+    mistakes: dict[tuple[str, str | None], Mistake] = {}
+    for result in results:
+        for exercise in result.exercises:
+            for key in {(part.mistake, part.section) for part in exercise.parts if part.mistake}:
+                mistake = mistakes.setdefault(key, Mistake(*key))
+                mistake.students.add(result.student_id)
+                mistake.exercises[exercise.name] += 1
+    return sorted(mistakes.values(), key=lambda m: (-len(m.students), m.label, m.section or ""))
+
+
+def _section_text(course: Course, section: str) -> Markup:
+    """The cell that opens a lecture's section, so that the page can be read by itself."""
+    file, _, anchor = section.partition("#")
+    path = course.root / "lectures" / file
+    for cell in json.loads(path.read_bytes())["cells"] if path.is_file() else []:
+        text = "".join(cell["source"]) if cell["cell_type"] == "markdown" else ""
+        for heading in re.finditer(r"(?m)^#+ +(.*?) *$", text):
+            if heading[1].replace(" ", "-") == anchor:
+                return course_markdown(text[heading.end() :])
+    return Markup()

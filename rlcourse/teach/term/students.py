@@ -1,0 +1,132 @@
+"""Gives each person in a download the same student id every time, and never another's."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
+
+from nbgrader.api import Gradebook, Student
+
+from rlcourse.teach.term.attempts import safe_name
+from rlcourse.teach.term.layouts import PLAIN
+
+
+@dataclass(frozen=True)
+class Person:
+    """Someone as a download or a roster knows them. See `Attempt` for the first four fields."""
+
+    layout: str
+    key: str
+    name: str
+    user_id: str | None = None
+    email: str | None = None
+    logins: tuple[str, ...] = ()
+
+
+def folded(name: str) -> str:
+    """A name without what varies between an LMS's files: case, punctuation, Unicode form."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def full_name(first: str | None, last: str | None) -> str:
+    return " ".join(part for part in (first, last) if part)
+
+
+class Register:
+    """The gradebook's students. `seen` maps a layout and key to who had it in this assignment."""
+
+    def __init__(self, book: Gradebook, seen: dict[tuple[str, str], str]) -> None:
+        self.book = book
+        self.seen = seen
+        self.notes: list[str] = []
+        self.students = {str(student.id): student for student in book.db.query(Student)}
+        self.ids = {name.casefold(): name for name in (*self.students, *seen.values())}
+        self.by_user = {s.lms_user_id: s.id for s in self.students.values() if s.lms_user_id}
+        self.by_email = {s.email.casefold(): s.id for s in self.students.values() if s.email}
+        self.by_name = defaultdict(list)
+        for student in self.students.values():
+            self.by_name[folded(full_name(student.first_name, student.last_name))].append(student)
+
+    def enrol(self, people: Iterable[Person]) -> dict[str, str]:
+        """Finds or adds each person, and returns their student ids by key."""
+        people = list(people)
+        namesakes = Counter(folded(person.name) for person in people)
+        found = {p.key: student for p in people if (student := self._certain(p))}
+        layouts = {person.layout for person in people}
+        claimed = {s for (layout, _), s in self.seen.items() if layout in layouts}
+        claimed |= set(found.values())
+        for person in people:
+            if person.key not in found:
+                alone = namesakes[folded(person.name)] == 1
+                student = self._likely(person, alone)
+                if student is None or student in claimed:
+                    student = self._new_id(person, alone)
+                found[person.key] = student
+                claimed.add(student)
+            self._record(found[person.key], person)
+        self.book.db.commit()
+        return found
+
+    def _certain(self, person: Person) -> str | None:
+        return (
+            self.seen.get((person.layout, person.key))
+            or self.by_user.get(person.user_id)
+            or self.by_email.get((person.email or "").casefold())
+            or (person.key if person.layout == PLAIN and person.key in self.students else None)
+        )
+
+    def _likely(self, person: Person, alone: bool) -> str | None:
+        """The one student whom a login, or on Moodle a name, points to and nothing rules out."""
+        logins = [person.key] if person.layout == PLAIN else [person.user_id, *person.logins]
+        ids = [self.ids.get(safe_name(login).casefold()) for login in logins if login]
+        matches = [self.students[name] for name in ids if name in self.students]
+        if not matches and person.layout == "Moodle" and alone and folded(person.name):
+            matches = self.by_name[folded(person.name)]
+        if len({student.id for student in matches}) != 1:
+            return None
+        student = matches[0]
+        conflict = (person.user_id and student.lms_user_id) or (person.email and student.email)
+        return None if conflict else str(student.id)
+
+    def _new_id(self, person: Person, alone: bool) -> str:
+        words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKD", person.name).translate(_MARKS))
+        name = unicodedata.normalize("NFC", "_".join(words).lower())
+        if person.layout in (PLAIN, "Blackboard"):
+            wanted = person.user_id or person.key
+        elif person.layout == "Moodle" and name and alone and not self.by_name[folded(person.name)]:
+            wanted = name
+        else:
+            wanted = f"{name}_{person.key}".lstrip("_")
+        wanted = safe_name(wanted.lstrip("."))
+        choices = (f"{wanted}_{n}" if n > 1 else wanted for n in count(1))
+        student = next(choice for choice in choices if choice.casefold() not in self.ids)
+        self.ids[student.casefold()] = student
+        if person.layout == "Moodle" and wanted != name and not person.email:
+            self.notes.append(
+                f"{student}: more than one student is called {person.name}. Grades still reach "
+                "the right row of the worksheet. Only --roster can tell which of them handed in "
+                "other assignments."
+            )
+        return student
+
+    def _record(self, student_id: str, person: Person) -> None:
+        """Fills in what the gradebook lacks, and overwrites nothing."""
+        if student_id not in self.students:
+            self.students[student_id] = Student(id=student_id)
+            self.book.db.add(self.students[student_id])
+        student = self.students[student_id]
+        # The formgrader writes names into its pages unescaped.
+        name = " ".join(re.sub(r'[<>"\ud800-\udfff]', " ", person.name).split())
+        if person.layout != "Moodle" and "," in name:
+            last, _, first = name.partition(",")
+        else:
+            first, _, last = name.rpartition(" ")
+        if not student.first_name and (first or not student.last_name):
+            student.first_name, student.last_name = first.strip() or None, last or None
+        student.lms_user_id = student.lms_user_id or person.user_id
+        student.email = student.email or person.email
+
+
+_MARKS = dict.fromkeys(range(0x300, 0x370))  # combining accents
