@@ -1,0 +1,3 @@
+"""Public names."""
+
+# ruff: noqa: F401

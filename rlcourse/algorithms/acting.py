@@ -1,0 +1,76 @@
+"""Choosing actions, and playing whole episodes."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import Env
+from numpy.random import Generator
+
+from rlcourse.algorithms.contract import BLEW_UP, HUGE
+from rlcourse.compiler import piece, unsigned
+from rlcourse.errors import Diverged
+
+
+@piece
+def sample(probabilities: np.ndarray, rng: Generator) -> int:
+    """Draw an index with the given probabilities."""
+    u, a = rng.random(), 0
+    for b in range(len(probabilities) - 1):
+        u -= probabilities[b]
+        a += u >= 0
+    while a and probabilities[a] == 0:  # rounding must not pick an impossible action
+        a -= 1
+    return int(a)
+
+
+@piece
+def highest(q: np.ndarray) -> float:
+    """The largest entry."""
+    best = q[0]
+    for a in range(1, len(q)):
+        if q[a] > best:
+            best = q[a]
+    return best
+
+
+@piece
+def epsilon_greedy(q: np.ndarray, epsilon: float, rng: Generator) -> int:
+    """With probability epsilon any action, otherwise a best one, with ties broken at random.
+
+    `q` holds the values of the actions in one state. An action valued -inf is illegal.
+    """
+    choice, best, ties = 0, q[0], 1
+    for a in range(1, len(q)):
+        if q[a] > best:
+            choice, best, ties = a, q[a], 1
+        elif q[a] == best:
+            ties += 1
+            if rng.random() * ties < 1:
+                choice = a
+    if not abs(best) < HUGE:
+        raise Diverged(BLEW_UP)
+    if epsilon > 0 and rng.random() < epsilon:
+        choice = int(rng.random() * len(q))
+        while q[unsigned(choice)] == -np.inf:
+            choice = int(rng.random() * len(q))
+    return choice
+
+
+@piece
+def play(
+    env: Env, policy: np.ndarray, rng: Generator
+) -> tuple[list[Any], list[int], list[float], bool]:
+    """One episode: states S[0..T], actions A[0..T-1], rewards R[0..T-1], and whether it terminated.
+
+    R[t] is the reward for action A[t], which the equations call R_{t+1}.
+    """
+    s, _ = env.reset()
+    S, A, R = [s], [], []
+    while True:
+        a = sample(policy[s], rng)
+        s, r, terminated, truncated, _ = env.step(a)
+        S.append(s)
+        A.append(a)
+        R.append(float(r))
+        if terminated or truncated:
+            return S, A, R, terminated

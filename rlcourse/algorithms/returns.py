@@ -1,0 +1,32 @@
+"""The targets that the algorithms move towards."""
+
+import numpy as np
+
+from rlcourse.compiler import piece
+
+
+@piece
+def discounted_returns(R: list[float], gamma: float) -> np.ndarray:
+    """The return G[t] from each step of a complete episode."""
+    G, tail = np.empty(len(R)), 0.0
+    for t in range(len(R) - 1, -1, -1):
+        G[t] = tail = R[t] + gamma * tail
+    return G
+
+
+@piece
+def n_step_return(R: list[float], t: int, last_value: float, gamma: float) -> float:
+    """The discounted rewards from R[t + 1] to the latest, then an estimate of the rest."""
+    G = last_value
+    for k in range(len(R) - 1, t, -1):
+        G = R[k] + gamma * G
+    return G
+
+
+@piece
+def lambda_returns(R: list[float], values: np.ndarray, gamma: float, lam: float) -> np.ndarray:
+    """The λ-return from each step, where values[t] estimates what follows reward R[t]."""
+    G, tail = np.empty(len(R)), values[-1]
+    for t in range(len(R) - 1, -1, -1):
+        G[t] = tail = R[t] + gamma * ((1 - lam) * values[t] + lam * tail)
+    return G

@@ -1,0 +1,75 @@
+"""Runs the same Python source either compiled by Numba or as it stands.
+
+Marking a function costs nothing: Numba is imported when something is first compiled.
+"""
+
+import functools
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+PIECES: list[tuple[Callable[..., Any], Callable[..., Any]]] = []  # (name called, body compiled)
+SOURCES: dict[str, str] = {}  # module -> hash of its source as it was imported
+
+
+def remember_source(function: Callable[..., Any]) -> None:
+    """Make the function's module part of the key of the cache of compiled code."""
+    name = function.__module__
+    if name.startswith("rlcourse."):
+        module = sys.modules[name]
+        if not hasattr(module, "__hashed__") or module.__hashed__ is not module.__spec__:
+            module.__dict__["__hashed__"] = module.__spec__  # a reload makes a new spec
+            SOURCES[name] = hashlib.sha256(inspect.getsource(module).encode()).hexdigest()
+
+
+def piece(function: F) -> F:
+    """Let compiled code call this function, or this method of a NamedTuple."""
+    remember_source(function)
+    PIECES.append((function, function))
+    return function
+
+
+def kernel(function: F) -> F:
+    """A piece that is a loop over numbers, so that it runs compiled even when Python calls it.
+
+    It plays the part of a NumPy routine. Its caller answers for the shapes of its arguments.
+    """
+    remember_source(function)
+
+    @functools.wraps(function)
+    def call(*args: Any) -> Any:
+        return compile_for(function, *[type(arg) for arg in args[:2]])(*args)
+
+    PIECES.append((call, function))
+    return cast(F, call)
+
+
+@functools.cache
+def compile_for(function: Callable[..., Any], *classes: type) -> Callable[..., Any]:
+    """The compiled function. It is kept on disk unless it involves a NamedTuple of the user's."""
+    from rlcourse.compiler import bridge
+
+    parts = [function, *(cls for cls in classes if hasattr(cls, "_fields"))]
+    return bridge.jit(function, cache=all(p.__module__.startswith("rlcourse.") for p in parts))
+
+
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function of your own for full-size runs, with the helpers that it calls.
+
+    If Numba cannot, this says why and runs it as plain Python, and `run` does fewer runs.
+    """
+    from rlcourse.compiler.student import Compiled
+
+    return Compiled(function)
+
+
+def unsigned(i: int) -> int:
+    """The index itself. Compiled, it tells Numba to skip its test for negative indices."""
+    return i
+
+
+remember_source(piece)

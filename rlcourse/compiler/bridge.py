@@ -1,0 +1,110 @@
+"""Teaches Numba our pieces, and keeps its cache from going stale."""
+
+import hashlib
+import inspect
+import sys
+import threading
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any
+
+import numba
+import numpy as np
+import platformdirs
+from numba import types
+from numba.extending import intrinsic, overload, overload_method
+
+from rlcourse.compiler import PIECES, SOURCES, remember_source, unsigned
+
+INLINE = {"forceinline": True, "error_model": "numpy"}
+_methods: set[str] = set()
+_lock = threading.Lock()
+
+
+@overload(unsigned, jit_options=INLINE)
+def _unsigned(i):  # type: ignore[no-untyped-def]
+    return lambda i: np.uint64(i)
+
+
+def _borrower(only: type) -> Any:
+    """A compiled function that switches off reference counting inside some of a call's arguments.
+
+    An environment is a tuple of many arrays, and counting references to them at each step costs
+    far more than the step. The Python caller keeps its arguments alive, so nothing needs counting.
+    A function that borrows an array may return it, but must not return a view of it.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def strip(kind: Any, item: Any, chosen: bool) -> Any:
+            if isinstance(kind, types.BaseTuple):
+                for i, part in enumerate(kind):
+                    inner = builder.extract_value(item, i)
+                    inner = strip(part, inner, chosen or isinstance(part, only))
+                    item = builder.insert_value(item, inner, i)
+            elif chosen and isinstance(kind, types.Array | types.NumPyRandomGeneratorType):
+                i = context.data_model_manager[kind].get_field_position("meminfo")
+                item = builder.insert_value(item, item.type.elements[i](None), i)
+            else:
+                context.nrt.incref(builder, kind, item)
+            return item
+
+        return strip(signature.args[0], args[0], False)
+
+    return intrinsic(lambda typing_context, values: (values(values), build))
+
+
+def _entry(*args: Any) -> Any:
+    return body(*borrow(args))  # type: ignore[name-defined]  # noqa: F821
+
+
+def _register(called: Callable[..., Any], body: Callable[..., Any]) -> None:
+    name, signature = body.__name__, inspect.signature(body)
+    is_method = next(iter(signature.parameters), "") == "self"
+
+    def choose(*args: Any, **kwargs: Any) -> Any:
+        return getattr(args[0].instance_class, name, None) if is_method else body
+
+    choose.__signature__ = signature  # type: ignore[attr-defined]
+    if not is_method:
+        overload(called, strict=False, jit_options=INLINE)(choose)
+    elif name not in _methods:  # once is enough: it serves any NamedTuple with such a method
+        _methods.add(name)
+        overload_method(types.BaseNamedTuple, name, strict=False, jit_options=INLINE)(choose)
+
+
+def inner(function: Callable[..., Any], *, trusted: bool) -> Any:
+    """A compiled function for other compiled code to call. Untrusted code has bounds checks."""
+    return numba.njit(function, boundscheck=not trusted, no_cfunc_wrapper=True, **INLINE)
+
+
+def jit(function: Callable[..., Any], *, cache: bool, trusted: bool = True) -> Any:
+    """A compiled function for Python to call, with arguments by position.
+
+    Numba's cache notices edits to the function's own file only, so each state of the package's
+    source gets a cache folder of its own.
+    """
+    with _lock:
+        while PIECES:
+            _register(*PIECES.pop())
+        body = inner(function, trusted=trusted)
+        body.targetoptions["no_cpython_wrapper"] = True  # less to compile
+        borrow = _borrower(types.Type if trusted else types.BaseNamedTuple)
+        entry = FunctionType(
+            _entry.__code__, {"body": body, "borrow": borrow, "__name__": __name__}
+        )
+        entry.__qualname__ = f"{function.__module__}.{function.__qualname__}"
+        compiled = numba.njit(entry, nogil=True, no_cfunc_wrapper=True)
+        if cache:
+            key = hashlib.sha256(repr((sorted(SOURCES.items()), sys.version)).encode())
+            config: Any = numba.config
+            chosen = config.CACHE_DIR
+            root = chosen or platformdirs.user_cache_dir("rlcourse")
+            config.CACHE_DIR = f"{root}/{key.hexdigest()[:16]}"
+            try:
+                compiled.enable_caching()
+            finally:
+                config.CACHE_DIR = chosen
+        return compiled
+
+
+remember_source(jit)

@@ -1,0 +1,60 @@
+"""Feature maps for numbered states."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rlcourse import validate
+from rlcourse.compiler import piece, unsigned
+
+
+class Lookup(NamedTuple):
+    """Row s of each array lists the nonzero entries of x(s)."""
+
+    size: int
+    indices: np.ndarray
+    entries: np.ndarray
+
+    @property
+    def n_states(self) -> int:
+        return len(self.indices)
+
+    @property
+    def dimensions(self) -> int:
+        return 0
+
+    @piece
+    def n_active(self) -> int:
+        return self.indices.shape[1]
+
+    @piece
+    def active(self, s: int, k: int) -> tuple[int, float]:
+        if not 0 <= s < len(self.indices):
+            raise ValueError("the state is outside the range that the features cover")
+        return self.indices[unsigned(s), k], self.entries[unsigned(s), k]
+
+
+def aggregation(group: ArrayLike) -> Lookup:
+    """State aggregation: state s shares the one weight of its group, `group[s]`."""
+    groups = np.asarray(group)
+    if groups.ndim != 1 or not groups.size or groups.dtype.kind not in "iu" or groups.min() < 0:
+        raise ValueError("group must give each state a whole number from 0 up")
+    return Lookup(
+        int(groups.max()) + 1, groups.astype(np.int64)[:, None], np.ones((len(groups), 1))
+    )
+
+
+def one_hot(n_states: int) -> Lookup:
+    """One weight for each state: a table."""
+    return aggregation(np.arange(validate.whole("n_states", n_states, most=10**8)))
+
+
+def from_matrix(X: ArrayLike) -> Lookup:
+    """Any features at all: x(s) is the row X[s]."""
+    matrix = np.asarray(X, float)
+    if matrix.ndim != 2 or not matrix.size or not np.isfinite(matrix).all():
+        raise ValueError("X must be a matrix of finite numbers, with a row for each state")
+    width = max(1, np.count_nonzero(matrix, axis=1).max())
+    indices = np.argsort(matrix == 0, axis=1, kind="stable")[:, :width].copy()
+    return Lookup(matrix.shape[1], indices, np.take_along_axis(matrix, indices, axis=1))

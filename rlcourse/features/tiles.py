@@ -1,0 +1,85 @@
+"""Tile coding in any dimension."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rlcourse import validate
+from rlcourse.compiler import piece, unsigned
+
+MAX_TILES = 10**8
+
+
+class Tiles(NamedTuple):
+    """Grids laid over a box, each shifted a little. One tile of each is active.
+
+    The fields are tuples because the compiler then knows their lengths, and unrolls the loops.
+    """
+
+    low: tuple[float, ...]
+    scale: tuple[float, ...]  # steps per unit; a tile is as many steps wide as there are tilings
+    sides: tuple[int, ...]  # tiles along each dimension, with one more to cover the shifts
+    tilings: tuple[int, ...]
+
+    @property
+    def size(self) -> int:
+        return len(self.tilings) * math.prod(self.sides)
+
+    @property
+    def n_states(self) -> int:
+        return 0
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.low)
+
+    @piece
+    def n_active(self) -> int:
+        return len(self.tilings)
+
+    @piece
+    def active(self, s: Any, k: int) -> tuple[int, float]:
+        width, i = len(self.tilings), k
+        for d in range(len(self.low)):
+            z = (s[d] - self.low[d]) * self.scale[d]
+            top = (self.sides[d] - 1) * width
+            step = int(min(z, top)) if z > 0 else 0
+            shift = (2 * d + 1) * k % width  # odd multiples, so that tiles do not line up
+            i = i * self.sides[d] + int(unsigned(step + shift) // unsigned(width))
+        return i, 1.0
+
+
+def box(low: ArrayLike, high: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """The corners of a box of states, checked."""
+    lows, highs = np.atleast_1d(np.asarray(low, float)), np.atleast_1d(np.asarray(high, float))
+    if lows.ndim != 1 or lows.shape != highs.shape or not lows.size:
+        raise ValueError("low and high must each have one number for every dimension")
+    if not ((lows < highs) & (highs - lows < 1e30)).all():
+        raise ValueError(
+            f"low must be below high and both finite, not {lows} and {highs}. "
+            "For an unbounded quantity, give the range that it stays in"
+        )
+    return lows, highs
+
+
+def tile_coding(
+    low: ArrayLike, high: ArrayLike, *, tilings: int = 8, tiles: ArrayLike = 8
+) -> Tiles:
+    """Overlapping grids on the box from `low` to `high`. A state outside counts as on the edge.
+
+    A tile spans 1 / `tiles` of each range; give one number, or one for each dimension. As every
+    state has `tilings` active features, divide the step size by that number.
+    """
+    lows, highs = box(low, high)
+    tilings = validate.whole("tilings", tilings, most=256)
+    if np.ndim(tiles) and np.shape(tiles) != lows.shape:
+        raise ValueError(f"tiles must be one number, or {len(lows)}: one for each dimension")
+    counts = [validate.whole("tiles", n) for n in np.broadcast_to(tiles, lows.shape).tolist()]
+    scale = np.array(counts) * tilings / (highs - lows)
+    sides = tuple(n + 1 for n in counts)
+    features = Tiles(tuple(lows.tolist()), tuple(scale.tolist()), sides, tuple(range(tilings)))
+    if features.size > MAX_TILES:
+        raise ValueError(f"that is {features.size:,} tiles; the limit is {MAX_TILES:,}")
+    return features

@@ -1,0 +1,3 @@
+"""Plots."""
+
+# ruff: noqa: F401

@@ -1,0 +1,1 @@
+"""The tasks of the course. `Env(task)` turns any of them into an environment."""
