@@ -1,3 +1,7 @@
 """Public names."""
 
 # ruff: noqa: F401
+
+from rlcourse.algorithms.episodic_control import lambda_return_sarsa, mc_control
+from rlcourse.tasks.cart_pole import CartPole
+from rlcourse.tasks.puddle_world import PuddleWorld

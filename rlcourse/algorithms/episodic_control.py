@@ -1,0 +1,82 @@
+"""Control that waits for the end of each episode before it learns."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium import Env
+from numpy.random import Generator
+
+from rlcourse.algorithms.acting import epsilon_greedy
+from rlcourse.algorithms.contract import algorithm
+from rlcourse.algorithms.returns import discounted_returns, lambda_returns
+from rlcourse.compiler import piece
+from rlcourse.features import Features, nudge, q_hats, v_hat
+
+
+@piece
+def play_epsilon_greedy(
+    env: Env, features: Features, w: np.ndarray, epsilon: float, rng: Generator
+) -> tuple[list[Any], list[int], list[float], bool]:
+    """One episode: states S[0..T], actions A[0..T], rewards R[0..T-1], and whether it terminated.
+
+    The last action is chosen but never taken.
+    """
+    q = np.zeros(w.shape[1])
+    s, _ = env.reset()
+    S, A, R = [s], [], []
+    terminated = truncated = False
+    while True:
+        q_hats(features, w, s, q)
+        A.append(epsilon_greedy(q, epsilon, rng))
+        if terminated or truncated:
+            return S, A, R, terminated
+        s, r, terminated, truncated, _ = env.step(A[-1])
+        S.append(s)
+        R.append(float(r))
+
+
+@algorithm
+def mc_control(
+    env: Env,
+    features: Features,
+    w: np.ndarray,
+    *,
+    episodes: int,
+    alpha: float,
+    gamma: float,
+    epsilon: float,
+    rng: Generator,
+) -> np.ndarray:
+    """Monte Carlo control: after each episode, step towards the return from each action taken."""
+    for _ in range(episodes):
+        S, A, R, terminated = play_epsilon_greedy(env, features, w, epsilon, rng)
+        if terminated:  # an episode that was cut off has no return
+            for t, G in enumerate(discounted_returns(R, gamma)):
+                w_a = w[:, A[t]]
+                nudge(features, w_a, S[t], alpha * (G - v_hat(features, w_a, S[t])))
+    return w
+
+
+@algorithm
+def lambda_return_sarsa(
+    env: Env,
+    features: Features,
+    w: np.ndarray,
+    *,
+    lam: float,
+    episodes: int,
+    alpha: float,
+    gamma: float,
+    epsilon: float,
+    rng: Generator,
+) -> np.ndarray:
+    """Forward-view Sarsa(λ): after each episode, step towards the λ-return from each action."""
+    for _ in range(episodes):
+        S, A, R, terminated = play_epsilon_greedy(env, features, w, epsilon, rng)
+        values = np.zeros(len(S))  # a terminal state keeps its 0
+        for t in range(len(R) if terminated else len(S)):
+            values[t] = v_hat(features, w[:, A[t]], S[t])
+        for t, G in enumerate(lambda_returns(R, values[1:], gamma, lam)):
+            w_a = w[:, A[t]]
+            nudge(features, w_a, S[t], alpha * (G - v_hat(features, w_a, S[t])))
+    return w
