@@ -1,3 +1,5 @@
 """Public names."""
 
 # ruff: noqa: F401
+
+from rlcourse.tasks.robot import delivery_robot

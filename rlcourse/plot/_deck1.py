@@ -1,3 +1,5 @@
 """Plots."""
 
 # ruff: noqa: F401
+
+from rlcourse.plot.diagrams import anatomy, interface, taxonomy, transitions
