@@ -4,6 +4,7 @@ import contextlib
 import json
 import linecache
 import traceback
+import warnings
 from typing import Any
 
 from rlcourse.checks import guard, wire
@@ -19,6 +20,7 @@ def serve(namespace: dict[str, Any], request: bytes) -> bytes:
     with contextlib.ExitStack() as stack:
         stack.enter_context(contextlib.redirect_stdout(printed))
         stack.enter_context(contextlib.redirect_stderr(printed))
+        stack.enter_context(warnings.catch_warnings(action="default"))
         if asked["helpers"] is not None:
             reply["tidied"] = stack.enter_context(guard.tidied(namespace, asked["helpers"]))
         stack.enter_context(guard.noting_package_calls(called))

@@ -18,7 +18,7 @@ class Example:
 
     story: str
     call: Call
-    test: Test | None = None
+    test: Test
     may_call: Collection[str] = ()
 
     def satisfies(self, test: Test) -> "Example":
@@ -41,6 +41,17 @@ class Example:
 
         return self.satisfies(test)
 
+    def gives_by_action(self, cases: dict[tuple[int, ...], dict[str, Any]]) -> "Example":
+        """Like `gives`, for each sequence of actions that a correct answer might take."""
+
+        def test(value: Any, actions: list[int]) -> None:
+            if tuple(actions) not in cases:
+                due = " or ".join(str(list(case)) for case in cases)
+                raise Wrong(f"Your function took the actions {actions}; expected {due}.")
+            self.gives(**cases[tuple(actions)]).test(value, actions)
+
+        return self.satisfies(test)
+
     def chooses(self, shares: list[float], times: int | None = None) -> "Example":
         """How often each action is taken on the tape or, over `times` calls, returned."""
 
@@ -59,4 +70,4 @@ class Example:
 
 def example(story: str, /, *args: Any, **kwargs: Any) -> Example:
     """Begin an example with the function's arguments. End it with `gives` or the like."""
-    return Example(story, Call(args, kwargs))
+    return Example(story, Call(args, kwargs), lambda value, actions: None)

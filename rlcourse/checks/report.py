@@ -72,9 +72,7 @@ def _standing(namespace: dict[str, Any], name: str) -> Standing:
         shown = _block("It printed:\n" + reply["printed"]) if reply.get("printed") else ""
         printed = printed or shown
         try:
-            value, actions = example.call.read(reply, example.may_call)
-            if example.test:
-                example.test(value, actions)
+            example.test(*example.call.read(reply, example.may_call))
         except Wrong as wrong:
             if wrong.kind in ("unanswered", "missing"):
                 return Standing(False, f"○ {name}{str(wrong).removeprefix('Your function')}")

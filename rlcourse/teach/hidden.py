@@ -102,15 +102,15 @@ def _marked(checks: Exercise, part: Property, failure: Wrong | None) -> Part:
     points = float(part.points)
     if failure is None:
         return Part(part.name, points, points, "Correct.")
-    return Part(part.name, 0.0, points, str(failure), checks.label(failure.kind), checks.section)
+    message, label = str(failure), checks.label(failure.kind)
+    if failure.kind in checks.mistakes:
+        message += f" Your numbers match {label}."
+    return Part(part.name, 0.0, points, message, label, checks.section)
 
 
 def marks(name: str) -> float:
     """Judge the calling notebook's function in this process; print what is wrong with it."""
-    here = Path.cwd()
-    root = next((p for p in (here, *here.parents) if (p / "solutions" / "checks").is_dir()), None)
-    if root is None:
-        raise CourseError(f"No folder at or above {here} holds solutions/checks.")
+    root = catalogue.root_above(Path.cwd())
     verdict = judge(root, name, functools.partial(serve, sys._getframe(1).f_globals))
     for part in verdict.parts:
         if part.points < part.max_points:

@@ -68,12 +68,10 @@ class Answer:
         inputs = [value for value in args if isinstance(value, np.ndarray)]
         with np.errstate(all="ignore"):
             matches = [key for key in self.exercise.mistakes if explained_by(key)]
-        if not matches and any(np.array_equal(got[0], value) for value in inputs):
-            matches = ["unchanged"]
         message = self._first_difference(got, call, log)
-        if len(matches) != 1:  # never guess
-            raise Wrong(message)
-        raise Wrong(f"{message} Your numbers match {self.exercise.label(matches[0])}.", matches[0])
+        if not matches and any(np.array_equal(got[0], value) for value in inputs):
+            raise Wrong(f"{message} Your function returned its input unchanged.", "unchanged")
+        raise Wrong(message, matches[0] if len(matches) == 1 else None)  # never guess
 
     def _send(self, call: Call) -> tuple[Any, Log | None]:
         reply = call.send(self._ask, self.exercise.name, SECONDS, self._helpers)

@@ -14,6 +14,14 @@ from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.samples import STARTER_TAG, AnswerCell
 
 
+def root_above(folder: Path) -> Path:
+    """The course that this folder is in."""
+    for root in (folder, *folder.parents):
+        if (root / "solutions" / "checks").is_dir():
+            return root
+    raise CourseError(f"No folder at or above {folder} holds solutions/checks.")
+
+
 def assignments(root: Path) -> list[str]:
     """The assignments that have hidden checks."""
     modules = sorted((root / "solutions" / "checks").glob("*.py"))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-# Mistakes that any exercise can show. Like an exercise's own, each completes "This looks like".
+# Mistakes that any exercise can show. The messages that go with them need no diagnosis.
 FAULTS = {
     "borrowed": "calling the package's own code",
     "loop": "a loop that never ends",

@@ -4,6 +4,8 @@ import re
 import textwrap
 from dataclasses import dataclass
 
+from rlcourse.errors import CourseError
+
 BODY = "<the whole solution>"
 STARTER_TAG = "find-the-bug"
 _SOLUTION = re.compile(r"^( *)### BEGIN SOLUTION\n(.*?)^ *### END SOLUTION\n?", re.M | re.S)
@@ -62,7 +64,7 @@ class Edits:
                 continue
             found = list(re.finditer(".*?".join(map(re.escape, old.split("..."))), source, re.S))
             if len(found) != 1:
-                raise ValueError(f"{old!r} occurs {len(found)} times, not once, in:\n{source}")
+                raise CourseError(f"{old!r} occurs {len(found)} times, not once, in:\n{source}")
             start, end = found[0].span()
             line = source[source.rfind("\n", 0, start) + 1 :]
             indent = " " * (len(line) - len(line.lstrip(" ")))

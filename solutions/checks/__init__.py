@@ -1,0 +1,1 @@
+"""Hidden checks, a module for each assignment. Private: see docs/exercises.md."""

@@ -1,0 +1,377 @@
+"""Hidden checks for hw2_td: estimating the value of a policy."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from rlcourse.teach.judging import Answer, Exercise, Log, Rng, Slips, Tape
+
+from . import common
+from .common import ENDINGS, UPDATES, ahead, between, table, tape, td_error, without_terminal
+
+LECTURE = "03_estimating_value.ipynb#"
+RETURNS = {
+    "no_gamma": "leaving out the discount",
+    "gamma_reward": "discounting the first reward too",
+    "tail_twice": "counting the later rewards twice",
+    "not_reversed": "building the returns backwards and not turning them round",
+    "forwards": "summing the rewards before each step instead of after it",
+}
+ACTING = {
+    "likeliest": "always taking the policy's likeliest action",
+    "uniform": "choosing actions uniformly at random",
+}
+
+
+def random_policy(rng: Generator, env: Tape) -> np.ndarray:
+    return rng.dirichlet(np.full(env.n_actions, 4.0), env.n_states)
+
+
+def acting_part(exercise: Exercise, points: float, play: Any, needs: str) -> None:
+    """Add a part on how actions are drawn. `play(answer, env, policy, v, rng)` returns the log."""
+
+    @exercise.part("following the policy", points, needs=needs, statistical=True)
+    def _(answer: Answer, rng: Generator) -> None:
+        env = tape(rng, ["terminated"] * 4, [80], n_states=3)
+        policy = np.array([[0.7, 0.05, 0.25], [0.05, 0.3, 0.65], [0.3, 0.3, 0.4]])
+        rivals = {
+            "likeliest": np.eye(3)[policy.argmax(axis=1)],
+            "uniform": np.full((3, 3), 1 / 3),
+            "target": policy[:, ::-1],
+        }
+        log = play(answer, env, policy, np.zeros(3), Rng(int(rng.integers(2**32))))
+        common.require_policy(log, policy, rivals)
+
+
+def returns_rule(rewards: Any, gamma: float, slip: Slips) -> np.ndarray:
+    g, found = 0.0, []
+    for reward in rewards if "forwards" in slip else rewards[::-1]:
+        g = td_error(reward, gamma, g, 0, slip) + (g if "tail_twice" in slip else 0)
+        found.append(g)
+    returns = np.array(found if slip & {"forwards", "not_reversed"} else found[::-1])
+    whole = all(isinstance(reward, int) for reward in rewards)
+    return np.trunc(returns) if "integers" in slip and whole else returns
+
+
+discounted_returns = Exercise(
+    "discounted_returns",
+    LECTURE + "Monte-Carlo-Policy-Evaluation",
+    returns=["returns"],
+    rule=returns_rule,
+    mistakes=RETURNS | {"integers": "storing the returns in an array of integers"},
+    textbook=True,
+)
+
+
+@discounted_returns.part("returns", 1.5)
+def _(answer: Answer, rng: Generator) -> None:
+    for length, gamma in (7, between(rng, 0.6, 0.95)), (1, 0.5), (4, 1.0), (3, 0.0):
+        answer.replay(rng.uniform(-3, 3, length).round(2).tolist(), gamma)
+
+
+@discounted_returns.part("whole-number rewards", 0.5)
+def _(answer: Answer, rng: Generator) -> None:
+    answer.replay([3, -1, 0, 4, 2], between(rng, 0.81, 0.89))
+
+
+def mc_rule(env: Log, policy: Any, v: np.ndarray, *, gamma: float, slip: Slips, **_: Any) -> Any:
+    seen: dict[int, list[float]] = {}
+    carried = 0.0
+    for episode in env.episodes:
+        rewards = [step.r for step in episode]
+        rewards[-1] += gamma * carried
+        returns = returns_rule(rewards, gamma, slip)
+        carried = returns[0] if "carried" in slip else 0.0
+        visits = list(zip((step.s for step in episode), returns, strict=True))
+        if "start_only" in slip:
+            visits = visits[:1]
+        if "every_visit" not in slip:
+            visits = list(dict(visits if "last_visit" in slip else visits[::-1]).items())
+        for s, g in visits:
+            seen.setdefault(s, []).append(g)
+    if "unvisited" in slip:
+        v[:] = 0
+    for s, found in seen.items():
+        v[s] = sum(found) if "sum" in slip else np.mean(found)
+    return v
+
+
+first_visit_mc = Exercise(
+    "first_visit_mc",
+    LECTURE + "Monte-Carlo-Methods",
+    returns=["v"],
+    rule=mc_rule,
+    mistakes=RETURNS
+    | ACTING
+    | {
+        "every_visit": "averaging over every visit, not just the first",
+        "last_visit": "using each state's last visit, not its first",
+        "start_only": "updating only the state in which each episode starts",
+        "carried": "carrying the return over from one episode to the next",
+        "sum": "adding up the returns without averaging them",
+        "unvisited": "losing the starting value of a state that is never visited",
+    },
+    view=without_terminal,
+    textbook=True,
+    uses=["discounted_returns"],
+)
+
+
+def mc_replay(answer: Answer, rng: Generator, env: Tape, forgive: list[str]) -> None:
+    policy, v = random_policy(rng, env), table(rng, (env.n_states,), poisoned=False)
+    settings = {"episodes": len(env.episodes), "gamma": between(rng, 0.6, 0.95), "rng": Rng()}
+    answer.replay(env, policy, v, **settings, forgive=forgive)
+
+
+@first_visit_mc.part("averaging returns", 1)
+def _(answer: Answer, rng: Generator) -> None:
+    # Every state is visited, and none twice in an episode.
+    walks = [[*rng.permutation(4)[:length].tolist(), 4] for length in (4, 1, 3, 4)]
+    episodes = [(s, rng.uniform(-2, 2, len(s) - 1).round(2).tolist(), "terminated") for s in walks]
+    mc_replay(answer, rng, Tape(episodes, 5, 3), [])
+
+
+@first_visit_mc.part("first visits", 1)
+def _(answer: Answer, rng: Generator) -> None:
+    mc_replay(answer, rng, tape(rng, ["terminated"] * 4, [9, 7]), ["unvisited"])
+
+
+@first_visit_mc.part("unvisited states", 0.5)
+def _(answer: Answer, rng: Generator) -> None:
+    episodes = [([2, 0, 4], [0.5, -1.25], "terminated"), ([0, 4], [2.0], "terminated")]
+    mc_replay(answer, rng, Tape(episodes, 5, 3), [])
+
+
+def mc_play(answer: Answer, env: Tape, policy: np.ndarray, v: np.ndarray, rng: Rng) -> Log:
+    return answer.play(env, policy, v, episodes=4, gamma=0.9, rng=rng)[1]
+
+
+acting_part(first_visit_mc, 0.5, mc_play, needs="averaging returns")
+
+
+def td0_rule(
+    env: Log, policy: Any, v: np.ndarray, *, alpha: float, gamma: float, slip: Slips, **_: Any
+) -> Iterator[np.ndarray]:
+    for episode in env.episodes:
+        for step in episode:
+            s = episode[0].s if "stuck" in slip else step.s
+            if not ("skips_last" in slip and step is episode[-1]):
+                error = td_error(step.r, gamma, ahead(step, v[step.s2], slip), v[s], slip)
+                v[s] += common.step_size(alpha, slip) * error
+            yield v
+
+
+td0 = Exercise(
+    "td0",
+    LECTURE + "Temporal-Difference-Learning",
+    returns=["v"],
+    rule=td0_rule,
+    mistakes=UPDATES
+    | ENDINGS
+    | ACTING
+    | {
+        "stuck": "never moving on to the next state",
+        "skips_last": "leaving the loop before an episode's last update",
+    },
+    view=without_terminal,
+    textbook=True,
+)
+
+
+def rates(rng: Generator, env: Tape) -> dict[str, Any]:
+    alpha, gamma = between(rng, 0.15, 0.45), between(rng, 0.6, 0.95)
+    return {"episodes": len(env.episodes), "alpha": alpha, "gamma": gamma, "rng": Rng()}
+
+
+def td0_replay(answer: Answer, rng: Generator, env: Tape, poisoned: bool) -> None:
+    answer.replay(env, random_policy(rng, env), table(rng, (5,), poisoned), **rates(rng, env))
+
+
+def td0_play(answer: Answer, env: Tape, policy: np.ndarray, v: np.ndarray, rng: Rng) -> Log:
+    return answer.play(env, policy, v, episodes=4, alpha=0.2, gamma=0.9, rng=rng)[1]
+
+
+common.ending_parts(td0, (1.5, 0.5, 0.5), td0_replay)
+acting_part(td0, 0.5, td0_play, needs="update")
+
+
+def batch_rule(episodes: list[Any], v: np.ndarray, *, gamma: float, slip: Slips) -> np.ndarray:
+    """Solve for the values at which each visited state's TD errors sum to zero."""
+    n = len(v)
+    visits, moves, paid = np.zeros(n), np.zeros((n, n)), np.zeros(n)
+    for states, rewards, terminated in episodes:
+        returns = returns_rule(rewards, gamma, frozenset())
+        for t, reward in enumerate(rewards):
+            last = t == len(rewards) - 1
+            if last and "skips_last" in slip:
+                continue
+            visits[states[t]] += 1
+            paid[states[t]] += returns[t] if "monte_carlo" in slip else reward
+            ends = last and ("terminal" not in slip if terminated else "cut_is_end" in slip)
+            if not ends and "monte_carlo" not in slip:
+                moves[states[t], states[t + 1]] += 1 if "no_gamma" in slip else gamma
+    unseen = visits == 0
+    visits[unseen], paid[unseen] = 1, 0 if "unvisited" in slip else v[unseen]
+    return np.linalg.lstsq(np.diag(visits) - moves, paid)[0]
+
+
+batch_td = Exercise(
+    "batch_td",
+    LECTURE + "TD-from-Stored-Transitions",
+    returns=["v"],
+    rule=batch_rule,
+    mistakes={
+        "no_gamma": UPDATES["no_gamma"],
+        "terminal": ENDINGS["terminal"],
+        "cut_is_end": ENDINGS["cut_is_end"],
+        "skips_last": "leaving out each episode's last transition",
+        "monte_carlo": "averaging Monte-Carlo returns instead of bootstrapping",
+        "unvisited": "losing the starting value of a state that is never left",
+    },
+    view=without_terminal,
+    tolerance=2e-3,
+)
+
+
+def batch_replay(
+    answer: Answer, rng: Generator, ends: list[str], poisoned: bool, spare: bool = False
+) -> None:
+    """Episodes over states 0 to 3. With `spare`, state 4 is reached but never left, 5 not seen."""
+    episodes = [
+        ([*rng.permutation(4).tolist(), *states], [1.5, -2.0, 0.25, -0.5, *rewards], end)
+        for states, rewards, end in tape(rng, ends, [3, 1, 4]).episodes
+    ]
+    n = 7 if spare else 5
+    for states, _, end in episodes:
+        states[-1] = n - 1 if end == "terminated" else 4 if spare else states[-1]
+    logged = [(states, rewards, end == "terminated") for states, rewards, end in episodes]
+    answer.replay(logged, table(rng, (n,), poisoned), gamma=between(rng, 0.6, 0.8))
+
+
+@batch_td.part("fixed point", 2)
+def _(answer: Answer, rng: Generator) -> None:
+    for count in 3, 2:
+        batch_replay(answer, rng, ["terminated"] * count, poisoned=False)
+
+
+@batch_td.part("termination", 1)
+def _(answer: Answer, rng: Generator) -> None:
+    batch_replay(answer, rng, ["terminated"] * 3, poisoned=True)
+
+
+@batch_td.part("truncation", 1)
+def _(answer: Answer, rng: Generator) -> None:
+    batch_replay(answer, rng, ["truncated", "terminated", "truncated"], poisoned=False)
+
+
+@batch_td.part("states never left", 1)
+def _(answer: Answer, rng: Generator) -> None:
+    batch_replay(answer, rng, ["terminated", "truncated"], poisoned=False, spare=True)
+
+
+def off_policy_rule(
+    env: Log,
+    target: np.ndarray,
+    behaviour: np.ndarray,
+    v: np.ndarray,
+    *,
+    alpha: float,
+    gamma: float,
+    slip: Slips,
+    **_: Any,
+) -> Iterator[np.ndarray]:
+    for episode in env.episodes:
+        rho = 1.0
+        for step in episode:
+            ratio = target[step.s, step.a] / behaviour[step.s, step.a]
+            if "no_division" in slip:
+                ratio = target[step.s, step.a]
+            rho = ratio * (rho if "product" in slip else 1)
+            rho = 1 if "no_ratio" in slip else 1 / rho if "inverted" in slip else rho
+            error = td_error(step.r, gamma, ahead(step, v[step.s2], slip), v[step.s], slip)
+            error = rho * (error + v[step.s]) - v[step.s] if "target_only" in slip else rho * error
+            v[step.s] += common.step_size(alpha, slip) * error
+            yield v
+
+
+off_policy_td = Exercise(
+    "off_policy_td",
+    LECTURE + "Temporal-Difference-Learning",
+    returns=["v"],
+    rule=off_policy_rule,
+    mistakes=UPDATES
+    | ENDINGS
+    | ACTING
+    | {
+        "no_ratio": "leaving out the importance ratio",
+        "inverted": "turning the importance ratio upside down",
+        "no_division": "weighting by the target policy's probability alone",
+        "product": "multiplying up the ratios of the whole episode",
+        "target_only": "weighting the target by the ratio, but not the old estimate",
+        "target": "acting by the target policy instead of the behaviour policy",
+    },
+    view=without_terminal,
+)
+
+
+def off_policy_replay(answer: Answer, rng: Generator, env: Tape, poisoned: bool) -> None:
+    behaviour = (random_policy(rng, env) + 1 / 3) / 2
+    v = table(rng, (5,), poisoned)
+    answer.replay(env, random_policy(rng, env), behaviour, v, **rates(rng, env))
+
+
+def off_policy_play(answer: Answer, env: Tape, policy: np.ndarray, v: np.ndarray, rng: Rng) -> Log:
+    target = policy[:, ::-1]
+    return answer.play(env, target, policy, v, episodes=4, alpha=0.01, gamma=0.9, rng=rng)[1]
+
+
+common.ending_parts(off_policy_td, (2, 1, 1), off_policy_replay)
+acting_part(off_policy_td, 1, off_policy_play, needs="update")
+
+
+def variance_rule(
+    env: Log,
+    policy: Any,
+    v: np.ndarray,
+    u: np.ndarray,
+    *,
+    alpha: float,
+    gamma: float,
+    slip: Slips,
+    **_: Any,
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    for step in env.steps:
+        s, v_next = step.s, ahead(step, v[step.s2], slip)
+        delta = step.r + gamma * v_next - v[s]
+        v[s] += alpha * delta
+        if "late_delta" in slip:
+            delta = step.r + gamma * v_next - v[s]
+        discount = gamma if "gamma_once" in slip else gamma**2
+        u[s] += alpha * (delta**2 + discount * ahead(step, u[step.s2], slip) - u[s])
+        yield v, u
+
+
+BUGS = {
+    "cut_is_end": ENDINGS["cut_is_end"],
+    "late_delta": "measuring the TD error after v has already moved",
+    "gamma_once": "discounting the variance by gamma, not by its square",
+}
+td_variance = Exercise(
+    "td_variance",
+    LECTURE + "Bias/Variance-Trade-Off",
+    returns=["v", "u"],
+    rule=variance_rule,
+    mistakes=ENDINGS | BUGS,
+    view=without_terminal,
+)
+
+
+def variance_replay(answer: Answer, rng: Generator, forgive: list[str]) -> None:
+    env = tape(rng, ["truncated", "terminated", "both", "truncated"])
+    v, u = table(rng, (5,), poisoned=True), np.abs(table(rng, (5,), poisoned=True))
+    answer.replay(env, random_policy(rng, env), v, u, **rates(rng, env), forgive=forgive)
+
+
+common.bug_parts(td_variance, BUGS, 1.5, variance_replay)

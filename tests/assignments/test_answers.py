@@ -1,0 +1,59 @@
+"""Every exercise of every assignment, against its right and wrong sample answers."""
+
+import inspect
+
+import pytest
+
+from rlcourse.checks.report import summarise
+from rlcourse.teach.hidden import sample_answers
+from rlcourse.teach.judging import catalogue
+from rlcourse.teach.judging.audit import audit
+from tests.assignments.course import EXERCISES, ROOT, cell_of, notebook_with, verdict_on
+
+every_exercise = pytest.mark.parametrize(("hw", "name"), EXERCISES)
+
+
+def test_exercise_names_are_unique():
+    names = [name for _, name in EXERCISES]
+    assert len(names) == len(set(names))
+
+
+@every_exercise
+def test_right_answers_get_full_marks_and_wrong_ones_their_diagnosis(hw, name):
+    totals, misjudged = audit(ROOT, hw, name)
+    assert not misjudged, "\n".join(misjudged)
+    assert totals["right"] >= 4 and totals["wrong"] >= 4
+
+
+@every_exercise
+def test_right_answers_get_a_tick(hw, name, capsys):
+    for sample in sample_answers(ROOT, hw)[name]:
+        if sample.correct:
+            notebook_with(hw, sample.source, f"from rlcourse.checks import check; check({name!r})")
+            assert capsys.readouterr().out.startswith(f"✓ {name} "), sample.source
+
+
+@every_exercise
+def test_the_released_cell_earns_nothing(hw, name):
+    cell = cell_of(hw, name)
+    assert verdict_on(hw, name, cell.released()).points == 0
+    passed, report = summarise(notebook_with(hw, cell.released()), [name])
+    assert not passed
+    assert (f"✗ {name} fails" if cell.has_starter else f"○ {name} is not answered yet") in report
+
+
+@every_exercise
+def test_doing_nothing_earns_nothing(hw, name):
+    inputs = list(inspect.signature(notebook_with(hw)[name]).parameters)
+    count = len(catalogue.exercises(ROOT, hw)[name].returns)
+    idle = ["None", "0.0", *inputs, *(f"np.zeros(np.shape({x}))" for x in inputs)]
+    for value in idle:
+        body = "return " + ", ".join([value] * count)
+        assert verdict_on(hw, name, cell_of(hw, name).solved(body)).points == 0, body
+
+
+@every_exercise
+def test_an_error_in_other_exercises_costs_nothing_here(hw, name):
+    others = [cell_of(hw, other).solved("return 0") for h, other in EXERCISES if h == hw]
+    verdict = verdict_on(hw, name, *others, cell_of(hw, name).solved())
+    assert verdict.points == verdict.max_points
