@@ -26,6 +26,9 @@ class Commands(click.Group):
 @click.group(cls=Commands)
 def main() -> None:
     """A reinforcement-learning course in Jupyter. Run these commands in a course folder."""
+    # jsonschema, which reads notebooks, would load this optional parser of web addresses.
+    # No notebook needs it, and it builds its grammars on import, the slowest step of a start-up.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 
 
 def course_folder() -> Path:

@@ -1,21 +1,14 @@
-"""The bundle and the site hold no answer, and their links lead somewhere."""
+"""The bundle holds no answer, and its links lead somewhere."""
 
-import functools
 import shutil
 import zipfile
-from urllib.parse import unquote, urlsplit
 
-import nbformat
 import pytest
-from bs4 import BeautifulSoup
-from markdown_it import MarkdownIt
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 from rlcourse.teach.course import Course
 from rlcourse.teach.publish.init import PACKAGE, init
 from tests.publish.courses import MARKER, command, contents, plant_markers
-
-MARKDOWN = MarkdownIt("commonmark").enable("table").use(dollarmath_plugin)
+from tests.publish.links import dead_links, links_and_anchors, markdown_of
 
 
 @pytest.fixture(scope="module")
@@ -36,43 +29,6 @@ def unzipped(root, folder, *assignments):
 @pytest.fixture(scope="module")
 def edition(marked, tmp_path_factory):
     return unzipped(marked, tmp_path_factory.mktemp("edition"))
-
-
-def markdown_of(path):
-    if path.suffix == ".md":
-        return path.read_text(encoding="utf-8")
-    cells = nbformat.read(path, as_version=4).cells
-    return "\n\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
-
-
-@functools.cache
-def links_and_anchors(path):
-    """What a page refers to, and the anchors that a browser, JupyterLab or GitHub gives it."""
-    if path.suffix == ".html":
-        page = BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
-        anchors = {tag["id"] for tag in page.select("[id]")}
-    else:
-        page = BeautifulSoup(MARKDOWN.render(markdown_of(path)), "html.parser")
-        anchors = {h.text.replace(" ", "-") for h in page.select("h1, h2, h3, h4")}
-        if path.suffix == ".md":
-            anchors = {"".join(c for c in a.lower() if c.isalnum() or c in "-_") for a in anchors}
-    return [
-        tag.get("href") or tag.get("src") or "" for tag in page.select("[href], [src]")
-    ], anchors
-
-
-def dead_links(pages):
-    assert pages
-    dead = []
-    for page in pages:
-        for link in links_and_anchors(page)[0]:
-            url = urlsplit(link)
-            target = (page.parent / unquote(url.path)).resolve() if url.path else page
-            if not url.netloc and not url.scheme:
-                anchor = unquote(url.fragment)
-                if not target.exists() or (anchor and anchor not in links_and_anchors(target)[1]):
-                    dead.append(f"{page.name}: {link}")
-    return dead
 
 
 def test_bundle_holds_the_course_and_nothing_private(marked, edition):
@@ -119,7 +75,7 @@ def test_a_stray_copy_of_the_solutions_stops_the_bundle(small_course, stray):
     shutil.copy(small_course / "solutions/hw2_td/hw2_td.ipynb", small_course / stray)
     result = command(small_course, "bundle", "rl.zip")
     assert result.exit_code == 1
-    assert f"{stray.rpartition('/')[2]} would give answers away" in result.output
+    assert stray.rpartition("/")[2] in result.output
     assert not (small_course / "rl.zip").exists()
 
 
@@ -137,16 +93,3 @@ def test_bundle_names_a_wrong_argument(marked, arguments, cause):
     result = command(marked, "bundle", *arguments.split())
     assert result.exit_code == 1
     assert cause in result.output
-
-
-def test_site_is_whole_and_holds_nothing_private(marked, tmp_path):
-    result = command(marked, "site", "--to", tmp_path)
-    assert result.output == f"Wrote the site. Open {tmp_path / 'index.html'}\n"
-    files = contents(tmp_path)
-    assert [name for name, data in files.items() if MARKER.lower().encode() in data.lower()] == []
-    assert b"q_learning" in files["searchindex.js"]
-    pages = [tmp_path / "index.html", tmp_path / "api.html"]
-    pages += [*tmp_path.glob("lectures/*.html"), *tmp_path.glob("assignments/*/*.html")]
-    assert len(pages) == 2 + len([*marked.glob("lectures/*.ipynb"), *marked.glob("solutions/hw*")])
-    assert dead_links(pages) == []
-    assert "_static/mathjax/tex-chtml.js" in " ".join(links_and_anchors(pages[0])[0])

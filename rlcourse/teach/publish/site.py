@@ -36,14 +36,7 @@ def write_site(course: Course, folder: Path, assignments: Sequence[str] = ()) ->
 def add_sources(edition: Path) -> None:
     """Make the edition a Sphinx project, with the start page as its front page."""
     shutil.copyfile(Path(__file__).with_name("sphinx_conf.py"), edition / "conf.py")
-    package = edition / "rlcourse"
-    modules = [p.relative_to(edition).with_suffix("") for p in sorted(package.rglob("[!_]*.py"))]
-    (edition / "api").mkdir()
-    for module in (".".join(path.parts) for path in modules):
-        page = pages.TEMPLATES.get_template("module.rst.j2").render(module=module)
-        (edition / "api" / f"{module}.rst").write_text(page, encoding="utf-8")
-    shutil.copyfile(pages.TEMPLATE_FOLDER / "api.rst", edition / "api.rst")
-
+    add_reference(edition)
     front = (edition / START_PAGE).rename(edition / "index.ipynb")
     for path in edition.rglob("*.ipynb"):
         notebook = pages.read_notebook(path)
@@ -53,3 +46,15 @@ def add_sources(edition: Path) -> None:
             contents = pages.TEMPLATES.get_template("contents.md").render()
             notebook.cells.append(nbformat.v4.new_markdown_cell(contents))
         nbformat.write(notebook, path)
+
+
+def add_reference(edition: Path) -> None:
+    """A page for each module or subpackage that the lectures use."""
+    (edition / "api").mkdir()
+    shutil.copyfile(pages.TEMPLATE_FOLDER / "api.rst", edition / "api.rst")
+    for part in (edition / "rlcourse").glob("[!_]*"):
+        if part.stem not in ("api", "checks", "cli", "lab"):
+            paths = [part, *sorted(part.glob("[!_]*.py"))]
+            modules = [".".join(path.relative_to(edition).with_suffix("").parts) for path in paths]
+            page = pages.TEMPLATES.get_template("module.rst.j2").render(modules=modules)
+            (edition / "api" / f"{part.stem}.rst").write_text(page, encoding="utf-8")

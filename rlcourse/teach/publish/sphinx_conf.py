@@ -1,5 +1,9 @@
 """Sphinx's settings for the site. This file is copied into the project as conf.py."""
 
+import re
+from operator import methodcaller
+from typing import Any
+
 project = html_title = "Reinforcement Learning"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.viewcode", "sphinx-mathjax-offline"]
 exclude_patterns = ["README.md", "assignments/*/*.md"]
@@ -9,12 +13,8 @@ nb_merge_streams = True
 myst_enable_extensions = ["amsmath", "dollarmath"]
 myst_dmath_double_inline = True
 myst_heading_anchors = 6
-
-
-def myst_heading_slug_func(heading: str) -> str:
-    """The anchor that JupyterLab gives a heading, so that one link works in both."""
-    return heading.replace(" ", "-")
-
+# The anchor that JupyterLab gives a heading, so that one link works in both.
+myst_heading_slug_func = methodcaller("replace", " ", "-")
 
 default_role = "code"
 add_module_names = False
@@ -25,4 +25,25 @@ suppress_warnings = ["config.cache", "myst.header"]
 html_theme = "sphinx_book_theme"
 html_copy_source = False
 html_show_copyright = False
-html_theme_options = {"use_download_button": False, "footer_content_items": []}
+html_theme_options = {
+    "use_download_button": False,
+    "footer_content_items": [],
+    "navbar_persistent": [],
+}
+html_show_search_summary = False  # Summaries need a web server; the site also opens from disk.
+
+
+def plain_text(app: Any, kind: str, name: str, obj: Any, options: Any, lines: list[str]) -> None:
+    """Docstrings are plain text with `code`. A paragraph with indented lines keeps its layout."""
+    paragraphs = "\n".join(lines).strip("\n").split("\n\n")
+    lines.clear()
+    for paragraph in filter(None, paragraphs):
+        if re.search(r"^ ", paragraph, re.MULTILINE):
+            lines += ["::", "", *(f"    {line}" for line in paragraph.splitlines()), ""]
+        else:
+            escaped = re.sub(r"(`[^`]+`)|([*|_\\])", lambda m: m[1] or "\\" + m[2], paragraph)
+            lines += [*re.sub(r"(`[^`]+`)(?=\w)", r"\1\\ ", escaped).splitlines(), ""]
+
+
+def setup(app: Any) -> None:
+    app.connect("autodoc-process-docstring", plain_text)

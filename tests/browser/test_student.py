@@ -1,0 +1,59 @@
+"""A student's first hour in JupyterLab: the start page, a lecture's slider, an exercise."""
+
+import re
+
+import nbformat
+from playwright.sync_api import expect
+
+from rlcourse.teach.publish.init import init
+
+
+def follow(page, link, notebook):
+    """Click a link on the start page, and return the notebook's panel once its kernel is idle."""
+    page.get_by_role("tab", name="start.ipynb").click()
+    page.get_by_role("link", name=link, exact=True).click()
+    panel = page.get_by_role("tabpanel", name=notebook)
+    indicator = panel.locator(".jp-Notebook-ExecutionIndicator")
+    expect(indicator).to_have_attribute("data-status", "idle")
+    return panel
+
+
+def run_cell(page, cell):
+    cell.locator(".cm-content").click()
+    page.keyboard.press("Control+Enter")
+    expect(cell.locator(".jp-InputPrompt")).to_have_text(re.compile(r"\d"))
+
+
+def test_a_student_moves_a_slider_and_solves_an_exercise(lab, page, tmp_path):
+    init(tmp_path)
+    page.goto(lab(tmp_path).url())
+
+    lecture = follow(page, "Review", "01_review.ipynb")
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.get_by_text("Run All Cells", exact=True).click()
+    expect(lecture.locator(".jp-CodeCell .jp-InputPrompt").last).to_have_text(re.compile(r"\d"))
+    control = lecture.locator(".widget-vbox", has=page.locator(".noUi-handle")).first
+    figure = control.locator("img")
+    expect(figure).to_have_attribute("src", re.compile("blob:"))
+    before, address = figure.screenshot(), figure.get_attribute("src")
+    handle = control.locator(".noUi-handle").first
+    handle.press("ArrowLeft" if float(handle.get_attribute("aria-valuenow")) else "ArrowRight")
+    expect(figure).not_to_have_attribute("src", address)
+    figure.evaluate("image => image.decode()")
+    assert figure.screenshot() != before
+    expect(lecture.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
+
+    assignment = follow(page, "hw2_td", "hw2_td.ipynb")
+    source = nbformat.read(tmp_path / "solutions/hw2_td/hw2_td.ipynb", as_version=4).cells
+    names = [cell.metadata.get("nbgrader", {}).get("grade_id") for cell in source]
+    answer, check = (
+        assignment.locator(".jp-Cell").nth(names.index(n)) for n in ("td0", "test_td0")
+    )
+    run_cell(page, assignment.locator(".jp-CodeCell").first)
+    run_cell(page, answer)
+    run_cell(page, check)
+    expect(check.locator(".jp-OutputArea")).to_contain_text("not answered")
+    answer.locator(".cm-content").fill(source[names.index("td0")].source)
+    run_cell(page, answer)
+    run_cell(page, check)
+    expect(check.locator(".jp-OutputArea")).to_contain_text("✓")
