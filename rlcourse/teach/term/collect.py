@@ -11,6 +11,7 @@ from nbgrader.utils import parse_utc
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
 from rlcourse.teach.grading.record import source_cells, write_whole
+from rlcourse.teach.grading.release import exclusive
 from rlcourse.teach.results import TIMESTAMP_FILE
 from rlcourse.teach.term.attempts import History, Receipt
 from rlcourse.teach.term.download import File, notebooks_within, open_download
@@ -73,7 +74,7 @@ def collect(
             arrivals[attempt.key].append(Arrival(attempt, Receipt.of(attempt), utc))
         if not force:
             _refuse_other_assignment(course, assignment, found.attempts, path)
-        with course.lock():
+        with exclusive(course):
             with course.gradebook() as book:
                 register = Register(book, keys_seen(course, assignment))
                 if student and student not in register.students:
@@ -154,7 +155,8 @@ def _refuse_other_assignment(
 
 
 def _people(found: Sorted, roster: Roster | None) -> list[Person]:
-    people = {a.key: Person(a.layout, a.key, a.name, a.user_id) for a in found.attempts}
+    named_last = sorted(found.attempts, key=lambda attempt: bool(attempt.name))
+    people = {a.key: Person(a.layout, a.key, a.name, a.user_id) for a in named_last}
     if roster is None:
         return list(people.values())
     if roster.layout != found.layout or people.keys().isdisjoint(e.key for e in roster.entries):
@@ -180,9 +182,9 @@ def _store(
     best = max(reversed(arrivals), key=lambda arrival: arrival.receipt.has_notebook)
     seen_before = history.find(best.receipt) is not None
     for arrival in arrivals:
-        folder = history.find(arrival.receipt) or history.shelve(arrival.attempt, arrival.receipt)
+        place = history.find(arrival.receipt) or history.shelve(arrival.attempt, arrival.receipt)
         if arrival.utc:
-            write_whole(folder / TIMESTAMP_FILE, f"{arrival.utc} UTC\n")
+            write_whole(place / TIMESTAMP_FILE, f"{arrival.utc} UTC\n")
     folder, current = history.find(best.receipt), history.current
     assert folder is not None
     if len(arrivals) > 1 and not all(arrival.receipt.order for arrival in arrivals):

@@ -4,9 +4,7 @@ A page is built from the released notebook, the student's own cells and the resu
 reads the instructor's notebook or a test's output, so it cannot give them away.
 """
 
-import io
 import json
-import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,7 +16,7 @@ from rlcourse.teach.course import Course
 from rlcourse.teach.results import Result, Status, each_result
 from rlcourse.teach.term import markup
 from rlcourse.teach.term.attempts import Receipt
-from rlcourse.teach.term.output import PAGES, write_file
+from rlcourse.teach.term.output import PAGES, new_zip, write_file
 from rlcourse.teach.term.students import full_name
 
 Cell = dict[str, Any]
@@ -46,7 +44,7 @@ class Pages:
         notebook = self.course.autograded(result.student_id, self.assignment)
         notebook /= f"{self.assignment}.ipynb"
         cells = _cells(notebook) if result.exercises and notebook.is_file() else []
-        own = [cell for cell in cells if is_students(cell)]
+        own = [cell for cell in cells if "rlcourse" in cell["metadata"]]
         return self.template.render(
             assignment=self.assignment,
             name=full_name(result.first_name, result.last_name) or result.student_id,
@@ -61,10 +59,8 @@ class Pages:
 def feedback(course: Course, assignment: str, to_zip: Path | None = None) -> dict[str, Status]:
     """Writes a page for everyone who handed in work, and returns their statuses."""
     assignment = course.assignment(assignment)
-    if to_zip and to_zip.exists() and not _is_feedback_zip(to_zip):
-        raise CourseError(f"{to_zip} exists and is not a zip of feedback. Choose another name.")
     pages = Pages(course, assignment)
-    written = {}
+    written: dict[str, Status] = {}
     for result in each_result(course, assignment):
         if result.status != Status.MISSING:
             page = pages.render(result).encode("utf-8", "replace")
@@ -81,10 +77,6 @@ def page_path(course: Course, student: str, assignment: str) -> Path:
     return course.feedback(student, assignment) / f"{assignment}.html"
 
 
-def is_students(cell: Cell) -> bool:
-    return bool(cell["metadata"].get("rlcourse", {}).get("student"))
-
-
 def _cells(path: Path) -> list[Cell]:
     return list(json.loads(path.read_bytes())["cells"])
 
@@ -96,18 +88,20 @@ def _grade_id(cell: Cell) -> str:
 def _show(cell: Cell) -> Markup:
     source = "".join(cell["source"])
     if cell["cell_type"] == "markdown":
-        return Markup('<div class="written">{}</div>').format(markup.markdown(source))
+        text = markup.markdown(source, cell.get("attachments"))
+        return Markup('<div class="written">{}</div>').format(text)
     return Markup("<pre>{}</pre>").format(markup.code(source))
 
 
 def _questions(cells: list[Cell]) -> dict[str, Question]:
-    questions, question, text = {}, Question(), Markup()
+    questions: dict[str, Question] = {}
+    question, text = Question(), Markup()
     for cell in cells:
         role = cell["metadata"].get("nbgrader", {})
         if role.get("solution"):
             question.answers.append(_grade_id(cell))
         elif cell["cell_type"] == "markdown":
-            text += markup.course_markdown("".join(cell["source"]))
+            text += markup.course_markdown("".join(cell["source"]), cell.get("attachments"))
         elif not questions and not question.answers:
             text = Markup()  # The introduction ends at the set-up cell.
         if role.get("grade") or role.get("task"):
@@ -117,21 +111,11 @@ def _questions(cells: list[Cell]) -> dict[str, Question]:
     return questions
 
 
-ZIP_COMMENT = b"rlcourse feedback"
-
-
-def _is_feedback_zip(path: Path) -> bool:
-    return path.is_file() and path.read_bytes().endswith(ZIP_COMMENT)
-
-
 def _pack(course: Course, assignment: str, students: list[str], path: Path) -> None:
     """Names each page as the LMS named the student's file, which is how it matches an upload."""
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.comment = ZIP_COMMENT
+    with new_zip(path, "feedback") as archive:
         for student in students:
             receipt = Receipt.load(course.submitted(student, assignment))
             prefix = (receipt and receipt.prefix) or f"{student}/"
             name = f"{prefix}{assignment}_feedback.html"
             archive.write(page_path(course, student, assignment), name)
-    write_file(path, packed.getvalue())

@@ -8,6 +8,7 @@ from nbgrader.api import Assignment, MissingEntry, SubmittedAssignment
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
+from rlcourse.teach.grading.release import exclusive
 from rlcourse.teach.results import Result
 from rlcourse.teach.term.attempts import Receipt
 from rlcourse.teach.term.times import Term
@@ -68,7 +69,7 @@ def set_due(course: Course, assignment: str, when: str, student: str | None = No
             f'Write the due date as "2027-02-01 23:59" or 2027-02-01, not as {when!r}.'
         ) from None
     due = term.to_utc(typed if ":" in when else typed.replace(hour=23, minute=59))
-    with course.lock(), course.gradebook() as book:
+    with exclusive(course), course.gradebook() as book:
         entry = book.update_or_create_assignment(assignment)
         if student is None:
             entry.duedate = due

@@ -192,7 +192,7 @@ def _sort_plain(files: list[File], assignment: str, download_name: str) -> Sorte
 
 def _owner(parts: tuple[str, ...], assignment: str) -> str:
     """Whose a file is: the name of its folder or its own, less the assignment's. May be empty."""
-    if parts[0].startswith("."):
+    if not parts or parts[0].startswith("."):
         return ""
     name = parts[0] if len(parts) > 1 else os.path.splitext(parts[0])[0]
     titles = "|".join([re.escape(assignment), re.escape(assignment.partition("_")[0])])
@@ -209,6 +209,8 @@ def _is_wrapper(files: list[File], depth: int, assignment: str, download_name: s
         return False
     (folder,) = folders
     inside = [_owner(file.parts[depth + 1 :], assignment) for file in work]
+    if "assignments" in inside:  # the whole student edition, handed back
+        return False
     named = len(set(inside) - {""})
     if not _owner((folder, ""), assignment) or folder == download_name:
         return named > 0

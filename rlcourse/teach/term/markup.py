@@ -5,6 +5,7 @@ import keyword
 import re
 from functools import lru_cache
 from typing import Any
+from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
@@ -16,6 +17,7 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 # Longer text is shown as it was typed, which takes time in proportion to its length.
 MAX_MARKDOWN = 20_000
 MAX_FORMULA = 2_000
+PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 # MathML's other attributes can carry links and styles.
 ATTRIBUTES = re.compile(
     r"display(style)?|mathvariant|stretchy|fence|form|accent(under)?|[lr]space|linethickness"
@@ -62,7 +64,12 @@ def _link(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str
 
 def _picture(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
     """Only a picture that the text itself holds is shown: a page fetches nothing."""
-    if tokens[index].attrs["src"].startswith("data:image/"):
+    attributes = tokens[index].attrs
+    pasted = env.get("attachments", {}).get(unquote(attributes["src"]).removeprefix("attachment:"))
+    for kind in PICTURES:
+        if pasted and kind in pasted:
+            attributes["src"] = f"data:{kind};base64,{''.join(pasted[kind])}"
+    if attributes["src"].startswith("data:image/"):
         return str(renderer.image(tokens, index, options, env))
     return f"<em>[picture: {html.escape(tokens[index].content)}]</em>"
 
@@ -84,17 +91,16 @@ def _renderer(allow_html: bool) -> MarkdownIt:
 _COURSE, _ANSWER = _renderer(allow_html=True), _renderer(allow_html=False)
 
 
-def course_markdown(text: str) -> Markup:
+def course_markdown(text: str, attachments: Any = None) -> Markup:
     """The course's own Markdown, whose HTML (folded hints) is kept."""
-    return Markup(_COURSE.render(text))
+    return Markup(_COURSE.render(text, {"attachments": attachments or {}}))
 
 
-@lru_cache(maxsize=256)
-def markdown(text: str) -> Markup:
+def markdown(text: str, attachments: Any = None) -> Markup:
     """Markdown that anyone may have written. Its HTML stays text."""
     if len(text) > MAX_MARKDOWN:
         return Markup('<pre class="typed">{}</pre>').format(text)
-    return Markup(_ANSWER.render(text))
+    return Markup(_ANSWER.render(text, {"attachments": attachments or {}}))
 
 
 def code(source: str) -> Markup:

@@ -1,6 +1,10 @@
 """What the grade sheets and the pages share: numbers, templates and writing a file."""
 
+import io
 import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -33,6 +37,19 @@ def write_file(path: Path, content: bytes) -> None:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise CourseError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+@contextmanager
+def new_zip(path: Path, kind: str) -> Iterator[zipfile.ZipFile]:
+    """A zip to fill. It replaces only an earlier one of its kind, and never a download."""
+    label = f"rlcourse {kind}".encode()
+    if path.exists() and not (path.is_file() and path.read_bytes().endswith(label)):
+        raise CourseError(f"{path} exists and is not an earlier {kind} zip. Choose another name.")
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        archive.comment = label
+        yield archive
+    write_file(path, packed.getvalue())
 
 
 PAGES = Environment(

@@ -10,9 +10,10 @@ from nbformat import NotebookNode
 from traitlets import default
 
 from rlcourse.teach.course import Course
+from rlcourse.teach.grading.rebuild import is_students
 from rlcourse.teach.results import Result, load_results
 from rlcourse.teach.term import markup
-from rlcourse.teach.term.feedback import Pages, is_students, page_path
+from rlcourse.teach.term.feedback import Pages, page_path
 
 PLAIN_OUTPUTS = ("text/plain", "image/png")
 
@@ -57,12 +58,12 @@ class ShowAsText(Preprocessor):
         nb.metadata.pop("widgets", None)
         for cell in nb.cells:
             if cell.cell_type != "code":
-                ours = cell.metadata.get("nbgrader", {}).get("locked") and not is_students(cell)
-                page = (markup.course_markdown if ours else markup.markdown)(cell.source)
+                render = markup.markdown if is_students(cell) else markup.course_markdown
+                page = str(render(cell.source, cell.pop("attachments", None)))
                 # A block of HTML on one line passes through nbconvert's Markdown untouched.
-                cell.source = "<div>{}</div>".format(str(page).replace("\n", "&#10;"))
+                line = page.replace("\n", "&#10;")
+                cell.source = f'<div class="tex2jax_ignore">{line}</div>'
                 cell.cell_type = "markdown"
-                cell.pop("attachments", None)
             for output in cell.get("outputs", []):
                 if "data" in output:
                     output.data = {k: v for k, v in output.data.items() if k in PLAIN_OUTPUTS}

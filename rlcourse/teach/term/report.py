@@ -66,7 +66,7 @@ def report(course: Course, assignment: str) -> Path:
         raise CourseError(f"No {assignment} has been graded yet: run `rlcourse grade` first.")
     automatic = sum(e.max_score for e in judged[0].exercises if not e.manual)
     mistakes = _mistakes(judged)
-    sections = defaultdict(set)
+    sections: dict[str, set[str]] = defaultdict(set)
     for mistake in mistakes:
         if mistake.section:
             sections[mistake.section] |= mistake.students

@@ -141,7 +141,12 @@ def _canvas_entries(header: Row, rows: list[Row]) -> list[Entry]:
         return []
     logins = _columns(header, "SIS Login ID", "SIS User ID")
     return [
-        Entry(row, row[key], ", ".join(row[c] for c in names), [row[c] for c in logins])
+        Entry(
+            row,
+            row[key].removesuffix(".0"),
+            ", ".join(row[c] for c in names),
+            [row[c] for c in logins],
+        )
         for row in rows
         if row[key]
     ]
@@ -151,9 +156,11 @@ def _moodle_entries(header: Row, rows: list[Row]) -> list[Entry]:
     titled = [column for column, cell in enumerate(header.cells) if cell]
     if len(titled) < 3 or not rows:
         return []
-    key = (_columns(header, "Identifier") or titled)[0]
-    if not PARTICIPANT.fullmatch(rows[0][key]):
-        return []
+    key = _column(header, "Identifier")
+    if key is None:  # In another language, the header is the row above the first participant.
+        key = titled[0]
+        if not PARTICIPANT.fullmatch(rows[0][key]):
+            return []
     name = (_columns(header, "Full name") or [key + 1])[0]
     logins = _columns(header, "Username", "ID number")
     times = _columns(header, "Last modified (submission)")

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +24,7 @@ class Row:
 
 
 class Sheet:
-    """`rows` holds the rows that are not blank, with their cells stripped of outer spaces."""
+    """`rows` holds the rows that are not blank, with their cells stripped and normalised."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -63,22 +64,22 @@ def _split(text: str, delimiter: str) -> list[Row]:
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows, start = [], 0
     for cells in reader:
-        stripped = [cell.strip() for cell in cells]
+        stripped = [unicodedata.normalize("NFKC", cell).strip() for cell in cells]
         rows.append(Row(start + 1, stripped, "".join(lines[start : reader.line_num])))
         start = reader.line_num
     return rows
 
 
 def _width(text: str, delimiter: str) -> int:
-    """The columns that this delimiter gives the header: the first row of three or more."""
-    widths = (len(row.cells) for row in _split(text[:20_000], delimiter))
-    return next((width for width in widths if width >= 3), 0)
+    """The most columns that two rows reach. One alone may be a title or a comment."""
+    widths = sorted(len(row.cells) for row in _split(text[:200_000], delimiter))
+    return min(widths[-2:], default=0)
 
 
 def number(text: str) -> float | None:
     """A number with a decimal point or comma. `1,000` could be either, and is not one."""
     text = re.sub(r"[\s']", "", text)
-    if re.fullmatch(r"\d+([.,](\d\d?|\d{4,}))?", text):
+    if re.fullmatch(r"\d+([.,](\d\d?|\d{4,}))?|\d([.,]\d+)?[Ee]\+?\d\d?", text):
         return float(text.replace(",", "."))
     if re.fullmatch(r"\d{1,3}((,\d{3})+\.|(\.\d{3})+,)\d+", text):
         whole, fraction = re.split(r"[.,](?=\d+$)", text)

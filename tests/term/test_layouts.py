@@ -1,0 +1,78 @@
+"""Whose file is whose, from names alone."""
+
+from datetime import datetime
+
+import pytest
+
+from rlcourse.teach.term.download import File
+from rlcourse.teach.term.layouts import sort_files
+
+
+def sort(*names):
+    files = [File(tuple(name.split("/")), 0, 0, bytes) for name in names]
+    return sort_files(files, "hw2_td", "download")
+
+
+@pytest.mark.parametrize("wrapper", ["", "Unzipped here/"])
+@pytest.mark.parametrize(
+    "name, layout, key, file",
+    [
+        ("student7_123_9001_hw2_td.ipynb", "Canvas", "123", "hw2_td.ipynb"),
+        ("étudiant_LATE_123_9001_a_1_2_b.ipynb", "Canvas", "123", "a_1_2_b.ipynb"),
+        ("LATE_anon_Ab3xZ_9001_x.ipynb", "Canvas", "anon_Ab3xZ", "x.ipynb"),
+        ("anon_12345_9001_x.ipynb", "Canvas", "anon_12345", "x.ipynb"),
+        ("student_123_text.html", "Canvas", "123", "student_123_text.html"),
+        ("Student A_77_assignsubmission_file_/x.ipynb", "Moodle", "77", "x.ipynb"),
+        ("Student A_77_assignsubmission_file/a/x.ipynb", "Moodle", "77", "a/x.ipynb"),
+        ("Student A_77_assignsubmission_file_x_1.ipynb", "Moodle", "77", "x_1.ipynb"),
+        ("HW 2_s7_attempt_2027-01-30-15-00-00_x.ipynb", "Blackboard", "HW 2_s7", "x.ipynb"),
+        ("HW 2_s7_poging_2027-01-30-15-00-00_x.ipynb", "Blackboard", "HW 2_s7", "x.ipynb"),
+        ("55-9 - Student A - Sep 20, 2024 1035 PM/x.ipynb", "Brightspace", "55", "x.ipynb"),
+        ("55-9 - A-B C- Sep 2, 2024 905 AM - x - y.ipynb", "Brightspace", "55", "x - y.ipynb"),
+    ],
+)
+def test_lms_names(wrapper, name, layout, key, file):
+    found = sort(wrapper + name)
+    (attempt,) = found.attempts
+    assert (found.layout, attempt.key, *map(str, attempt.files)) == (layout, key, file)
+    assert attempt.late == ("LATE" in name)
+
+
+@pytest.mark.parametrize(
+    "stamp, clock",
+    [
+        ("Sep 20, 2024 1035 PM", datetime(2024, 9, 20, 22, 35)),
+        ("Sep 20, 2024 1205 AM", datetime(2024, 9, 20, 0, 5)),
+        ("Sep 2, 2024 905\u202fAM", datetime(2024, 9, 2, 9, 5)),
+        ("20 September 2024 2235", datetime(2024, 9, 20, 22, 35)),
+        ("20 août 2024 2235", None),
+        ("01-02-2024 2235", None),
+    ],
+)
+def test_brightspace_dates_are_read_or_left_unknown(stamp, clock):
+    assert sort(f"55-9 - Student A - {stamp}/x.ipynb").attempts[0].clock == clock
+
+
+@pytest.mark.parametrize(
+    "names, owners, unplaced",
+    [
+        (["a/x.ipynb", "b/y.ipynb"], ["a", "b"], []),
+        (["class/a/x.ipynb", "class/b/x.ipynb", "notes.txt"], ["a", "b"], ["notes.txt"]),
+        (["class/a.ipynb", "class/b.zip", "class/b.pdf"], ["a", "b"], []),
+        (["a_hw2_td.ipynb", "HW2 - b.ipynb"], ["a", "b"], []),
+        (["a.ipynb", "hw2_td (1).ipynb"], ["a"], ["hw2_td (1).ipynb"]),
+        (["a.ipynb", "Untitled3.ipynb"], ["a"], ["Untitled3.ipynb"]),
+        (["a/hw2_td.ipynb"], ["a"], []),
+        (["a/hw2_td.ipynb", "a/scratch.ipynb"], ["a"], []),
+        (["a/hw2_td/hw2_td.ipynb"], ["a"], []),
+        (["a/start.ipynb", "a/lectures/01.ipynb", "a/assignments/hw2_td/hw2_td.ipynb"], ["a"], []),
+        (["submissions/a/hw2_td.ipynb"], ["a"], []),
+        (["a_2027_1_hw.ipynb", "b_2027_1_hw.ipynb"], ["a_2027_1_hw", "b_2027_1_hw"], []),
+        (["a/hw_1_2_x.ipynb", "b/hw_1_2_x.ipynb"], ["a", "b"], []),
+    ],
+)
+def test_plain_folders(names, owners, unplaced):
+    found = sort(*names)
+    assert found.layout == "plain"
+    assert [attempt.key for attempt in found.attempts] == owners
+    assert list(map(str, found.unplaced)) == unplaced
