@@ -99,8 +99,11 @@ class MDP:
         below = (total[1:] - low) / (high - low)
         share = (np.arange(len(row)) - first[row]) / counts[row]
         guide = np.searchsorted(row + below, row + share).clip(first[row], first[row + 1] - 1)
-        state = rows.indices.astype(np.int64)
-        return Outcomes(self.n_actions, first, below, guide, state, self._rewards, self.terminal)
+        guide, state = guide.astype(np.int32), rows.indices.astype(np.int32)
+        even = np.bincount(row, rows.data != rows.data[first[row]], len(counts)) == 0
+        return Outcomes(
+            self.n_actions, first, even, below, guide, state, self._rewards, self.terminal
+        )
 
     def spaces(self) -> tuple[gymnasium.Space, gymnasium.Space]:
         """The observation space and the action space."""
@@ -148,6 +151,7 @@ class Outcomes(NamedTuple):
 
     n_actions: int
     first: np.ndarray  # where each row begins
+    even: np.ndarray  # whether the row's outcomes are equally likely
     below: np.ndarray  # cumulative probability within the row
     guide: np.ndarray  # where to begin the search, so that a draw takes constant time
     state: np.ndarray
@@ -160,20 +164,23 @@ class Outcomes(NamedTuple):
         count = self.first[unsigned(row + 1)] - k
         if count == 0:
             raise ValueError("that action is not legal in this state")
-        if count > 1:
+        if count > 1 and self.even[unsigned(row)]:
+            k += int(rng.random() * count)
+        elif count > 1:
             u = rng.random()
-            k = self.guide[unsigned(k + int(u * count))]
+            k = np.int64(self.guide[unsigned(k + int(u * count))])
+            k += 1 if self.below[unsigned(k)] <= u else 0  # usually enough, and needs no branch
             while self.below[unsigned(k)] <= u:
                 k += 1
         return unsigned(k)
 
     @piece
     def begin(self, state: np.ndarray, rng: Generator) -> int:
-        s = state[0] = self.state[self.draw(len(self.first) - 2, rng)]
+        s = state[0] = np.int64(self.state[self.draw(len(self.first) - 2, rng)])
         return s
 
     @piece
     def move(self, state: np.ndarray, a: int, rng: Generator) -> tuple[int, float, bool]:
         k = self.draw(state[0] * self.n_actions + a, rng)
-        s = state[0] = self.state[k]
+        s = state[0] = np.int64(self.state[k])
         return s, self.reward[k], self.terminal[unsigned(s)]

@@ -17,10 +17,10 @@ def sample(probabilities: np.ndarray, rng: Generator) -> int:
     u, a = rng.random(), 0
     for b in range(len(probabilities) - 1):
         u -= probabilities[b]
-        a += u >= 0
-    while a and probabilities[a] == 0:  # rounding must not pick an impossible action
+        a = b + 1 if u >= 0 else a
+    while probabilities[a] == 0 and a > 0:  # rounding must not pick an impossible action
         a -= 1
-    return int(a)
+    return a
 
 
 @piece

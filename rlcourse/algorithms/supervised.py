@@ -6,7 +6,7 @@ import numpy as np
 
 from rlcourse import validate
 from rlcourse.algorithms.contract import algorithm_with
-from rlcourse.features import Features, _as_rows, nudge, v_hat
+from rlcourse.features import Features, as_rows, nudge, v_hat
 from rlcourse.network import Network, backward, forward, workspace
 
 
@@ -18,7 +18,7 @@ def _check_targets(arguments: dict[str, Any]) -> None:
 def _check_linear(arguments: dict[str, Any]) -> None:
     features = arguments["features"]
     arguments["w"] = validate.table("w", arguments["w"], (features.size,), "one for each feature")
-    arguments["states"] = _as_rows(features, arguments["states"])[0]
+    arguments["states"] = as_rows(features, arguments["states"])[0]
     _check_targets(arguments)
 
 

@@ -37,24 +37,32 @@ def kernel(function: F) -> F:
     """A piece that is a loop over numbers, so that it runs compiled even when Python calls it.
 
     It plays the part of a NumPy routine. Its caller answers for the shapes of its arguments.
+    If the first argument's class is marked `quick_in_python`, the loop is too short to be worth it.
     """
     remember_source(function)
 
+    chosen: dict[type, Callable[..., Any] | None] = {}
+
     @functools.wraps(function)
     def call(*args: Any) -> Any:
-        return compile_for(function, *[type(arg) for arg in args[:2]])(*args)
+        cls = type(args[0])
+        if cls not in chosen:
+            quick = hasattr(cls, "quick_in_python")
+            chosen[cls] = None if quick else compile_for(function, cls).dispatcher
+        run = chosen[cls]
+        return run(args) if run else function(*args)
 
     PIECES.append((call, function))
     return cast(F, call)
 
 
 @functools.cache
-def compile_for(function: Callable[..., Any], *classes: type) -> Callable[..., Any]:
+def compile_for(function: Callable[..., Any], *classes: type) -> Any:
     """The compiled function. It is kept on disk unless it involves a NamedTuple of the user's."""
     from rlcourse.compiler import bridge
 
     parts = [function, *(cls for cls in classes if hasattr(cls, "_fields"))]
-    return bridge.jit(function, cache=all(p.__module__.startswith("rlcourse.") for p in parts))
+    return bridge.Entry(function, cache=all(p.__module__.startswith("rlcourse.") for p in parts))
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -53,7 +53,7 @@ def _borrower(only: type) -> Any:
     return intrinsic(lambda typing_context, values: (values(values), build))
 
 
-def _entry(*args: Any) -> Any:
+def _entry(args: Any) -> Any:
     return body(*borrow(args))  # type: ignore[name-defined]  # noqa: F821
 
 
@@ -77,15 +77,27 @@ def inner(function: Callable[..., Any], *, trusted: bool) -> Any:
     return numba.njit(function, boundscheck=not trusted, no_cfunc_wrapper=True, **INLINE)
 
 
-def jit(function: Callable[..., Any], *, cache: bool, trusted: bool = True) -> Any:
+class CannotCompile(TypeError):
+    """Numba does not support something in a function. The cause is Numba's own error."""
+
+
+def _kind(value: Any) -> Any:
+    """Enough to tell Numba's types apart. Numba's own way takes longer than a short run."""
+    if isinstance(value, np.ndarray):
+        return value.dtype, value.ndim, value.flags.num
+    if isinstance(value, tuple):
+        return type(value), *map(_kind, value)
+    return value if callable(value) else type(value)
+
+
+class Entry:
     """A compiled function for Python to call, with arguments by position.
 
     Numba's cache notices edits to the function's own file only, so each state of the package's
     source gets a cache folder of its own.
     """
-    with _lock:
-        while PIECES:
-            _register(*PIECES.pop())
+
+    def __init__(self, function: Callable[..., Any], *, cache: bool, trusted: bool = True) -> None:
         body = inner(function, trusted=trusted)
         body.targetoptions["no_cpython_wrapper"] = True  # less to compile
         borrow = _borrower(types.Type if trusted else types.BaseNamedTuple)
@@ -93,18 +105,30 @@ def jit(function: Callable[..., Any], *, cache: bool, trusted: bool = True) -> A
             _entry.__code__, {"body": body, "borrow": borrow, "__name__": __name__}
         )
         entry.__qualname__ = f"{function.__module__}.{function.__qualname__}"
-        compiled = numba.njit(entry, nogil=True, no_cfunc_wrapper=True)
-        if cache:
-            key = hashlib.sha256(repr((sorted(SOURCES.items()), sys.version)).encode())
-            config: Any = numba.config
-            chosen = config.CACHE_DIR
-            root = chosen or platformdirs.user_cache_dir("rlcourse")
-            config.CACHE_DIR = f"{root}/{key.hexdigest()[:16]}"
+        self.dispatcher = numba.njit(entry, nogil=True, no_cfunc_wrapper=True)
+        self.versions: dict[Any, Callable[..., Any]] = {}
+        with _lock:
+            while PIECES:
+                _register(*PIECES.pop())
+            if cache:
+                key = hashlib.sha256(repr((sorted(SOURCES.items()), sys.version)).encode())
+                config: Any = numba.config
+                chosen = config.CACHE_DIR
+                root = chosen or platformdirs.user_cache_dir("rlcourse")
+                config.CACHE_DIR = f"{root}/{key.hexdigest()[:16]}"
+                try:
+                    self.dispatcher.enable_caching()
+                finally:
+                    config.CACHE_DIR = chosen
+
+    def __call__(self, *args: Any) -> Any:
+        kind = _kind(args)
+        if kind not in self.versions:
             try:
-                compiled.enable_caching()
-            finally:
-                config.CACHE_DIR = chosen
-        return compiled
+                self.versions[kind] = self.dispatcher.compile((numba.typeof(args),))
+            except Exception as error:
+                raise CannotCompile(str(error)) from error
+        return self.versions[kind](args)
 
 
-remember_source(jit)
+remember_source(inner)

@@ -37,6 +37,7 @@ def _choice(rng, a, p=None):  # type: ignore[no-untyped-def]
 
 def _jit(function: Any, done: dict[Any, Any]) -> Any:
     """A compiled copy of the function, in which the user's other functions are compiled too."""
+    function = getattr(function, "py_func", function)  # it may be compiled already
     if not inspect.isfunction(function) or str(function.__module__).startswith(
         ("rlcourse", "numpy")
     ):
@@ -78,7 +79,7 @@ class Compiled:
         if not inspect.isfunction(function):
             raise TypeError(f"compiled takes a function written with def, not {function!r}")
         functools.update_wrapper(self, function)
-        self.function = function
+        self.py_func = function
         self.signature = inspect.signature(function)
         self.copies: dict[Any, Any] = {}
         self.entry: Any = None
@@ -93,24 +94,22 @@ class Compiled:
         if not self.refused and (env is None or isinstance(env, Env)):
             with self.lock:
                 if self.entry is None:
-                    copy = _jit(self.function, self.copies).py_func
-                    self.entry = bridge.jit(copy, cache=False, trusted=False)
+                    copy = _jit(self.py_func, self.copies).py_func
+                    self.entry = bridge.Entry(copy, cache=False, trusted=False)
                 inputs = {name: _jit(value, self.copies) for name, value in values.items()}
             try:
                 return drive(self.entry, inputs)
-            except Exception as error:
-                if self.entry.signatures and not isinstance(error, numba.core.errors.NumbaError):
-                    raise  # it compiled, and this came from running it
+            except bridge.CannotCompile as error:
                 self.refuse(error)
         if self.refused:
             current().slow = True
-        return self.function(*args, **kwargs)
+        return self.py_func(*args, **kwargs)
 
     def refuse(self, error: Exception) -> None:
         with self.lock:
             if not self.refused:
                 print(
-                    f"Numba cannot compile {self.function.__name__}, so it runs as plain Python, "
+                    f"Numba cannot compile {self.py_func.__name__}, so it runs as plain Python, "
                     f"with fewer runs. Your marks do not depend on this.\n  why: {_reason(error)}"
                 )
             self.refused = True

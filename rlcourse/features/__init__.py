@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlcourse import validate
-from rlcourse.compiler import kernel, unsigned
+from rlcourse.compiler import compile_for, kernel, unsigned
 
 
 class Features(Protocol):
@@ -61,13 +61,11 @@ def nudge(features: Features, w: np.ndarray, s: Any, amount: float) -> None:
         w[unsigned(i)] += amount * x
 
 
-@kernel
 def _fill(features: Features, states: np.ndarray, X: np.ndarray) -> None:
     for j in range(len(states)):
         nudge(features, X[j], states[j], 1.0)
 
 
-@kernel
 def _predict(features: Features, states: np.ndarray, w: np.ndarray, values: np.ndarray) -> None:
     for j in range(len(states)):
         q_hats(features, w, states[j], values[j])
@@ -90,7 +88,8 @@ def check_fit(features: Features, space: gymnasium.Space) -> None:
         raise ValueError(f"the features are for {made_for}, but the environment has {space}")
 
 
-def _as_rows(features: Features, states: ArrayLike | None) -> tuple[np.ndarray, tuple[int, ...]]:
+def as_rows(features: Features, states: ArrayLike | None) -> tuple[np.ndarray, tuple[int, ...]]:
+    """Checked states in one flat array, and the shape that they came in."""
     if features.n_states:
         array = np.arange(features.n_states) if states is None else states
         array = validate.states("states", array, features.n_states)
@@ -103,18 +102,18 @@ def _as_rows(features: Features, states: ArrayLike | None) -> tuple[np.ndarray, 
 
 def feature_matrix(features: Features, states: ArrayLike | None = None) -> np.ndarray:
     """The dense vectors x(s) for an array of states: by default, for every numbered state."""
-    rows, shape = _as_rows(features, states)
+    rows, shape = as_rows(features, states)
     X = np.zeros((len(rows), features.size))
-    _fill(features, rows, X)
+    compile_for(_fill, type(features))(features, rows, X)
     return X.reshape(*shape, features.size)
 
 
 def predict(features: Features, w: ArrayLike, states: ArrayLike | None = None) -> np.ndarray:
     """The values of an array of states, or their action values if w has a column per action."""
-    rows, shape = _as_rows(features, states)
+    rows, shape = as_rows(features, states)
     actions = np.shape(w)[1:2]
     weights = validate.table("w", w, (features.size, *actions), "a row for each feature")
     weights = weights.reshape(features.size, -1)
     values = np.zeros((len(rows), weights.shape[1]))
-    _predict(features, rows, weights, values)
+    compile_for(_predict, type(features))(features, rows, weights, values)
     return values.reshape((*shape, *actions))

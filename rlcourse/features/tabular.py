@@ -35,17 +35,42 @@ class Lookup(NamedTuple):
         return self.indices[unsigned(s), k], self.entries[unsigned(s), k]
 
 
-def aggregation(group: ArrayLike) -> Lookup:
+class Groups(NamedTuple):
+    """x(s) is 1 at the index of the state's group, and 0 elsewhere."""
+
+    size: int
+    group: np.ndarray
+
+    @property
+    def n_states(self) -> int:
+        return len(self.group)
+
+    @property
+    def dimensions(self) -> int:
+        return 0
+
+    @property
+    def quick_in_python(self) -> bool:
+        return True
+
+    @piece
+    def n_active(self) -> int:
+        return 1
+
+    @piece
+    def active(self, s: int, k: int) -> tuple[int, float]:
+        return self.group[unsigned(s)], 1.0
+
+
+def aggregation(group: ArrayLike) -> Groups:
     """State aggregation: state s shares the one weight of its group, `group[s]`."""
     groups = np.asarray(group)
     if groups.ndim != 1 or not groups.size or groups.dtype.kind not in "iu" or groups.min() < 0:
         raise ValueError("group must give each state a whole number from 0 up")
-    return Lookup(
-        int(groups.max()) + 1, groups.astype(np.int64)[:, None], np.ones((len(groups), 1))
-    )
+    return Groups(int(groups.max()) + 1, groups.astype(np.int64))
 
 
-def one_hot(n_states: int) -> Lookup:
+def one_hot(n_states: int) -> Groups:
     """One weight for each state: a table."""
     return aggregation(np.arange(validate.whole("n_states", n_states, most=10**8)))
 

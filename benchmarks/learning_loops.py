@@ -1,0 +1,131 @@
+"""Four algorithms, compiled and uncompiled, beside plain NumPy loops on Gymnasium."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+
+import rlcourse as rl
+from benchmarks import _plain
+from benchmarks._timing import timed
+from benchmarks.mountain_car import ALPHA, CAR, TILES
+
+CLIFF = rl.from_gymnasium(gymnasium.make("CliffWalking-v1"))
+REPEATS = 100  # compiled runs for each plain one, so that both take long enough to time
+
+
+class Case(NamedTuple):
+    task: Any
+    make: Callable[[], Any]
+    ours: Callable[[Any, np.random.Generator], Any]
+    plain: Callable[[Any, np.random.Generator], Any]
+    outcome: Callable[[Any], float]  # of the learned array: must agree across implementations
+
+
+class Counted(gymnasium.Wrapper):
+    steps = 0
+
+    def step(self, action: Any) -> Any:
+        self.steps += 1
+        return self.env.step(action)
+
+
+CASES = {
+    "q_learning": Case(
+        CLIFF,
+        lambda: gymnasium.make("CliffWalking-v1"),
+        lambda env, rng: rl.q_learning(
+            env, np.zeros((48, 4)), episodes=5000, alpha=0.5, gamma=1, epsilon=0.1, rng=rng
+        ),
+        lambda env, rng: _plain.q_learning(env, 5000, rng),
+        lambda q: q[36].max(),
+    ),
+    "n_step_td": Case(
+        CLIFF,
+        lambda: gymnasium.make("CliffWalking-v1"),
+        lambda env, rng: rl.n_step_td(
+            env,
+            np.full((48, 4), 0.25),
+            rl.one_hot(48),
+            np.zeros(48),
+            n=4,
+            episodes=30,
+            alpha=0.002,
+            gamma=0.9,
+            rng=rng,
+        ),
+        lambda env, rng: _plain.n_step_td(env, 30, rng),
+        lambda v: v[36],
+    ),
+    "sarsa_lambda": Case(
+        CAR,
+        lambda: gymnasium.make("MountainCar-v0", max_episode_steps=10**9),
+        lambda env, rng: rl.sarsa_lambda(
+            env,
+            TILES,
+            np.zeros((TILES.size, 3)),
+            lam=0.9,
+            replacing=True,
+            episodes=500,
+            alpha=ALPHA,
+            gamma=1,
+            epsilon=0,
+            rng=rng,
+        ),
+        lambda env, rng: _plain.sarsa_lambda(env, 500, rng),
+        lambda w: rl.predict(TILES, w, [-0.5, 0]).max(),
+    ),
+    "differential_sarsa": Case(
+        rl.access_control(),
+        _plain.Queue,
+        lambda env, rng: rl.differential_sarsa(
+            env,
+            rl.one_hot(44),
+            np.zeros((44, 2)),
+            steps=200_000,
+            alpha=0.01,
+            beta=0.01,
+            epsilon=0.1,
+            rng=rng,
+        )[0],
+        lambda env, rng: _plain.differential_sarsa(env, 200_000, rng),
+        lambda q: q[7, 1] - q[7, 0],
+    ),
+}
+
+
+def _compare(case: Case, peers: bool) -> dict[str, float]:
+    def trial(rng: np.random.Generator) -> tuple[Any, int]:
+        env = rl.Env(case.task, rng)
+        return case.ours(env, rng), env.lengths.sum()
+
+    trial(rl.generator())  # compile
+    trials, seconds = timed(lambda: [trial(rl.generator(i)) for i in range(REPEATS)])
+    speeds = {"compiled": sum(steps for _, steps in trials) / seconds}
+    if not peers:
+        return {"steps_per_cpu_second": speeds["compiled"]}
+    outcomes = np.array([case.outcome(learned) for learned, _ in trials])
+    for name, learn in {"uncompiled": case.ours, "plain": case.plain}.items():
+        counted, env = Counted(case.make()), case.make()  # count first, so as not to time counting
+        counted.reset(seed=0)
+        env.reset(seed=0)
+        learn(counted, rl.generator())
+        learned, seconds = timed(lambda: learn(env, rl.generator()))  # noqa: B023
+        speeds[name] = counted.steps / seconds
+        gap = abs(case.outcome(learned) - outcomes.mean())
+        assert gap <= 5 * outcomes.std() + 1e-9, f"the {name} loop learned something else"
+    return {
+        "steps_per_cpu_second": speeds["compiled"],
+        "plain_steps_per_cpu_second": speeds["plain"],
+        "times_plain": speeds["compiled"] / speeds["plain"],
+        "uncompiled_times_plain": speeds["uncompiled"] / speeds["plain"],
+    }
+
+
+def measure(peers: bool) -> dict[str, Any]:
+    return {
+        f"{name}.{key}": float(value)
+        for name, case in CASES.items()
+        for key, value in _compare(case, peers).items()
+    }

@@ -1,0 +1,37 @@
+"""One-step Sarsa on Mountain Car, 8 tilings, 100 runs of 500 episodes, beside gymnax."""
+
+from typing import Any
+
+import numpy as np
+
+import rlcourse as rl
+from benchmarks._timing import agree, timed
+
+CAR = rl.MountainCar()
+TILES = rl.tile_coding([-1.2, -0.07], [0.5, 0.07], tilings=8, tiles=8)
+ALPHA = 0.5 / 8
+
+
+def trial(rng: np.random.Generator, episodes: int = 500) -> np.ndarray:
+    """The length of each episode of one run."""
+    env, w = rl.Env(CAR, rng), np.zeros((TILES.size, 3))
+    rl.semi_gradient_sarsa(
+        env, TILES, w, episodes=episodes, alpha=ALPHA, gamma=1, epsilon=0, rng=rng
+    )
+    return env.lengths
+
+
+def measure(peers: bool, runs: int = 100) -> dict[str, Any]:
+    rl.run(trial, 1)  # compile
+    result, seconds = timed(lambda: rl.run(trial, runs))
+    steps = int(result.values.sum())
+    figures = {"steps": steps, "cpu_seconds": seconds, "steps_per_cpu_second": steps / seconds}
+    if peers:
+        from benchmarks._gymnax import prepare
+
+        # JAX needs a fixed number of steps, so each of its runs takes our mean.
+        episodes, peer_seconds = timed(prepare(runs, steps // runs, ALPHA))
+        agree("episodes finished in a run", 500, float(episodes.mean()), within=15)
+        figures["gymnax_cpu_seconds"] = peer_seconds
+        figures["times_gymnax"] = peer_seconds / seconds
+    return figures
