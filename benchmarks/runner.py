@@ -13,7 +13,7 @@ from benchmarks.mountain_car import trial
 
 def measure(peers: bool) -> dict[str, Any]:
     rl.run(trial, 1)  # compile
-    figures = {}
+    figures: dict[str, Any] = {}
     for name, runs, episodes in [("long_runs", 100, 500), ("short_runs", 2000, 1)]:
         seconds: dict[int, list[float]] = {1: [], 2: []}
         results = []

@@ -1,7 +1,7 @@
 """The agent's side of a task: reset, step, and a log of what happened."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import gymnasium
 import numpy as np
@@ -14,6 +14,16 @@ from rlcourse.threads import current, in_threads
 
 MAX_LOG_BYTES = 2**31
 EPISODE, RUNNING = 0, 1  # entries of Sampler.clock
+
+
+class Environment(Protocol):
+    """What an algorithm uses of an environment: ours, or any of Gymnasium's."""
+
+    def reset(self) -> tuple[Any, Any]:
+        """Begin an episode. Returns the state, and information that we ignore."""
+
+    def step(self, a: Any, /) -> tuple[Any, Any, bool, bool, Any]:
+        """Act. Returns the next state, the reward, terminated, truncated and that information."""
 
 
 class Sampler(NamedTuple):

@@ -175,12 +175,12 @@ class Outcomes(NamedTuple):
         return unsigned(k)
 
     @piece
-    def begin(self, state: np.ndarray, rng: Generator) -> int:
+    def begin(self, state: np.ndarray, rng: Generator) -> Any:
         s = state[0] = np.int64(self.state[self.draw(len(self.first) - 2, rng)])
         return s
 
     @piece
-    def move(self, state: np.ndarray, a: int, rng: Generator) -> tuple[int, float, bool]:
+    def move(self, state: np.ndarray, a: int, rng: Generator) -> tuple[Any, float, bool]:
         k = self.draw(state[0] * self.n_actions + a, rng)
         s = state[0] = np.int64(self.state[k])
         return s, self.reward[k], self.terminal[unsigned(s)]

@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from gymnasium import Env
 from numpy.random import Generator
 
 from rlcourse.algorithms.contract import BLEW_UP, HUGE
 from rlcourse.compiler import piece, unsigned
+from rlcourse.env import Environment
 from rlcourse.errors import Diverged
 
 
@@ -58,7 +58,7 @@ def epsilon_greedy(q: np.ndarray, epsilon: float, rng: Generator) -> int:
 
 @piece
 def play(
-    env: Env, policy: np.ndarray, rng: Generator
+    env: Environment, policy: np.ndarray, rng: Generator
 ) -> tuple[list[Any], list[int], list[float], bool]:
     """One episode: states S[0..T], actions A[0..T-1], rewards R[0..T-1], and whether it terminated.
 

@@ -1,19 +1,19 @@
 """Learning action values w[:, a] · x(s) while acting ε-greedily on them."""
 
 import numpy as np
-from gymnasium import Env
 from numpy.random import Generator
 
 from rlcourse.algorithms import traces
 from rlcourse.algorithms.acting import epsilon_greedy
 from rlcourse.algorithms.contract import algorithm
 from rlcourse.algorithms.returns import n_step_return
+from rlcourse.env import Environment
 from rlcourse.features import Features, nudge, q_hats, v_hat
 
 
 @algorithm
 def semi_gradient_sarsa(
-    env: Env,
+    env: Environment,
     features: Features,
     w: np.ndarray,
     *,
@@ -42,7 +42,7 @@ def semi_gradient_sarsa(
 
 @algorithm
 def n_step_sarsa(
-    env: Env,
+    env: Environment,
     features: Features,
     w: np.ndarray,
     *,
@@ -79,7 +79,7 @@ def n_step_sarsa(
 
 @algorithm
 def sarsa_lambda(
-    env: Env,
+    env: Environment,
     features: Features,
     w: np.ndarray,
     *,

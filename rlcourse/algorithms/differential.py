@@ -3,17 +3,17 @@
 from typing import Any
 
 import numpy as np
-from gymnasium import Env
 from numpy.random import Generator
 
 from rlcourse.algorithms.acting import epsilon_greedy, sample
 from rlcourse.algorithms.contract import algorithm
 from rlcourse.compiler import piece
+from rlcourse.env import Environment
 from rlcourse.features import Features, nudge, q_hats, v_hat
 
 
 @piece
-def step_on(env: Env, a: int) -> tuple[Any, float]:
+def step_on(env: Environment, a: int) -> tuple[Any, float]:
     """The next state and the reward, on a task that must not end."""
     s, r, terminated, truncated, _ = env.step(a)
     if terminated or truncated:
@@ -23,7 +23,7 @@ def step_on(env: Env, a: int) -> tuple[Any, float]:
 
 @algorithm
 def differential_td(
-    env: Env,
+    env: Environment,
     policy: np.ndarray,
     features: Features,
     w: np.ndarray,
@@ -47,7 +47,7 @@ def differential_td(
 
 @algorithm
 def differential_sarsa(
-    env: Env,
+    env: Environment,
     features: Features,
     w: np.ndarray,
     *,

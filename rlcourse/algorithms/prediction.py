@@ -1,19 +1,19 @@
 """Estimating state values w · x(s) for a given policy. With `one_hot` features, w is a table."""
 
 import numpy as np
-from gymnasium import Env
 from numpy.random import Generator
 
 from rlcourse.algorithms import traces
 from rlcourse.algorithms.acting import play, sample
 from rlcourse.algorithms.contract import algorithm
 from rlcourse.algorithms.returns import discounted_returns, lambda_returns, n_step_return
+from rlcourse.env import Environment
 from rlcourse.features import Features, nudge, v_hat
 
 
 @algorithm
 def gradient_mc(
-    env: Env,
+    env: Environment,
     policy: np.ndarray,
     features: Features,
     w: np.ndarray,
@@ -34,7 +34,7 @@ def gradient_mc(
 
 @algorithm
 def semi_gradient_td(
-    env: Env,
+    env: Environment,
     policy: np.ndarray,
     features: Features,
     w: np.ndarray,
@@ -58,7 +58,7 @@ def semi_gradient_td(
 
 @algorithm
 def n_step_td(
-    env: Env,
+    env: Environment,
     policy: np.ndarray,
     features: Features,
     w: np.ndarray,
@@ -88,7 +88,7 @@ def n_step_td(
 
 @algorithm
 def lambda_return_td(
-    env: Env,
+    env: Environment,
     policy: np.ndarray,
     features: Features,
     w: np.ndarray,
@@ -115,7 +115,7 @@ def lambda_return_td(
 
 @algorithm
 def td_lambda(
-    env: Env,
+    env: Environment,
     policy: np.ndarray,
     features: Features,
     w: np.ndarray,

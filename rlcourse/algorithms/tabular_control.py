@@ -1,16 +1,16 @@
 """Learning a table of action values q[s, a] while acting on it."""
 
 import numpy as np
-from gymnasium import Env
 from numpy.random import Generator
 
 from rlcourse.algorithms.acting import epsilon_greedy, highest
 from rlcourse.algorithms.contract import algorithm
+from rlcourse.env import Environment
 
 
 @algorithm
 def q_learning(
-    env: Env,
+    env: Environment,
     q: np.ndarray,
     *,
     episodes: int,
@@ -34,7 +34,7 @@ def q_learning(
 
 @algorithm
 def sarsa(
-    env: Env,
+    env: Environment,
     q: np.ndarray,
     *,
     episodes: int,

@@ -3,18 +3,24 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium import Env
 from numpy.random import Generator
 
 from rlcourse import validate
 from rlcourse.algorithms.acting import play, sample
 from rlcourse.algorithms.contract import algorithm, algorithm_with
 from rlcourse.algorithms.returns import discounted_returns
+from rlcourse.env import Environment
 
 
 @algorithm
 def every_visit_mc(
-    env: Env, policy: np.ndarray, v: np.ndarray, *, episodes: int, gamma: float, rng: Generator
+    env: Environment,
+    policy: np.ndarray,
+    v: np.ndarray,
+    *,
+    episodes: int,
+    gamma: float,
+    rng: Generator,
 ) -> np.ndarray:
     """v[s] becomes the mean of the returns that follow all visits to s."""
     visits = np.zeros(len(v))
@@ -29,7 +35,13 @@ def every_visit_mc(
 
 @algorithm
 def first_visit_mc(
-    env: Env, policy: np.ndarray, v: np.ndarray, *, episodes: int, gamma: float, rng: Generator
+    env: Environment,
+    policy: np.ndarray,
+    v: np.ndarray,
+    *,
+    episodes: int,
+    gamma: float,
+    rng: Generator,
 ) -> np.ndarray:
     """v[s] becomes the mean of the returns that follow each episode's first visit to s."""
     visits, last_seen = np.zeros(len(v)), np.full(len(v), -1)
@@ -46,7 +58,7 @@ def first_visit_mc(
 
 @algorithm
 def td0(
-    env: Env,
+    env: Environment,
     policy: np.ndarray,
     v: np.ndarray,
     *,
@@ -78,7 +90,7 @@ class Transitions(NamedTuple):
 
 
 @algorithm
-def record(env: Env, policy: np.ndarray, *, episodes: int, rng: Generator) -> Transitions:
+def record(env: Environment, policy: np.ndarray, *, episodes: int, rng: Generator) -> Transitions:
     """Play some episodes and store every step."""
     s, a, r, s_next, ends = [0][:0], [0][:0], [0.0][:0], [0][:0], [False][:0]  # typed and empty
     for _ in range(episodes):

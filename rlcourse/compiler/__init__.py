@@ -75,7 +75,7 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     return Compiled(function)
 
 
-def unsigned(i: int) -> int:
+def unsigned(i: Any) -> Any:
     """The index itself. Compiled, it tells Numba to skip its test for negative indices."""
     return i
 

@@ -16,7 +16,8 @@ from numba.extending import intrinsic, overload, overload_method
 
 from rlcourse.compiler import PIECES, SOURCES, remember_source, unsigned
 
-INLINE = {"forceinline": True, "error_model": "numpy"}
+INLINE: Any = {"forceinline": True, "error_model": "numpy"}
+LEAN: Any = {"no_cfunc_wrapper": True}  # less to compile
 _methods: set[str] = set()
 _lock = threading.Lock()
 
@@ -37,7 +38,7 @@ def _borrower(only: type) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         def strip(kind: Any, item: Any, chosen: bool) -> Any:
             if isinstance(kind, types.BaseTuple):
-                for i, part in enumerate(kind):
+                for i, part in enumerate(kind.types):
                     inner = builder.extract_value(item, i)
                     inner = strip(part, inner, chosen or isinstance(part, only))
                     item = builder.insert_value(item, inner, i)
@@ -65,16 +66,17 @@ def _register(called: Callable[..., Any], body: Callable[..., Any]) -> None:
         return getattr(args[0].instance_class, name, None) if is_method else body
 
     choose.__signature__ = signature  # type: ignore[attr-defined]
+    options: Any = {"strict": False, "jit_options": INLINE}
     if not is_method:
-        overload(called, strict=False, jit_options=INLINE)(choose)
+        overload(called, **options)(choose)
     elif name not in _methods:  # once is enough: it serves any NamedTuple with such a method
         _methods.add(name)
-        overload_method(types.BaseNamedTuple, name, strict=False, jit_options=INLINE)(choose)
+        overload_method(types.BaseNamedTuple, name, **options)(choose)
 
 
 def inner(function: Callable[..., Any], *, trusted: bool) -> Any:
     """A compiled function for other compiled code to call. Untrusted code has bounds checks."""
-    return numba.njit(function, boundscheck=not trusted, no_cfunc_wrapper=True, **INLINE)
+    return numba.njit(function, boundscheck=not trusted, **INLINE | LEAN)
 
 
 class CannotCompile(TypeError):
@@ -99,13 +101,13 @@ class Entry:
 
     def __init__(self, function: Callable[..., Any], *, cache: bool, trusted: bool = True) -> None:
         body = inner(function, trusted=trusted)
-        body.targetoptions["no_cpython_wrapper"] = True  # less to compile
+        body.targetoptions["no_cpython_wrapper"] = True
         borrow = _borrower(types.Type if trusted else types.BaseNamedTuple)
         entry = FunctionType(
             _entry.__code__, {"body": body, "borrow": borrow, "__name__": __name__}
         )
         entry.__qualname__ = f"{function.__module__}.{function.__qualname__}"
-        self.dispatcher = numba.njit(entry, nogil=True, no_cfunc_wrapper=True)
+        self.dispatcher = numba.njit(entry, nogil=True, **LEAN)
         self.versions: dict[Any, Callable[..., Any]] = {}
         with _lock:
             while PIECES:

@@ -62,7 +62,12 @@ def policy(grid: Grid, policy: ArrayLike, *, ax: Axes | None = None, title: str 
     arrows = MOVES[a] * np.where(sure, 0.64, 0.46 * np.sqrt(table[s, a, None]) + 0.08)
     tails = grid.cells[s] - sure * arrows / 2
     units: dict[str, Any] = {"angles": "xy", "scale_units": "xy", "scale": 1, "units": "xy"}
-    shape = {"width": 0.05, "headwidth": 4, "headlength": 3.5, "headaxislength": 3.2}
+    shape: dict[str, Any] = {
+        "width": 0.05,
+        "headwidth": 4,
+        "headlength": 3.5,
+        "headaxislength": 3.2,
+    }
     ax.quiver(*tails.T[::-1], *arrows.T[::-1], color=COLOURS[0], zorder=4, **units | shape)
 
 

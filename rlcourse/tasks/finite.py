@@ -43,9 +43,9 @@ def access_control(servers: int = 10, p: float = 0.06) -> MDP:
     """
     servers, p = validate.whole("servers", servers, most=500), validate.fraction("p", p)
     frees = np.zeros((servers + 1, servers + 1))
-    for free, after in zip(*np.triu_indices(servers + 1), strict=True):
-        busy, freed = int(servers - free), int(after - free)
-        frees[free, after] = math.comb(busy, freed) * p**freed * (1 - p) ** (busy - freed)
+    for idle, after in zip(*np.triu_indices(servers + 1), strict=True):
+        busy, freed = int(servers - idle), int(after - idle)
+        frees[idle, after] = math.comb(busy, freed) * p**freed * (1 - p) ** (busy - freed)
     free, priority = np.divmod(np.arange(4 * (servers + 1)), 4)
     served = np.outer(free > 0, [0, 1])
     P = frees[free[:, None] - served].repeat(4, axis=2) / 4
