@@ -87,6 +87,10 @@ class Course:
         """The folder of a student's rebuilt notebook."""
         return self._folder(self.coursedir.autograded_directory, student, assignment)
 
+    def records(self, student: str, assignment: str) -> Path:
+        """The folder of the grader's notes. nbgrader would copy them into feedback from above."""
+        return self._folder(self.coursedir.autograded_directory, student, f".{assignment}")
+
     def feedback(self, student: str, assignment: str) -> Path:
         """The folder of a student's feedback page."""
         return self._folder(self.coursedir.feedback_directory, student, assignment)

@@ -85,7 +85,7 @@ def each_result(course: Course, assignment: str) -> Iterator[Result]:
         result = Result(student, total, *names.get(student, ()))
         if student in submitters:
             folder = course.submitted(student, assignment)
-            record = Record.load(course.autograded(student, assignment))
+            record = Record.load(course.records(student, assignment))
             try:
                 result.submitted_at = read_timestamp(folder)
             except ValueError as error:
@@ -102,7 +102,8 @@ def read_timestamp(folder: Path) -> datetime | None:
     path = folder / TIMESTAMP_FILE
     try:
         text = path.read_text(encoding="utf-8-sig").strip() if path.is_file() else ""
-        return parse_utc(text) if text else None
+        # nbgrader takes an offset that stands apart, such as +0100, for that many seconds.
+        return parse_utc(text.replace(" +", "+").replace(" -", "-")) if text else None
     except (ValueError, OverflowError, OSError) as error:
         raise ValueError(f"{TIMESTAMP_FILE} holds no date, so lateness is unknown.") from error
 

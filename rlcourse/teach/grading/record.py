@@ -1,6 +1,6 @@
 """What grading found out that nbgrader's gradebook has no column for.
 
-Marks and comments live in the gradebook. A record sits beside the rebuilt notebook and says which
+Marks and comments live in the gradebook. A record, kept under `autograded/`, says which
 files and tests those marks came from. It is written last, so it also proves that grading finished.
 """
 
@@ -104,11 +104,16 @@ def tests_digest(course: Course, assignment: str) -> str:
     """A hash of all that decides an assignment's marks. Running the source does not change it."""
     source = course.source(assignment)
     cells = [
-        (cell["cell_type"], "".join(cell["source"]), *map(cell["metadata"].get, _DECISIVE))
+        (cell["cell_type"], "".join(cell["source"]), cell["metadata"].get("nbgrader"))
+        + tuple(cell["metadata"].get("tags", ()))
         for cell in source_cells(course, assignment)
     ]
-    checks = course.solutions / "checks"
-    others = {"answers", *course.assignments} - {assignment}
+    checks, package = course.solutions / "checks", Path(rlcourse.__file__).parent
+    own = checks / f"{assignment}.py"
+    others = {"answers"}
+    if own.is_file():  # another assignment's checks matter only if this one's name them
+        others |= {a for a in course.assignments if a.encode() not in own.read_bytes()}
+        others.discard(assignment)
     own_checks = [
         path
         for path in files_in(checks)
@@ -118,11 +123,9 @@ def tests_digest(course: Course, assignment: str) -> str:
         cells,
         files_digest(source.parent, (path for path in files_in(source.parent) if path != source)),
         files_digest(checks, own_checks),
-        files_digest(Path(rlcourse.__file__).parent / "checks"),
+        files_digest(package / "checks", sorted((package / "checks").glob("*.py"))),
+        files_digest(package / "teach" / "judging"),
     )
-
-
-_DECISIVE = ("nbgrader", "tags")
 
 
 def source_cells(course: Course, assignment: str) -> list[dict[str, Any]]:

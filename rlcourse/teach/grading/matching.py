@@ -1,0 +1,121 @@
+"""Working out which of a student's cells is which of the assignment's."""
+
+import re
+from collections import defaultdict
+
+from nbformat import NotebookNode
+from nbgrader.utils import compute_checksum
+
+from rlcourse.teach.grading import names
+from rlcourse.teach.grading.template import Role, Template
+
+
+class Matching:
+    """Cells are known by their places in the student's notebook, slots by theirs in the source.
+
+    `homes[cell]` is the slot that a cell came from, going by grade id, then cell id, then text.
+    `rivals[slot]` are the cells with work for an answer slot, going by function name first.
+    `chosen[slot]` is the cell that is graded.
+    """
+
+    def __init__(self, template: Template, cells: list[NotebookNode]) -> None:
+        self.template, self.slots, self.cells = template, template.slots, cells
+        self.homes = self._find_homes()
+        self.copies: dict[int, list[int]] = defaultdict(list)
+        for cell, slot in self.homes.items():
+            self.copies[slot].append(cell)
+        self._functions = [names.functions(cell.source) for cell in cells]
+        answers = [place for place, slot in enumerate(self.slots) if slot.role is Role.ANSWER]
+        self.rivals = {slot: found for slot in answers if (found := self._find_work(slot))}
+        self.chosen = {slot: self._choose(slot) for slot in self.rivals}
+
+    def is_this_assignment(self) -> bool:
+        """Exercises decide, as assignments may share their set-up and their questions' ids."""
+        exercises = [
+            place
+            for place, slot in enumerate(self.slots)
+            if slot.is_code and slot.role in (Role.ANSWER, Role.TEST)
+        ]
+        if any(self.copies[place] for place in exercises):
+            return True
+        if any(
+            c.is_answer and c.grade_id and i not in self.homes for i, c in enumerate(self.cells)
+        ):
+            return False
+        return any(place in self.chosen for place in exercises) if exercises else bool(self.homes)
+
+    def work(self) -> dict[str, str]:
+        """The text of each answer that was worked on."""
+        return {self.slots[s].name: self.cells[c].source.strip() for s, c in self.chosen.items()}
+
+    def added_text(self, cell: int, slot: int) -> str:
+        """The lines of a text cell that its slot was not released with."""
+        if not self.is_edited(cell, slot):
+            return ""
+        given = {line.strip() for line in self.slots[slot].full.splitlines()} | {""}
+        lines = self.cells[cell].source.splitlines()
+        return "\n".join(line for line in lines if line.strip() not in given)
+
+    def is_edited(self, cell: int, slot: int) -> bool:
+        """The checksum recognises a cell of an earlier release, whose text has changed since."""
+        found, place = self.cells[cell], self.slots[slot]
+        if found.source.strip() in (place.cell.source.strip(), place.full.strip(), ""):
+            return False
+        comments_count = not place.is_code or place.points is not None
+        if not comments_count and _code_lines(found.source) == _code_lines(place.cell.source):
+            return False
+        if not (place.name and found.checksum):
+            return True
+        return bool(
+            found.checksum != compute_checksum(NotebookNode(place.cell, source=found.source))
+        )
+
+    def _find_homes(self) -> dict[int, int]:
+        by_name = {slot.name: place for place, slot in enumerate(self.slots) if slot.name}
+        by_id = {slot.cell.id: place for place, slot in enumerate(self.slots)}
+        by_text = defaultdict(list)
+        for place, slot in enumerate(self.slots):
+            by_text[slot.cell.source.strip()].append(place)
+        homes, last = {}, -1
+        for index, cell in enumerate(self.cells):
+            home = by_name.get(cell.grade_id) if cell.grade_id else by_id.get(cell.id)
+            text = "" if cell.grade_id else cell.source.strip()
+            if home is None and text and (same := by_text.get(text)):
+                home = next((place for place in same if place > last), same[-1])
+            if home is not None:
+                homes[index] = last = home
+        return homes
+
+    def _find_work(self, slot: int) -> list[int]:
+        function, own = self.slots[slot].function, self.copies[slot]
+        by_name = [
+            index
+            for index, cell in enumerate(self.cells)
+            if function in self._functions[index] and (cell.cell_type == "code" or index in own)
+        ]
+        for candidates in (by_name, own):
+            if worked := [cell for cell in candidates if self._is_worked(cell, slot)]:
+                return worked
+        return []
+
+    def _is_worked(self, cell: int, slot: int) -> bool:
+        home = self.homes.get(cell, slot)
+        return bool(self.cells[cell].attachments or self.is_edited(cell, home))
+
+    def _choose(self, slot: int) -> int:
+        """The one in force when its test runs, else the one in the answer cell, else the last."""
+        rivals = self.rivals[slot]
+        rivals = [cell for cell in rivals if not _is_stub(self.cells[cell].source)] or rivals
+        test = max(self.copies[self.template.test_of(slot)], default=-1)
+        before_test = [cell for cell in rivals if cell < test]
+        in_place = [cell for cell in rivals if self.homes.get(cell) == slot]
+        return (before_test or in_place or rivals)[-1]
+
+
+def _is_stub(source: str) -> bool:
+    code = "\n".join(_code_lines(source))
+    return "raise NotImplementedError" in code and not re.search(r"(?m)^\s+return\b", code)
+
+
+def _code_lines(source: str) -> list[str]:
+    return [line.rstrip() for line in source.splitlines() if line.strip()[:1] not in ("", "#")]

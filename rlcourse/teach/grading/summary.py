@@ -1,0 +1,44 @@
+"""The closing summary of a grading run."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from rlcourse.teach.course import Course
+from rlcourse.teach.results import Status, each_result
+
+_MOST_NAMED = 10
+
+
+@dataclass(frozen=True)
+class Summary:
+    assignment: str
+    graded_now: int
+    statuses: Counter[Status]
+    attention: dict[str, list[str]]  # what is the matter -> the students that it concerns
+
+    def __str__(self) -> str:
+        handed_in = self.statuses.total() - self.statuses[Status.MISSING]
+        lines = [f"{self.assignment}: {handed_in} handed in, {self.graded_now} graded in this run."]
+        lines += [f"{self.statuses[s]:6} {s}" for s in Status if self.statuses[s]]
+        if self.attention:
+            lines += ["", "Needs your attention:"]
+        for matter, students in self.attention.items():
+            more = len(students) - _MOST_NAMED
+            who = ", ".join(students[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")
+            lines.append(f"  {who}: {matter}")
+        if self.statuses[Status.AWAITING]:
+            lines += ["", "Mark the written answers in the formgrader: `rlcourse lab`."]
+        # File names are the students' to choose, and may hold codes that a terminal would obey.
+        return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+
+
+def summarise(course: Course, assignment: str, graded_now: int, only: list[str] | None) -> Summary:
+    """Sum up the whole class, or `only` some students."""
+    summary = Summary(assignment, graded_now, Counter(), {})
+    for result in each_result(course, assignment):
+        if only is None or result.student_id in only:
+            summary.statuses[result.status] += 1
+            unjudged = [f"{result.status}. {result.reason}"] * (result.auto_score is None)
+            for matter in unjudged + result.flags:
+                summary.attention.setdefault(matter, []).append(result.student_id)
+    return summary

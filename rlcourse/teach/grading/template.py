@@ -1,0 +1,153 @@
+"""An assignment as the grader sees it: the released cells, and what each one is for."""
+
+import copy
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader import utils
+from nbgrader.converters import GenerateAssignment
+from nbgrader.preprocessors import SaveCells
+from traitlets import import_item
+from traitlets.config import Config
+
+from rlcourse.errors import CourseError
+from rlcourse.teach.course import Course
+from rlcourse.teach.grading import names
+from rlcourse.teach.grading.record import files_in
+from rlcourse.teach.hidden import exercise_of
+
+_JUDGED = re.compile(r"^((check|marks)\(.*|from rlcourse\.teach\.hidden import .*|#.*)$", re.M)
+
+
+class Role(Enum):
+    ANSWER = auto()
+    TEST = auto()
+    GIVEN = auto()  # the instructor's text or code
+    OPEN = auto()  # code that the instructor left unlocked, so the student's version counts
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One cell of the assignment."""
+
+    cell: NotebookNode  # as released
+    full: str  # its text with the hidden tests
+
+    @cached_property
+    def name(self) -> str:
+        return str(self.cell.metadata.get("nbgrader", {}).get("grade_id", ""))
+
+    @cached_property
+    def is_code(self) -> bool:
+        return bool(self.cell.cell_type == "code")
+
+    @cached_property
+    def is_experiment(self) -> bool:
+        """Whether it is a demonstration, which grading skips."""
+        tagged = "experiment" in self.cell.metadata.get("tags", [])
+        return tagged and self.role in (Role.GIVEN, Role.OPEN)
+
+    @cached_property
+    def role(self) -> Role:
+        if utils.is_solution(self.cell):
+            return Role.ANSWER
+        if self.is_code and utils.is_grade(self.cell):
+            return Role.TEST
+        return Role.OPEN if self.is_code and not utils.is_locked(self.cell) else Role.GIVEN
+
+    @cached_property
+    def points(self) -> float | None:
+        graded = utils.is_grade(self.cell) or utils.is_task(self.cell)
+        return float(self.cell.metadata.nbgrader.points) if graded else None
+
+    @cached_property
+    def function(self) -> str | None:
+        """The function by which an answer can be recognised."""
+        if self.role is not Role.ANSWER or not self.is_code:
+            return None
+        found = names.functions(self.cell.source)
+        return self.name if self.name in found else next(iter(found), None)
+
+    @cached_property
+    def exercise(self) -> str | None:
+        """The exercise that a `marks(...)` cell judges; None for any other cell."""
+        return exercise_of(self.full) if self.role is Role.TEST else None
+
+    def asserts(self, hidden: bool) -> str:
+        """The part of a test cell that has to run in the student's process, if any."""
+        text = self.full if hidden else str(self.cell.source)
+        return _JUDGED.sub("", text).strip() if self.exercise else text
+
+
+@dataclass(frozen=True)
+class Template:
+    """Holds hidden tests, but no solution."""
+
+    name: str
+    root: Path
+    full: NotebookNode
+    released: NotebookNode
+    files: dict[str, Path]  # what is released with the notebook
+    answer_names: list[str]  # the names that students are meant to define
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        pairs = zip(self.released.cells, self.full.cells, strict=True)
+        return [Slot(cell, full.source) for cell, full in pairs]
+
+    @cached_property
+    def modules(self) -> list[str]:
+        """What the instructor's cells import, and so is worth loading once for everyone."""
+        given = [s for s in self.slots if s.is_code and s.role is Role.GIVEN]
+        return [m for s in given if not s.is_experiment for m in names.imported(s.cell.source)]
+
+    def test_of(self, answer: int) -> int:
+        """The place of the first test after a slot, or the end."""
+        later = range(answer, len(self.slots))
+        return next((i for i in later if self.slots[i].role is Role.TEST), len(self.slots))
+
+
+def load_template(course: Course, assignment: str) -> Template:
+    """Put the source through the preprocessors of `nbgrader generate_assignment`, in memory."""
+    source = course.source(assignment)
+    converter = GenerateAssignment(coursedir=course.coursedir, config=copy.deepcopy(course.config))
+    resources = resources_for(course, assignment)
+    try:
+        notebook = full = nbformat.reads(source.read_text(encoding="utf-8-sig"), as_version=4)
+        answers = [c for c in notebook.cells if utils.is_solution(c) and c.cell_type == "code"]
+        answer_names = sorted({name for cell in answers for name in names.defined(cell.source)})
+        for preprocessor in instantiate(converter.preprocessors, converter.config):
+            if isinstance(preprocessor, SaveCells):
+                full = copy.deepcopy(notebook)
+            else:
+                notebook, resources = preprocessor(notebook, resources)
+    except Exception as error:
+        cause = error.__context__ or error  # nbgrader wraps the error that names the cell
+        raise CourseError(f"{source} cannot be used: {cause}") from error
+    notebook.nbformat_minor = max(notebook.nbformat_minor, 5)
+    for number, cell in enumerate(notebook.cells):
+        cell.setdefault("id", f"cell-{number}")
+    files = {p.relative_to(source.parent).as_posix(): p for p in files_in(source.parent)}
+    del files[source.name]
+    return Template(assignment, course.root, full, notebook, files, answer_names)
+
+
+def instantiate(preprocessors: list[Any], config: Config) -> list[Any]:
+    """Make preprocessors from a setting, which lists classes or their dotted names."""
+    classes = (import_item(step) if isinstance(step, str) else step for step in preprocessors)
+    return [preprocessor(config=config) for preprocessor in classes]
+
+
+def resources_for(course: Course, assignment: str, student: str = ".") -> dict[str, Any]:
+    """What nbgrader's converters hand to a preprocessor."""
+    where = {"assignment": assignment, "notebook": assignment, "student": student}
+    return {
+        "nbgrader": {**where, "db_url": course.coursedir.db_url},
+        "metadata": {"path": str(course.source(assignment).parent), "name": assignment},
+    }
