@@ -12,7 +12,7 @@ from tests.publish.links import dead_links
 REVIEW = """() => steps.flatMap((step, number) => {
   const slide = document.querySelector("section.current");
   const prose = [...slide.querySelectorAll(".markdown p")].map((p) => p.textContent).join();
-  const boxes = [...slide.querySelectorAll("p, pre, img, table, svg")].filter((e) => e.checkVisibility());
+  const boxes = [...slide.querySelectorAll("p, pre, img, table, mjx-container > svg")];
   const faults = {
     "out of order": slide !== step.slide,
     "off the screen": boxes.map((e) => e.getBoundingClientRect()).some(

@@ -13,8 +13,8 @@ def follow(page, link, notebook):
     page.get_by_role("tab", name="start.ipynb").click()
     page.get_by_role("link", name=link, exact=True).click()
     panel = page.get_by_role("tabpanel", name=notebook)
-    indicator = panel.locator(".jp-Notebook-ExecutionIndicator")
-    expect(indicator).to_have_attribute("data-status", "idle")
+    expect(panel.locator(".jp-Toolbar-kernelName")).to_contain_text("Python 3")
+    expect(page.locator("#jp-main-statusbar")).to_contain_text("| Idle")
     return panel
 
 
@@ -52,8 +52,8 @@ def test_a_student_moves_a_slider_and_solves_an_exercise(lab, page, tmp_path):
     run_cell(page, assignment.locator(".jp-CodeCell").first)
     run_cell(page, answer)
     run_cell(page, check)
-    expect(check.locator(".jp-OutputArea")).to_contain_text("not answered")
+    expect(check.locator(".jp-OutputArea")).to_contain_text("○ td0")
     answer.locator(".cm-content").fill(source[names.index("td0")].source)
     run_cell(page, answer)
     run_cell(page, check)
-    expect(check.locator(".jp-OutputArea")).to_contain_text("✓")
+    expect(check.locator(".jp-OutputArea")).to_contain_text("✓ td0 passes")

@@ -87,8 +87,8 @@ def test_init_and_demo(request, install, repository, tmp_path):
     installed.run("rlcourse", "init", tmp_path / "course")
     expected = {n: data for n, data in contents(repository).items() if n.startswith(CONTENTS)}
     assert contents(tmp_path / "course") == expected
-    installed.run("rlcourse", "demo", cwd=tmp_path)
-    assert any("graded" in f.read_text(encoding="utf-8") for f in tmp_path.glob("demo/**/*.csv"))
+    installed.run("rlcourse", "demo", "--students=3", cwd=tmp_path)
+    assert "auto_score" in (tmp_path / "demo/grades.csv").read_text(encoding="utf-8-sig")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux isolates graded code.")

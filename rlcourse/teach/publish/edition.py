@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import nbformat
+from nbgrader.api import Base
+from sqlalchemy import NullPool, create_engine
 
 from rlcourse.cli import START_PAGE
 from rlcourse.errors import CourseError
@@ -90,11 +92,19 @@ def release_into(course: Course, assignments: Sequence[str], folder: Path) -> No
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         copy_files([course.root / CONFIG_FILE], course.root, Path(scratch))
         copy = Course.find(scratch)
+        copy.config.CourseDirectory.db_url = copy.coursedir.db_url = blank_gradebook(copy.root)
         copy_files(visible_files(course.solutions), course.solutions, copy.solutions)
         for name in map(course.assignment, assignments):
             release(copy, name)
             released = copy.released(name).parent
             copy_files(visible_files(released), released, folder / name)
+
+
+def blank_gradebook(folder: Path) -> str:
+    """The URL of a gradebook to throw away. Left to make one, nbgrader starts a slow migrator."""
+    url = f"sqlite:///{folder / 'gradebook.db'}"
+    Base.metadata.create_all(create_engine(url, poolclass=NullPool))
+    return url
 
 
 def refuse_answers(path: Path, edition: Path) -> None:
