@@ -38,8 +38,9 @@ def measure(peers: bool, students: int = 200) -> dict[str, Any]:
         _, stock_seconds = timed(lambda: finish(*map(_start_stock, shares)), time.perf_counter)
         marks = gradebook_marks(ours)
         stock_marks = {key: mark for c in shares for key, mark in gradebook_marks(c).items()}
-        if differences := marks.items() ^ stock_marks.items():
-            raise AssertionError(f"The scores differ: {sorted(differences, key=str)[:6]}")
+        for key in sorted(marks | stock_marks):
+            if (ours_gave := marks.get(key)) != (theirs := stock_marks.get(key)):
+                raise AssertionError(f"{key}: we gave {ours_gave}, nbgrader {theirs}")
         return result | {
             "nbgrader_seconds": stock_seconds,
             "times_faster": stock_seconds / seconds,

@@ -1,14 +1,16 @@
 """A course folder: its nbgrader configuration, its working folders and its gradebook."""
 
+import functools
 import glob
 import os
-import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
+from alembic.script import ScriptDirectory
 from filelock import FileLock
-from nbgrader.api import Gradebook
+from nbgrader import api
 from nbgrader.coursedir import CourseDirectory
+from nbgrader.dbutil import ALEMBIC_DIR
 from traitlets.config import Config
 from traitlets.config.loader import PyFileConfigLoader
 
@@ -102,10 +104,9 @@ class Course:
         pattern = Path(*("*" if part == "\0" else glob.escape(part) for part in parts))
         return sorted(Path(path).parts[place] for path in glob.glob(f"{pattern}{os.sep}"))
 
-    def gradebook(self) -> Gradebook:
+    def gradebook(self) -> api.Gradebook:
         """Open nbgrader's gradebook, creating it if need be. Use it in a `with` block."""
-        expose_alembic()
-        return Gradebook(self.coursedir.db_url, self.coursedir.course_id)
+        return api.Gradebook(self.coursedir.db_url, self.coursedir.course_id)
 
     def lock(self) -> FileLock:
         """The lock that a command holds while it changes grades. A killed holder frees it."""
@@ -115,9 +116,11 @@ class Course:
         return Path(self.coursedir.format_path(step, student, assignment))
 
 
-def expose_alembic() -> None:
-    """nbgrader runs `alembic` to make a gradebook, so put it on PATH if no venv is active."""
-    scripts = sysconfig.get_path("scripts")
-    folders = os.get_exec_path()
-    if scripts not in folders:
-        os.environ["PATH"] = os.pathsep.join([scripts, *folders])
+@functools.cache
+def _schema_version() -> str | None:
+    return ScriptDirectory(ALEMBIC_DIR).get_current_head()
+
+
+# To make a gradebook, nbgrader asks the `alembic` program for this. That takes seconds, and fails
+# when the virtual environment is not active.
+api.get_alembic_version = _schema_version

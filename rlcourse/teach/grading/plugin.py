@@ -8,7 +8,6 @@ from nbgrader.preprocessors import ClearSolutions, SaveCells
 from traitlets.config import Config
 
 from rlcourse.errors import CourseError
-from rlcourse.teach.course import expose_alembic
 from rlcourse.teach.grading.grade import EXAMINE, SafeAutograde
 from rlcourse.teach.grading.release import CheckRelease, UpdateCells
 from rlcourse.teach.judging.starter import ClearSolutionsKeepStarter
@@ -25,7 +24,6 @@ def configure_grading(c: Config) -> None:
     # nbgrader has no setting for the converter, and its own gives up on a renamed or damaged file
     # before any preprocessor sees it. Courses configured otherwise keep nbgrader's behaviour.
     Autograde.start = _start
-    expose_alembic()
 
 
 def _start(stock: Autograde) -> None:
