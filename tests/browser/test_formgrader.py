@@ -18,7 +18,7 @@ CODE = f"def triple(x):\n    return 3 * x\nprint({MARKUP!r})"
 
 def test_a_mark_given_in_the_formgrader_reaches_the_export_and_the_feedback(lab, page, tmp_path):
     course = make_course(tmp_path)
-    name = "Student <img src=x onerror=window.ran=1>_7_assignsubmission_file/x.ipynb"
+    name = f"Student <img src=x onerror=window.ran=1>_7_assignsubmission_file/{HW}.ipynb"
     collect(course, HW, download(course, {name: work(course, why=ANSWER, triple=CODE)}))
     grade(course, HW, jobs=1, trusted=True)
     (student,) = course.submitters(HW)
@@ -26,7 +26,8 @@ def test_a_mark_given_in_the_formgrader_reaches_the_export_and_the_feedback(lab,
 
     shutil.copy(REPOSITORY / START_PAGE, course.root)
     server = lab(course.root)
-    page.goto(server.url(f"formgrader/gradebook/{HW}/{HW}"))
+    page.request.get(server.url("lab"))  # logs in
+    page.goto(f"{server.base}formgrader/gradebook/{HW}/{HW}")
     link = page.locator("a.name-hidden", has_text="Submission #1")
     with page.expect_response(lambda response: "/api/comments" in response.url):
         link.click()

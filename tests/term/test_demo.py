@@ -5,7 +5,8 @@ import shutil
 import subprocess
 import sys
 import zipfile
-from collections import Counter
+from collections import defaultdict
+from dataclasses import replace
 from urllib.parse import unquote
 
 import pytest
@@ -13,6 +14,7 @@ from bs4 import BeautifulSoup
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
+from rlcourse.teach.generated import submissions
 from rlcourse.teach.grading.sandbox import isolation
 from rlcourse.teach.publish.init import init
 from rlcourse.teach.results import load_results
@@ -33,9 +35,18 @@ def shown(tmp_path_factory):
         for name in "submitted", "release":
             shutil.rmtree(directory / name)
 
+    def unmarked_class(*arguments, **options):
+        """Generated answers are edits of the solutions, and a student may see their own."""
+        for student in submissions(*arguments, **options):
+            files = {
+                name: data.replace(MARKER.encode(), b"") for name, data in student.files.items()
+            }
+            yield replace(student, files=files)
+
     folder = tmp_path_factory.mktemp("shown")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(demo, "init", marked_init)
+        patch.setattr(demo, "submissions", unmarked_class)
         output = run(folder, "demo", "--students", 8)
     return Course.find(folder / "demo"), output
 
@@ -86,19 +97,19 @@ def test_the_report_counts_students_and_links_mistakes_to_lectures(shown):
     course = shown[0]
     soup = BeautifulSoup((course.root / "reports" / f"{TD}.html").read_bytes(), "html.parser")
     results = [result for result in load_results(course, TD) if result.exercises]
-    made = Counter(
-        mistake
-        for r in results
-        for mistake in {(p.mistake, p.section) for e in r.exercises for p in e.parts if p.mistake}
-    )
-    listed = {
-        (row.td.contents[0].lower(), unquote(row.a["href"])): int(row.select_one(".n").contents[0])
-        for row in soup.select("tr:has(a)")
-    }
-    assert made and listed == {(m.lower(), f"../lectures/{s}"): n for (m, s), n in made.items()}
+    students, links = defaultdict(set), defaultdict(set)
+    for result in results:
+        for part in (p for exercise in result.exercises for p in exercise.parts if p.mistake):
+            students[part.mistake.lower()].add(result.student_id)
+            links[part.mistake.lower()].add(f"../lectures/{part.section}")
+    rows = {row.td.contents[0].lower(): row for row in soup.select("tr:has(a)")}
+    assert rows and rows.keys() == students.keys()
+    for label, row in rows.items():
+        assert int(row.select_one(".n").contents[0]) == len(students[label])
+        assert {unquote(link["href"]) for link in row.select("a")} == links[label]
     first = [result.exercises[0] for result in results]
     rate = sum(exercise.score == exercise.max_score for exercise in first) / len(first)
-    assert soup.select_one("tr:has(td .bar) .n").text == f"{rate:.0%}"
+    assert soup.select_one("td:has(.bar) + td").text == f"{rate:.0%}"
 
 
 def test_gradescope_gives_the_same_marks(shown, tmp_path):
@@ -136,10 +147,11 @@ def test_gradescope_gives_no_mark_where_it_cannot_isolate(course, tmp_path, monk
 def test_the_demo_runs_again_but_removes_only_its_own_files(shown, tmp_path):
     folder = shutil.copytree(shown[0].root, tmp_path / "demo")
     (folder / "notes.txt").write_text("mine", encoding="utf-8")
-    run(tmp_path, "demo", "--students", 1)
-    assert len(table(folder / "grades.csv")) == 2 and (folder / "notes.txt").exists()
+    demo.clear(folder)
+    assert not (folder / "submitted").exists() and (folder / "notes.txt").exists()
+    init(folder)
     (folder / "submitted" / "real" / TD).mkdir(parents=True)
     assert "not the demo's work" in run(tmp_path, "demo", fails=True)
     (folder / demo.MARKER).unlink()
     assert "not a demo's folder" in run(tmp_path, "demo", fails=True)
-    assert (folder / "grades.csv").exists()
+    assert (folder / "submitted" / "real").exists()

@@ -1,5 +1,7 @@
 """What a feedback page shows, and what it must not."""
 
+import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -9,7 +11,7 @@ from bs4 import BeautifulSoup
 
 from rlcourse.teach.term import markup
 from rlcourse.teach.term.feedback import feedback, page_path
-from tests.term.small_course import HW, SECRET, run
+from tests.term.small_course import HW, REPOSITORY, SECRET, run
 
 
 def page(course, student):
@@ -52,7 +54,7 @@ def test_students_html_stays_text(graded):
 
 
 def test_nbgraders_command_writes_the_same_page_and_nothing_private(graded):
-    log = graded.autograded("twostudent_12", HW) / "error.log"
+    log = graded.records("twostudent_12", HW) / "error.log"
     log.write_text(f"Traceback {SECRET}", encoding="utf-8")
     command = [sys.executable, "-m", "nbgrader", "generate_feedback", HW]
     subprocess.run(command, cwd=graded.root, check=True, capture_output=True)
@@ -87,6 +89,17 @@ def test_awkward_markdown_is_shown_and_harmless(text):
     soup = BeautifulSoup(markup.markdown(text), "html.parser")
     assert_inert(soup)
     assert soup.text.strip()
+
+
+@pytest.mark.parametrize(
+    "path", sorted(REPOSITORY.glob("solutions/*/*.ipynb")), ids=lambda p: p.stem
+)
+def test_every_formula_in_the_assignments_becomes_mathml(path):
+    cells = json.loads(path.read_bytes())["cells"]
+    text = "\n\n".join("".join(c["source"]) for c in cells if c["cell_type"] == "markdown")
+    soup = BeautifulSoup(markup.course_markdown(text), "html.parser")
+    assert soup.select("math") and not soup.select(".math code")
+    assert not re.findall(r".{0,30}(?:\$|\\[A-Za-z]).{0,30}", soup.text)
 
 
 def test_a_pasted_picture_is_shown():

@@ -31,7 +31,7 @@ FIRST_USER_ID = 5001
 
 def demo(directory: Path, students: int) -> None:
     """Runs the commands that an instructor would, and shows each."""
-    _clear(directory)
+    clear(directory)
     init(directory)
     with chdir(directory):
         with open(CONFIG_FILE, "a", encoding="utf-8") as config:
@@ -70,19 +70,19 @@ def write_canvas(folder: Path, generated: Iterable[Generated]) -> None:
     user = FIRST_USER_ID
     with zipfile.ZipFile(folder / DOWNLOAD, "w", zipfile.ZIP_DEFLATED) as archive:
         for student in generated:
-            name = f"{student.last_name}, {student.first_name}"
+            name = f"{student.first_name} {student.last_name}"
             rows.append([name, str(user), "", student.student_id, "Demo", ""])
             late = "_LATE" if user % 12 == 0 else ""
             for n, (file, content) in enumerate(student.files.items()):
-                prefix = f"{student.student_id.replace('_', '')}{late}_{user}_{10 * user + n}"
+                prefix = f"{student.student_id}{late}_{user}_{10 * user + n}"
                 archive.writestr(f"{prefix}_{file}", content)
             user += 1
-    rows.append(["Absent, Student", str(user), "", "absent", "Demo", ""])
+    rows.append(["Student Absent", str(user), "", "absent", "Demo", ""])
     with open(folder / SHEET, "w", encoding="utf-8", newline="") as sheet:
         csv.writer(sheet).writerows(rows)
 
 
-def _clear(directory: Path) -> None:
+def clear(directory: Path) -> None:
     """Removes what an earlier demo wrote, unless real work has been collected there since."""
     occupied = any(directory.iterdir()) if directory.is_dir() else directory.exists()
     if occupied and not (directory / MARKER).is_file():

@@ -17,6 +17,7 @@ from rlcourse.teach.results import Result, Status, each_result
 from rlcourse.teach.term import markup
 from rlcourse.teach.term.attempts import Receipt
 from rlcourse.teach.term.output import PAGES, new_zip, write_file
+from rlcourse.teach.term.sections import Sections
 from rlcourse.teach.term.students import full_name
 
 Cell = dict[str, Any]
@@ -38,6 +39,7 @@ class Pages:
         if not course.released(assignment).is_file():
             raise CourseError(f"{assignment} has not been released: run `rlcourse release`.")
         self.questions = _questions(_cells(course.released(assignment)))
+        self.sections = Sections(course.root)
         self.template = PAGES.get_template("feedback.html")
 
     def render(self, result: Result) -> str:
@@ -52,6 +54,7 @@ class Pages:
             questions=self.questions,
             answers={_grade_id(cell): _show(cell) for cell in own if _grade_id(cell)},
             helpers=[_show(cell) for cell in own if not _grade_id(cell)],
+            find_section=self.sections.find,
             markdown=markup.markdown,
         )
 

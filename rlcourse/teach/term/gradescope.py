@@ -21,6 +21,7 @@ from rlcourse.teach.publish.package import copy_package
 from rlcourse.teach.results import Exercise, Result, Status, load_results
 from rlcourse.teach.term.collect import collect
 from rlcourse.teach.term.output import figure, new_zip
+from rlcourse.teach.term.times import Term
 
 SCRIPTS = Path(__file__).with_name("scripts")
 STUDENT = "student"
@@ -35,7 +36,8 @@ c.Grader.trusted = {trusted}
 def write_autograder(course: Course, assignment: str, file: Path, *, trusted: bool = False) -> None:
     """Zips the package, one assignment and the checks, with the scripts that Gradescope runs."""
     assignment = course.assignment(assignment)
-    load_template(course, assignment)  # A broken assignment is refused here, not on Gradescope.
+    load_template(course, assignment)  # Faults are refused here, and not on Gradescope.
+    Term.of(course.config)
     with tempfile.TemporaryDirectory() as scratch, new_zip(file, "autograder") as archive:
         source = Path(scratch)
         copy_package(source / "package", teach=True)
@@ -84,7 +86,7 @@ def run(root: Path) -> None:
             print(grade(course, assignment, jobs=1))
             (result,) = load_results(course, assignment)
         if result.auto_score is None and result.status != Status.UNREADABLE:
-            for log in course.autograded(STUDENT, assignment).glob("*.log"):
+            for log in course.records(STUDENT, assignment).glob("*.log"):
                 print(log.read_text(encoding="utf-8"))  # Only instructors see this.
             raise CourseError(f"{result.status}: {result.reason}")
     output.parent.mkdir(exist_ok=True)
@@ -109,6 +111,8 @@ def _test(exercise: Exercise) -> dict[str, Any]:
         f"{part.name}: {figure(part.points)} of {figure(part.max_points)}. {part.message}"
         for part in exercise.parts
     ]
+    again = {part.section for part in exercise.parts if part.section}
+    lines += [f"To read again: lectures/{section}" for section in sorted(again)]
     return {
         "name": exercise.name,
         "score": exercise.score,

@@ -3,6 +3,8 @@
 import html
 import keyword
 import re
+import unicodedata
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
@@ -37,6 +39,7 @@ def maths(latex: str, display: bool) -> str:
     if len(latex) <= MAX_FORMULA:
         source = re.sub(r"(\\(?:begin|end))\{aligned\}", r"\1{align*}", latex)
         source = re.sub(r"\\(?:begin|end)\{equation\*?\}", "", source)
+        source = re.sub(r"\\arg(?![a-z])", r"\\operatorname{arg}", source)
         try:
             return _mathml(convert_to_element(source, display="block" if display else "inline"))
         except Exception:  # The converter's errors share no base class.
@@ -51,8 +54,18 @@ def _mathml(element: Element) -> str:
         for name, value in element.attrib.items()
         if ATTRIBUTES.fullmatch(name)
     )
-    text = html.escape(html.unescape(element.text or ""))
+    variant = element.get("mathvariant", "").replace("-", " ")
+    text = html.escape("".join(_styled(c, variant) for c in html.unescape(element.text or "")))
     return f"<{element.tag}{attributes}>{text}{''.join(map(_mathml, element))}</{element.tag}>"
+
+
+def _styled(letter: str, variant: str) -> str:
+    """Chromium ignores `mathvariant`, so a bold or script letter must be its own character."""
+    name = re.sub(r"LATIN |GREEK |LETTER ", "", unicodedata.name(letter, ""))
+    for styled in (f"MATHEMATICAL {variant} {name}", f"{variant} {name}") if variant else ():
+        with suppress(KeyError):
+            return unicodedata.lookup(styled)
+    return letter
 
 
 def _link(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:

@@ -1,7 +1,6 @@
 """What the grade sheets and the pages share: numbers, templates and writing a file."""
 
 import io
-import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,14 +14,6 @@ from rlcourse.errors import CourseError
 def figure(value: float, places: int = 2) -> str:
     """A number with no trailing zeros."""
     return f"{value:z.{places}f}".rstrip("0").rstrip(".")
-
-
-def section_title(section: str) -> str:
-    """`04_q_learning.ipynb#Updating-Q` as `Lecture 4, Updating Q`."""
-    file, _, anchor = section.partition("#")
-    number = re.match(r"\d+", file)
-    lecture = f"Lecture {int(number[0])}" if number else file
-    return f"{lecture}, {anchor.replace('-', ' ')}" if anchor else lecture
 
 
 def write_file(path: Path, content: bytes) -> None:
@@ -60,4 +51,4 @@ PAGES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-PAGES.filters.update(figure=figure, section_title=section_title)
+PAGES.filters.update(figure=figure)

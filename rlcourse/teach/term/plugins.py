@@ -1,7 +1,6 @@
 """The nbconvert classes that `hooks.configure_pages` names."""
 
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from nbconvert.exporters import Exporter
@@ -13,7 +12,7 @@ from rlcourse.teach.course import Course
 from rlcourse.teach.grading.rebuild import is_students
 from rlcourse.teach.results import Result, load_results
 from rlcourse.teach.term import markup
-from rlcourse.teach.term.feedback import Pages, page_path
+from rlcourse.teach.term.feedback import Pages
 
 PLAIN_OUTPUTS = ("text/plain", "image/png")
 
@@ -37,16 +36,8 @@ class FeedbackExporter(Exporter):
     def from_filename(self, filename: str, resources: Any = None, **_: Any) -> tuple[Any, Any]:
         pages, results = self._load(resources["nbgrader"]["assignment"])
         student = resources["nbgrader"]["student"]
-        keep_only_page(page_path(pages.course, student, pages.assignment))
         page = pages.render(results[student]).encode("utf-8", "replace").decode()
         return page, {**resources, "output_extension": self.file_extension}
-
-
-def keep_only_page(page: Path) -> None:
-    """nbgrader has just copied the grader's own files, its error log included, beside the page."""
-    for path in page.parent.rglob("*"):
-        if path.is_file() and path != page:
-            path.unlink()
 
 
 class ShowAsText(Preprocessor):

@@ -1,19 +1,16 @@
 """One page about how the class did, and what to teach again."""
 
-import json
-import re
 import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from markupsafe import Markup
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
 from rlcourse.teach.results import Result, Status, load_results
 from rlcourse.teach.term.markup import course_markdown
 from rlcourse.teach.term.output import PAGES, write_file
+from rlcourse.teach.term.sections import Sections
 
 BINS = 10
 
@@ -52,9 +49,9 @@ class Spread:
 @dataclass
 class Mistake:
     label: str
-    section: str | None
     students: set[str] = field(default_factory=set)
     exercises: Counter[str] = field(default_factory=Counter)
+    sections: Counter[str] = field(default_factory=Counter)
 
 
 def report(course: Course, assignment: str) -> Path:
@@ -65,11 +62,7 @@ def report(course: Course, assignment: str) -> Path:
     if not judged:
         raise CourseError(f"No {assignment} has been graded yet: run `rlcourse grade` first.")
     automatic = sum(e.max_score for e in judged[0].exercises if not e.manual)
-    mistakes = _mistakes(judged)
-    sections: dict[str, set[str]] = defaultdict(set)
-    for mistake in mistakes:
-        if mistake.section:
-            sections[mistake.section] |= mistake.students
+    mistakes, sections = _mistakes(judged)
     page = PAGES.get_template("report.html").render(
         assignment=assignment,
         judged=len(judged),
@@ -78,10 +71,9 @@ def report(course: Course, assignment: str) -> Path:
         total=Spread(judged[0].max_score, [r.score for r in judged if r.score is not None]),
         exercises=_exercises(judged),
         mistakes=mistakes,
-        sections=[
-            (section, len(students), _section_text(course, section))
-            for section, students in sorted(sections.items(), key=lambda item: -len(item[1]))
-        ],
+        sections=sections,
+        find_section=Sections(course.root).find,
+        markdown=course_markdown,
         attention=[r for r in results if r.flags or r.auto_score is None],
     )
     path = course.root / "reports" / f"{assignment}.html"
@@ -105,25 +97,20 @@ def _exercises(results: list[Result]) -> dict[str, Spread]:
     return spreads
 
 
-def _mistakes(results: list[Result]) -> list[Mistake]:
-    """The diagnosed mistakes, by how many students made each."""
-    mistakes: dict[tuple[str, str | None], Mistake] = {}
+def _mistakes(results: list[Result]) -> tuple[list[Mistake], dict[str, int]]:
+    """The diagnosed mistakes, and the students that each section would help: most first."""
+    mistakes: dict[str, Mistake] = {}
+    sections: dict[str, set[str]] = defaultdict(set)
     for result in results:
         for exercise in result.exercises:
-            for key in {(part.mistake, part.section) for part in exercise.parts if part.mistake}:
-                mistake = mistakes.setdefault(key, Mistake(*key))
+            for label, section in {(p.mistake, p.section) for p in exercise.parts if p.mistake}:
+                mistake = mistakes.setdefault(label, Mistake(label))
                 mistake.students.add(result.student_id)
                 mistake.exercises[exercise.name] += 1
-    return sorted(mistakes.values(), key=lambda m: (-len(m.students), m.label, m.section or ""))
-
-
-def _section_text(course: Course, section: str) -> Markup:
-    """The cell that opens a lecture's section, so that the page can be read by itself."""
-    file, _, anchor = section.partition("#")
-    path = course.root / "lectures" / file
-    for cell in json.loads(path.read_bytes())["cells"] if path.is_file() else []:
-        text = "".join(cell["source"]) if cell["cell_type"] == "markdown" else ""
-        for heading in re.finditer(r"(?m)^#+ +(.*?) *$", text):
-            if heading[1].replace(" ", "-") == anchor:
-                return course_markdown(text[heading.end() :])
-    return Markup()
+                if section:
+                    mistake.sections[section] += 1
+                    sections[section].add(result.student_id)
+    return (
+        sorted(mistakes.values(), key=lambda mistake: (-len(mistake.students), mistake.label)),
+        dict(Counter({name: len(sections[name]) for name in sorted(sections)}).most_common()),
+    )

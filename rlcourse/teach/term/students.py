@@ -24,6 +24,13 @@ class Person:
     email: str | None = None
     logins: tuple[str, ...] = ()
 
+    @property
+    def slug(self) -> str:
+        """The name as part of an id: lower case, without accents."""
+        plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", self.name))
+        joint = "" if self.layout == "Canvas" else "_"  # as in Canvas's own file names
+        return unicodedata.normalize("NFC", joint.join(re.findall(r"[^\W_]+", plain)).lower())
+
 
 def folded(name: str) -> str:
     """A name without what varies between an LMS's files: case, punctuation, Unicode form."""
@@ -70,11 +77,12 @@ class Register:
         return found
 
     def _certain(self, person: Person) -> str | None:
+        own = person.key if person.layout == PLAIN else f"{person.slug}_{person.key}"
         return (
             self.seen.get((person.layout, person.key))
             or self.by_user.get(person.user_id)
             or self.by_email.get((person.email or "").casefold())
-            or (person.key if person.layout == PLAIN and person.key in self.students else None)
+            or (own if own in self.students else None)
         )
 
     def _likely(self, person: Person, alone: bool) -> str | None:
@@ -91,8 +99,7 @@ class Register:
         return None if conflict else str(student.id)
 
     def _new_id(self, person: Person, alone: bool) -> str:
-        words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKD", person.name).translate(_MARKS))
-        name = unicodedata.normalize("NFC", "_".join(words).lower())
+        name = person.slug
         if person.layout in (PLAIN, "Blackboard"):
             wanted = person.user_id or person.key
         elif person.layout == "Moodle" and name and alone and not self.by_name[folded(person.name)]:
@@ -127,6 +134,3 @@ class Register:
             student.first_name, student.last_name = first.strip() or None, last or None
         student.lms_user_id = student.lms_user_id or person.user_id
         student.email = student.email or person.email
-
-
-_MARKS = dict.fromkeys(range(0x300, 0x370))  # combining accents
