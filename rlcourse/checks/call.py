@@ -21,6 +21,7 @@ def serve(namespace: dict[str, Any], request: bytes) -> bytes:
         stack.enter_context(contextlib.redirect_stdout(printed))
         stack.enter_context(contextlib.redirect_stderr(printed))
         stack.enter_context(warnings.catch_warnings(action="default"))
+        warnings.showwarning = lambda message, *_: print("Warning:", message)
         if asked["helpers"] is not None:
             reply["tidied"] = stack.enter_context(guard.tidied(namespace, asked["helpers"]))
         stack.enter_context(guard.noting_package_calls(called))

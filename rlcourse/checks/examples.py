@@ -34,9 +34,10 @@ class Example:
         wanted = {name: np.array(value, float) for name, value in expected.items()}
 
         def test(value: Any, actions: list[int]) -> None:
-            arrays = results(value, {name: array.shape for name, array in wanted.items()})
+            shapes = {name: array.shape for name, array in wanted.items()}
+            arrays = results(value, shapes, finite=False)
             for got, (name, array) in zip(arrays, wanted.items(), strict=True):
-                for index in np.argwhere(differs(got, array, tolerance)):
+                for index in np.argwhere(differs(got, array, tolerance) & ~np.isnan(array)):
                     raise Wrong(mismatch(name, tuple(index), got, array))
 
         return self.satisfies(test)

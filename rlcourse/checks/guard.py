@@ -3,7 +3,6 @@
 import builtins
 import contextlib
 import ctypes
-import inspect
 import io
 import sys
 import threading
@@ -59,13 +58,17 @@ class Printed(io.StringIO):
 def noting_package_calls(called: set[str]) -> Iterator[None]:
     """Add to `called` each algorithm, solver or feature map of the package that an answer calls."""
 
-    def solved(frame: FrameType) -> bool:
-        return str(frame.f_globals.get("__name__")).startswith(SOLVED_IN)
+    def module(frame: FrameType) -> str:
+        return str(frame.f_globals.get("__name__"))
+
+    def inside(frame: FrameType) -> bool:
+        importing = frame.f_code.co_name == "<module>" and module(frame).startswith("rlcourse.")
+        return importing or module(frame).startswith(SOLVED_IN)
 
     def note(frame: FrameType, event: str, argument: Any) -> None:
-        if solved(frame) and frame.f_code.co_flags & inspect.CO_OPTIMIZED:  # not an import
+        if module(frame).startswith(SOLVED_IN) and frame.f_code.co_name != "<module>":
             outer = frame.f_back
-            while outer and not solved(outer):
+            while outer and not inside(outer):
                 outer = outer.f_back
             if outer is None:
                 called.add(frame.f_code.co_qualname)
@@ -88,7 +91,7 @@ def tidied(namespace: dict[str, Any], helpers: str) -> Iterator[bool]:
     exec(helpers, {"np": np}, wanted)
     wanted["np"] = np
     for name in namespace.keys() & vars(builtins).keys():
-        if not name.startswith("_"):
+        if not name.startswith("_") and name not in ("open", "exit", "quit"):  # IPython's own
             wanted[name] = getattr(builtins, name)
     before = {name: namespace[name] for name in wanted if name in namespace}
     namespace.update(wanted)

@@ -83,6 +83,13 @@ class Choices:
         return int(self._rng.integers(self.n))
 
 
+class Info(dict[str, Any]):
+    """The second item from `reset`. It notices when NumPy is given the whole pair as a state."""
+
+    def __array__(self, *args: Any, **kwargs: Any) -> np.ndarray:
+        raise Stop("reset_pair", "used all that env.reset() returns as a state; it is (s, info).")
+
+
 class TapeEnv:
     """A tape being played, with Gymnasium's `reset` and `step`."""
 
@@ -106,7 +113,7 @@ class TapeEnv:
         if self._resets > 100 * len(episodes):
             raise Stop("loop", "keeps calling env.reset() without taking a step.")
         self._status, self._t = "running", 0
-        return self._observe(episodes[self._episode % len(episodes)][0][0]), {}
+        return self._observe(episodes[self._episode % len(episodes)][0][0]), Info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self._status != "running" or self._episode == len(self._tape.episodes):

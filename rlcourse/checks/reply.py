@@ -21,6 +21,10 @@ class Wrong(Exception):
         self.kind = kind
 
 
+class Fault(Wrong):
+    """A failure whose message holds text from the student's process."""
+
+
 @dataclass(frozen=True)
 class Call:
     """One call of an answer, or with `times` that many calls on the same arguments."""
@@ -51,13 +55,13 @@ class Call:
             case {"called": list(called)} if borrowed := [
                 name for name in called if isinstance(name, str) and name not in may_call
             ]:
-                raise Wrong(
-                    f"Your function calls rlcourse's own {readable(borrowed[0], 60)}, which earns "
-                    "no marks. Write the method yourself.",
+                raise Fault(
+                    f"Your function calls rlcourse's own code ({readable(borrowed[0], 60)}), which "
+                    "earns no marks. Write the method yourself.",
                     "borrowed",
                 )
             case {"fault": [str(kind), str(words)]}:
-                raise Wrong(f"Your function {readable(words, 500)}", kind)
+                raise Fault(f"Your function {readable(words, 500)}", kind)
             case {"value": value, "actions": list(actions)} if self._possible(actions):
                 if self.tape and len(actions) < self.tape.length:
                     raise Wrong(
@@ -78,8 +82,10 @@ def readable(text: str, limit: int) -> str:
     return "".join(letter if letter.isprintable() else " " for letter in text[:limit])
 
 
-def numbers(value: Any, name: str, shape: tuple[int, ...] | None = None) -> np.ndarray:
-    """`value` as an array of finite floats, of the given shape if there is one."""
+def numbers(
+    value: Any, name: str, shape: tuple[int, ...] | None = None, finite: bool = True
+) -> np.ndarray:
+    """`value` as an array of floats, of the given shape if there is one."""
     if value is None:
         raise Wrong(f"Your function returned None for {name}. Is a `return` missing?", "none")
     try:
@@ -92,25 +98,28 @@ def numbers(value: Any, name: str, shape: tuple[int, ...] | None = None) -> np.n
         array = array.reshape(())
     if shape is not None and array.shape != shape:
         raise Wrong(f"Your {name} is {_form(array.shape)}; expected {_form(shape)}.", "shape")
-    if not np.isfinite(array).all():
+    if finite and not np.isfinite(array).all():
         index = tuple(np.argwhere(~np.isfinite(array))[0])
         raise Wrong(f"Your {entry(name, index)} is {array[index]}, not a finite number.", "nan")
     return array.astype(float)
 
 
-def results(value: Any, shapes: Mapping[str, tuple[int, ...] | None]) -> list[np.ndarray]:
+def results(
+    value: Any, shapes: Mapping[str, tuple[int, ...] | None], finite: bool = True
+) -> list[np.ndarray]:
     """One array for each thing that the function should return, given their names and shapes."""
     if len(shapes) == 1 or value is None:
         value = [value] * len(shapes)
     if not isinstance(value, list) or len(value) != len(shapes):
         names = ", ".join(shapes)
         raise Wrong(f"Your function should return {len(shapes)} things: {names}.", "shape")
-    return [numbers(item, *named) for item, named in zip(value, shapes.items(), strict=True)]
+    pairs = zip(value, shapes.items(), strict=True)
+    return [numbers(item, name, shape, finite) for item, (name, shape) in pairs]
 
 
 def differs(got: np.ndarray, expected: np.ndarray, tolerance: float) -> np.ndarray:
     """Which entries are off by more than rounding, single precision included."""
-    return np.abs(got - expected) > tolerance * (1 + np.abs(expected))
+    return ~(np.abs(got - expected) <= tolerance * (1 + np.abs(expected)))
 
 
 def mismatch(name: str, index: tuple[int, ...], got: np.ndarray, expected: np.ndarray) -> str:

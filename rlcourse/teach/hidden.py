@@ -4,13 +4,14 @@ import functools
 import re
 import sys
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from rlcourse.checks.call import serve
-from rlcourse.checks.reply import Ask, Wrong
+from rlcourse.checks.reply import Ask, Fault, Wrong
 from rlcourse.errors import CourseError
 from rlcourse.teach.judging import catalogue
 from rlcourse.teach.judging.answer import Answer
@@ -57,33 +58,52 @@ class Verdict:
 def judge(root: Path, exercise: str, ask: Ask, *, seed: int = 0) -> Verdict:
     """Run an exercise's hidden checks. `ask` takes a request to `serve` and returns its reply."""
     assignment, checks = catalogue.find(root, exercise)
-    cells = catalogue.answer_cells(root, assignment)
-    helpers = "\n".join(cells[name].solved() for name in checks.uses)
     failures: dict[str, Wrong | None] = {}
-    fatal = None
-    for part in checks.parts:
-        if fatal:
-            failure: Wrong | None = fatal
-        elif part.needs and failures[part.needs]:
-            failure = Wrong(f'This part counts only once "{part.needs}" is right.')
-        else:
-            try:
-                failure = try_part(checks, part, ask, helpers, seed)
-            except Lost as lost:
-                failure = fatal = Wrong(str(lost))
-        if failure and failure.kind in _HOPELESS:
-            fatal = failure
-        failures[part.name] = failure
+    lost = None
+    try:
+        for part, failure in _attempts(checks, ask, "", seed, passed=set()):
+            failures[part] = failure
+        if checks.uses and any(failures.values()):
+            # The fault may lie in an earlier exercise, so its reference answer stands in. From
+            # here on, text from the student's process could quote that answer: show none of it.
+            cells = catalogue.answer_cells(root, assignment)
+            helpers = "\n".join(cells[name].solved() for name in checks.uses)
+            passed = {part for part, failure in failures.items() if not failure}
+            for part, failure in _attempts(checks, ask, helpers, seed, passed):
+                if not isinstance(failure, Fault):
+                    failures[part] = failure
+    except Lost as error:
+        lost = Wrong(str(error))
     if borrowed := next((f for f in failures.values() if f and f.kind == "borrowed"), None):
-        failures = dict.fromkeys(failures, borrowed)
-    return Verdict([_marked(checks, part, failures[part.name]) for part in checks.parts])
+        failures = {part.name: borrowed for part in checks.parts}
+    return Verdict([_marked(checks, part, failures.get(part.name, lost)) for part in checks.parts])
 
 
-def try_part(checks: Exercise, part: Property, ask: Ask, helpers: str, seed: int) -> Wrong | None:
+def _attempts(
+    checks: Exercise, ask: Ask, helpers: str, seed: int, passed: set[str]
+) -> Iterator[tuple[str, Wrong | None]]:
+    """Try each part that has not passed yet, and yield its name and its failure."""
+    failure = None
+    for part in checks.parts:
+        if part.name in passed:
+            continue
+        if not (failure and failure.kind in _HOPELESS):
+            if part.needs and part.needs not in passed:
+                failure = Wrong(f'This part counts only once "{part.needs}" is right.')
+            else:
+                failure = try_part(checks, part, ask, seed, helpers)
+        if not failure:
+            passed.add(part.name)
+        yield part.name, failure
+
+
+def try_part(
+    checks: Exercise, part: Property, ask: Ask, seed: int, helpers: str = ""
+) -> Wrong | None:
     """Why the answer fails this part, or None if it passes.
 
-    It is tried with the notebook's names tidied and `helpers` standing in for earlier exercises.
-    If that fails, it may rely on its own versions, so it is also tried as it stands.
+    It is tried with `np` and the built-ins restored. If that fails, it may rely on what the
+    notebook made of those names, so it is also tried as it stands.
     """
     failure = None
     for answer in Answer(checks, ask, helpers), Answer(checks, ask, None):
@@ -91,7 +111,7 @@ def try_part(checks: Exercise, part: Property, ask: Ask, helpers: str, seed: int
             part.test(answer, np.random.default_rng([seed, zlib.crc32(part.name.encode())]))
         except Wrong as wrong:
             failure = failure or wrong
-            if not answer.tidied or wrong.kind in _HOPELESS:
+            if helpers or not answer.tidied or wrong.kind in _HOPELESS:
                 break
         else:
             return None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Log, Slips, Step, Tape, Wrong, implausible
+from rlcourse.teach.judging import Answer, Exercise, Log, Rng, Slips, Step, Tape, Wrong, implausible
 
 # Mistakes about the end of an episode, made by `ahead`.
 ENDINGS = {
@@ -22,6 +22,10 @@ UPDATES = {
     "no_old": "not subtracting the old estimate from the target",
     "sign": "moving away from the target instead of towards it",
     "fixed_alpha": "using a fixed step size instead of alpha",
+}
+ACTING = {
+    "likeliest": "always taking the policy's likeliest action",
+    "uniform": "choosing actions uniformly at random",
 }
 
 
@@ -125,26 +129,48 @@ def bug_parts(
         add(number, bug)
 
 
+def acting_part(
+    exercise: Exercise,
+    points: float,
+    play: Callable[[Answer, Tape, np.ndarray, np.ndarray, Rng], Log],
+    needs: str,
+    ends: Sequence[str] = ("terminated",) * 4,
+) -> None:
+    """Add a part on how actions are drawn. `play(answer, env, policy, v, rng)` returns the log."""
+
+    @exercise.part("following the policy", points, needs=needs, statistical=True)
+    def _(answer: Answer, rng: Generator) -> None:
+        env = tape(rng, ends, [240 // len(ends)], n_states=3)
+        policy = np.array([[0.7, 0.05, 0.25], [0.05, 0.3, 0.65], [0.3, 0.3, 0.4]])
+        rivals = {
+            "likeliest": np.eye(3)[policy.argmax(axis=1)],
+            "uniform": np.full((3, 3), 1 / 3),
+            "target": policy[:, ::-1],
+        }
+        log = play(answer, env, policy, np.zeros(3), Rng(int(rng.integers(2**32))))
+        require_policy(log, policy, rivals)
+
+
 def require_policy(log: Log, policy: np.ndarray, rivals: dict[str, np.ndarray]) -> None:
     """Require that the logged actions could have been drawn from `policy[s, a]`."""
     counts = np.zeros(policy.shape)
     for step in log.steps:
         counts[step.s, step.a] += 1
-    require_shares(counts, policy, rivals, "In state {}")
+    require_shares(counts, policy, rivals, [f"In state {s}" for s in range(len(policy))])
 
 
 def require_shares(
-    counts: np.ndarray, shares: np.ndarray, rivals: dict[str, np.ndarray], where: str
+    counts: np.ndarray, shares: np.ndarray, rivals: dict[str, np.ndarray], where: list[str]
 ) -> None:
     """Require that each row of action counts fits its row of `shares`.
 
-    If not, the mistake is the one rival that does fit. `where` describes a row, given its number.
+    If not, the mistake is the one rival that does fit. `where` describes each row.
     """
     if worst := implausible(counts, shares):
         row, action = worst
         fitting = [key for key, rival in rivals.items() if not implausible(counts, rival)]
         raise Wrong(
-            f"{where.format(row)} your function chose action {action} in {counts[worst]:.0f} of "
+            f"{where[row]}, your function chose action {action} in {counts[worst]:.0f} of "
             f"{counts[row].sum():.0f} tries; expected about {shares[worst]:.0%} of them.",
             fitting[0] if len(fitting) == 1 else None,
         )

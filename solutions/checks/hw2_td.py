@@ -9,7 +9,17 @@ from numpy.random import Generator
 from rlcourse.teach.judging import Answer, Exercise, Log, Rng, Slips, Tape
 
 from . import common
-from .common import ENDINGS, UPDATES, ahead, between, table, tape, td_error, without_terminal
+from .common import (
+    ACTING,
+    ENDINGS,
+    UPDATES,
+    ahead,
+    between,
+    table,
+    tape,
+    td_error,
+    without_terminal,
+)
 
 LECTURE = "03_estimating_value.ipynb#"
 RETURNS = {
@@ -19,30 +29,10 @@ RETURNS = {
     "not_reversed": "building the returns backwards and not turning them round",
     "forwards": "summing the rewards before each step instead of after it",
 }
-ACTING = {
-    "likeliest": "always taking the policy's likeliest action",
-    "uniform": "choosing actions uniformly at random",
-}
 
 
 def random_policy(rng: Generator, env: Tape) -> np.ndarray:
     return rng.dirichlet(np.full(env.n_actions, 4.0), env.n_states)
-
-
-def acting_part(exercise: Exercise, points: float, play: Any, needs: str) -> None:
-    """Add a part on how actions are drawn. `play(answer, env, policy, v, rng)` returns the log."""
-
-    @exercise.part("following the policy", points, needs=needs, statistical=True)
-    def _(answer: Answer, rng: Generator) -> None:
-        env = tape(rng, ["terminated"] * 4, [80], n_states=3)
-        policy = np.array([[0.7, 0.05, 0.25], [0.05, 0.3, 0.65], [0.3, 0.3, 0.4]])
-        rivals = {
-            "likeliest": np.eye(3)[policy.argmax(axis=1)],
-            "uniform": np.full((3, 3), 1 / 3),
-            "target": policy[:, ::-1],
-        }
-        log = play(answer, env, policy, np.zeros(3), Rng(int(rng.integers(2**32))))
-        common.require_policy(log, policy, rivals)
 
 
 def returns_rule(rewards: Any, gamma: float, slip: Slips) -> np.ndarray:
@@ -148,12 +138,13 @@ def mc_play(answer: Answer, env: Tape, policy: np.ndarray, v: np.ndarray, rng: R
     return answer.play(env, policy, v, episodes=4, gamma=0.9, rng=rng)[1]
 
 
-acting_part(first_visit_mc, 0.5, mc_play, needs="averaging returns")
+common.acting_part(first_visit_mc, 0.5, mc_play, needs="averaging returns")
 
 
 def td0_rule(
     env: Log, policy: Any, v: np.ndarray, *, alpha: float, gamma: float, slip: Slips, **_: Any
 ) -> Iterator[np.ndarray]:
+    v = v.astype(int if "integers" in slip else float)
     for episode in env.episodes:
         for step in episode:
             s = episode[0].s if "stuck" in slip else step.s
@@ -172,6 +163,7 @@ td0 = Exercise(
     | ENDINGS
     | ACTING
     | {
+        "integers": "storing the values in an array of integers",
         "stuck": "never moving on to the next state",
         "skips_last": "leaving the loop before an episode's last update",
     },
@@ -194,7 +186,7 @@ def td0_play(answer: Answer, env: Tape, policy: np.ndarray, v: np.ndarray, rng: 
 
 
 common.ending_parts(td0, (1.5, 0.5, 0.5), td0_replay)
-acting_part(td0, 0.5, td0_play, needs="update")
+common.acting_part(td0, 0.5, td0_play, needs="update")
 
 
 def batch_rule(episodes: list[Any], v: np.ndarray, *, gamma: float, slip: Slips) -> np.ndarray:
@@ -210,6 +202,7 @@ def batch_rule(episodes: list[Any], v: np.ndarray, *, gamma: float, slip: Slips)
             visits[states[t]] += 1
             paid[states[t]] += returns[t] if "monte_carlo" in slip else reward
             ends = last and ("terminal" not in slip if terminated else "cut_is_end" in slip)
+            ends |= terminated and "all_end" in slip
             if not ends and "monte_carlo" not in slip:
                 moves[states[t], states[t + 1]] += 1 if "no_gamma" in slip else gamma
     unseen = visits == 0
@@ -227,6 +220,7 @@ batch_td = Exercise(
         "terminal": ENDINGS["terminal"],
         "cut_is_end": ENDINGS["cut_is_end"],
         "skips_last": "leaving out each episode's last transition",
+        "all_end": "treating every step of a terminated episode as its last",
         "monte_carlo": "averaging Monte-Carlo returns instead of bootstrapping",
         "unvisited": "losing the starting value of a state that is never left",
     },
@@ -328,7 +322,7 @@ def off_policy_play(answer: Answer, env: Tape, policy: np.ndarray, v: np.ndarray
 
 
 common.ending_parts(off_policy_td, (2, 1, 1), off_policy_replay)
-acting_part(off_policy_td, 1, off_policy_play, needs="update")
+common.acting_part(off_policy_td, 1, off_policy_play, needs="update")
 
 
 def variance_rule(

@@ -24,7 +24,7 @@ def test_the_page_adds_a_working_exercise(tmp_path, monkeypatch, capsys):
             file.write(text)
     monkeypatch.chdir(path.parent)
 
-    result = CliRunner().invoke(main, ["hw2_td"])
+    result = CliRunner().invoke(main, ["reward_average"])
     assert result.exit_code == 0, result.output
     assert re.search(r"reward_average .* 2/2 .* 1/1 .* diagnosed +1", result.output)
 

@@ -1,6 +1,8 @@
 """The source notebooks have the shape that the grader and nbgrader expect."""
 
+import json
 import re
+from urllib.parse import unquote
 
 import nbformat
 import pytest
@@ -57,3 +59,14 @@ def test_release_leaves_stubs_and_starter_code(hw):
     for name, cell in catalogue.answer_cells(ROOT, hw).items():
         assert sources[name].strip() == cell.released().strip()
         assert ("NotImplementedError" in sources[name]) != cell.has_starter
+
+
+def test_links_and_sections_lead_to_lecture_headings(hw):
+    text = " ".join(cell.source for cell in read(hw).cells)
+    links = re.findall(r"lectures/(\w+\.ipynb#\S+?)\)[\s.,;:]", text + " ")
+    for link in {*links, *(e.section for e in catalogue.exercises(ROOT, hw).values())}:
+        file, anchor = unquote(link).split("#")
+        lecture = json.loads((ROOT / "lectures" / file).read_bytes())
+        lines = [line for cell in lecture["cells"] for line in "".join(cell["source"]).split("\n")]
+        headings = [line.lstrip("# ").replace(" ", "-") for line in lines if line.startswith("##")]
+        assert anchor in headings, link

@@ -1,6 +1,7 @@
-"""`python -m rlcourse.teach.judging [ASSIGNMENT]...`: judge the sample answers and print totals."""
+"""`python -m rlcourse.teach.judging [NAME]...`: judge the sample answers and print totals."""
 
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import click
@@ -15,23 +16,28 @@ LINE = (
 )
 
 
+def _chosen(root: Path, names: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    assignments = catalogue.assignments(root)
+    for name in names or assignments:
+        if name in assignments:
+            yield from ((name, exercise) for exercise in catalogue.exercises(root, name))
+        else:
+            yield catalogue.find(root, name)[0], name
+
+
 @click.command()
-@click.argument("assignments", nargs=-1)
-def main(assignments: tuple[str, ...]) -> None:
-    """Try the hidden checks of ASSIGNMENTS (all by default) on their sample answers."""
+@click.argument("names", nargs=-1)
+def main(names: tuple[str, ...]) -> None:
+    """Try the hidden checks on their sample answers. NAMES are assignments or exercises."""
     overall: Counter[str] = Counter()
     problems = []
     try:
         root = catalogue.root_above(Path.cwd())
-        known = catalogue.assignments(root)
-        for assignment in assignments or known:
-            if assignment not in known:
-                raise CourseError(f"{assignment} is not one of: {', '.join(known)}.")
-            for name in catalogue.exercises(root, assignment):
-                totals, misjudged = audit(root, assignment, name)
-                click.echo(LINE.format(name=name, t=totals))
-                overall.update(totals)
-                problems += misjudged
+        for assignment, name in _chosen(root, names):
+            totals, misjudged = audit(root, assignment, name)
+            click.echo(LINE.format(name=name, t=totals))
+            overall.update(totals)
+            problems += misjudged
     except CourseError as error:
         raise click.ClickException(str(error)) from error
     share = overall["diagnosed"] / max(overall["wrong"], 1)

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from rlcourse.checks.reply import Ask, Call, Wrong, differs, mismatch, results
+from rlcourse.checks.reply import Ask, Call, Wrong, differs, mismatch, numbers, results
 from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.replay import Log, Slips, outcomes
 
 SECONDS = 10.0  # of CPU time for one call; a reference answer needs a few thousandths of a second
+GUESSES = 300  # combinations of unseen choices to try under a mistake before ruling it out
 
 
 class Answer:
@@ -49,7 +50,9 @@ class Answer:
         if not all(np.isfinite(array).all() for array in expected):
             raise ValueError(f"The rule of {self.exercise.name} gave NaN or infinity.")
         shapes = zip(self.exercise.returns, (array.shape for array in expected), strict=True)
-        got = results(value, dict(shapes))
+        got = results(value, dict(shapes), finite=False)
+        for name, array in zip(self.exercise.returns, got, strict=True):
+            numbers(self.exercise.view(array), name)  # what the view drops may be anything
         pardons = [
             frozenset(subset)
             for size in range(len(forgive) + 1)
@@ -57,11 +60,12 @@ class Answer:
         ]
 
         def explained_by(*slips: str) -> bool:
-            return any(
-                self._distance(got, outcome) == 0
-                for pardon in pardons
-                for [outcome] in self._outcomes(call, log, pardon.union(slips))
-            )
+            possible = (self._outcomes(call, log, pardon.union(slips)) for pardon in pardons)
+            tried = (itertools.islice(each, GUESSES if slips else None) for each in possible)
+            try:
+                return any(self._distance(got, last) == 0 for [last] in itertools.chain(*tried))
+            except (ArithmeticError, np.linalg.LinAlgError):  # that mistake has no result here
+                return False
 
         if explained_by():
             return

@@ -15,6 +15,7 @@ FAULTS = {
     "shape": "returning the wrong shape",
     "unchanged": "returning the starting values unchanged",
     "bad_action": "passing env.step something that is not an action",
+    "reset_pair": "using the pair from env.reset() as a state",
     "no_reset": "stepping before the first reset",
     "early_reset": "resetting in the middle of an episode",
     "past_truncation": "carrying on after a time limit",

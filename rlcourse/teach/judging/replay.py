@@ -58,6 +58,13 @@ class Log:
         self._depth += 1
         return self._path[self._depth - 1][0]
 
+    def next_action(self, t: int) -> int:
+        """The action chosen after step `t`. After an episode's last step it may be any."""
+        step = self.steps[t]
+        if step.terminated or step.truncated or t + 1 == len(self.steps):
+            return self.either(self.tape.n_actions)
+        return self.steps[t + 1].a
+
     def possibilities(self) -> Iterator[None]:
         """Yield once for each combination of the choices that the loop's body makes."""
         self._path = []

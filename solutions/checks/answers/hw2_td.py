@@ -98,8 +98,8 @@ ANSWERS = {
         wrong(
             "unchanged", "for _ in", "start, v = v, v.copy()\nfor _ in", "return v", "return start"
         ),
-        wrong(None, "s, _ = env.reset()", "s = env.reset()"),
-        wrong(None, "for _ in", "v = v.astype(int)\nfor _ in"),
+        wrong("reset_pair", "s, _ = env.reset()", "s = env.reset()"),
+        wrong("integers", "for _ in", "v = v.astype(int)\nfor _ in"),
     ],
     "batch_td": [
         right("< 1e-9", "< 1e-6"),
@@ -130,7 +130,7 @@ ANSWERS = {
         ),
         wrong("unvisited", "while True:", "v = np.zeros(len(v))\nwhile True:"),
         wrong(None, "< 1e-9", "< 1e9"),
-        wrong(None, "terminated and t == len(rewards) - 1", "terminated"),
+        wrong("all_end", "terminated and t == len(rewards) - 1", "terminated"),
     ],
     "off_policy_td": [
         right("rng.choice(...p=behaviour[s])", "rng.multinomial(1, behaviour[s]).argmax()"),

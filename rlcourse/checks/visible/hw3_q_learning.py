@@ -1,0 +1,142 @@
+"""Worked examples for hw3_q_learning."""
+
+from typing import Any
+
+import numpy as np
+
+from rlcourse.checks.examples import Example, example
+from rlcourse.checks.props import Rng, Tape
+from rlcourse.checks.reply import Wrong, results
+from rlcourse.checks.visible._control import CUT, CUT_STORY, EXPLORES, STEP, WALK, control
+
+Q = np.array([[2.0, 0], [-6, -2], [100, 100]])
+START = "Start from q[0] = [2, 0] and q[1] = [-6, -2], with alpha = gamma = 0.5. "
+GREEDY = {"alpha": 0.5, "gamma": 0.5, "epsilon": 0.0}
+LINE = Tape([(list(range(401)), [0] * 400, "terminated")], 401, 2)
+ROWS = np.tile([-3.0, -1.0], (401, 1))
+ROAMING = {"episodes": 1, "gamma": 0.5, "epsilon": 0.5}
+ANY = [None, None]
+
+
+def explores(*tables: np.ndarray) -> Example:
+    return control(EXPLORES, LINE, *tables, alpha=0.5, **ROAMING).chooses([0.25, 0.75])
+
+
+def one_table_moves(value: Any, actions: list[int]) -> None:
+    q1, q2 = results(value, {"q1": (3, 2), "q2": (3, 2)}, finite=False)
+    got = [q1[0, 0], q2[0, 0]]
+    if not (np.allclose(got, [3, 2]) or np.allclose(got, [2, 1.5])):
+        raise Wrong(
+            f"Your q1[0, 0] and q2[0, 0] are {got[0]:g} and {got[1]:g}; expected 3 and 2 after "
+            "heads, or 2 and 1.5 after tails."
+        )
+
+
+EXAMPLES = {
+    "epsilon_greedy": [
+        example(
+            "With q = [-3, -1, -2] and epsilon = 0, the choice is always action 1.",
+            np.array([-3.0, -1, -2]),
+            0.0,
+            Rng(),
+        ).chooses([0, 1, 0], times=50),
+        example(
+            "With the same q and epsilon = 0.6, each action gets 0.6 / 3 = 20% from exploring, and "
+            "action 1 gets the other 40% as well.",
+            np.array([-3.0, -1, -2]),
+            0.6,
+            Rng(),
+        ).chooses([0.2, 0.6, 0.2], times=1000),
+        example(
+            "With q = [5, 0, 5] and epsilon = 0, actions 0 and 2 are equally likely.",
+            np.array([5.0, 0, 5]),
+            0.0,
+            Rng(),
+        ).chooses([0.5, 0, 0.5], times=200),
+    ],
+    "q_learning": [
+        control(
+            START + "With epsilon = 0, the step 0 → 1 takes action 0 and pays 7: its target is "
+            "7 + 0.5 × (-2) = 6, so q[0, 0] moves halfway from 2 to 6. The step 1 → 2 takes "
+            "action 1 and pays 4. State 2 is terminal, so its row, [100, 100], counts as 0, and "
+            "q[1, 1] moves halfway from -2 to 4.",
+            WALK,
+            Q,
+            episodes=1,
+            **GREEDY,
+        ).gives(q=[[4, 0], [-6, 1], ANY]),
+        control(CUT_STORY, CUT, Q, episodes=2, **GREEDY).gives(q=[[4, 0], [-6, 1], ANY]),
+        explores(ROWS),
+    ],
+    "masked_q_learning": [
+        control(
+            "Action 1 is illegal in states 0 and 1, where q[0] = [2, 50] and q[1] = [-6, 50]. Two "
+            "episodes each make the step 0 → 1 and are cut off, with rewards 7 and 1 and "
+            "gamma = 0.5. The first target is 7 + 0.5 × (-6) = 4, with step size 1. The second "
+            "is -2, with step size 1/2, which leaves q[0, 0] = 1.",
+            Tape([([0, 1], [7], "truncated"), ([0, 1], [1], "truncated")], 3, 2),
+            np.array([[2.0, 50], [-6, 50], [0, 0]]),
+            np.array([[True, False], [True, False], [True, True]]),
+            episodes=2,
+            gamma=0.5,
+            epsilon=0.0,
+        ).gives_by_action({(0, 0): {"q": [[1, None], [-6, None], ANY]}}),
+        control(
+            "In each of 400 states the actions are worth [9, -3, -1], but action 0 is illegal. "
+            "With epsilon = 0.5, each legal action gets 25% from exploring.",
+            Tape(LINE.episodes, 401, 3),
+            np.tile([9.0, -3, -1], (401, 1)),
+            np.tile([False, True, True], (401, 1)),
+            **ROAMING,
+        ).chooses([0, 0.25, 0.75]),
+    ],
+    "expected_sarsa": [
+        control(
+            START + "The step 0 → 1 pays 7 and is cut off by a time limit. With epsilon = 0.5 the "
+            "policy in state 1 is [0.25, 0.75], so that state is worth -3 and the target is 5.5. "
+            "The entry of the action taken moves halfway there.",
+            STEP,
+            Q,
+            episodes=1,
+            **GREEDY | {"epsilon": 0.5},
+        ).gives_by_action(
+            {(0,): {"q": [[3.75, 0], [-6, -2], ANY]}, (1,): {"q": [[2, 2.75], [-6, -2], ANY]}}
+        ),
+        control(
+            START + "With epsilon = 0 this is Q-learning. The steps 0 → 1 → 2 pay 7 and 4, and "
+            "state 2 is terminal, so the targets are 6 and 4.",
+            WALK,
+            Q,
+            episodes=1,
+            **GREEDY,
+        ).gives(q=[[4, 0], [-6, 1], ANY]),
+        explores(ROWS),
+    ],
+    "double_q_learning": [
+        control(
+            "Both tables start with [2, 0] in state 0. In state 1, q1 has [-12, -2] and q2 has "
+            "[8, -6]. With epsilon = 0 and alpha = gamma = 0.5, the step 0 → 1 takes action 0, "
+            "pays 7 and is cut off. On heads q1 chooses action 1 and q2 values it at -6, so "
+            "q1[0, 0] moves halfway from 2 to 4. On tails q2 chooses action 0 and q1 values it at "
+            "-12, so q2[0, 0] moves halfway from 2 to 1.",
+            STEP,
+            np.array([[2.0, 0], [-12, -2], [0, 0]]),
+            np.array([[2.0, 0], [8, -6], [0, 0]]),
+            episodes=1,
+            **GREEDY,
+        ).satisfies(one_table_moves),
+        explores(ROWS + [5, 0], ROWS - [5, 0]),
+    ],
+    "shaped_q_learning": [
+        control(
+            START + "The potentials are [1, 4, 100], and epsilon = 0. The step 0 → 1 pays 7 with "
+            "a bonus of 0.5 × 4 - 1 = 1, so its target is 8 + 0.5 × (-2) = 7. The step 1 → 2 "
+            "pays 4 and terminates; its bonus is 0 - 4, so its target is 0.",
+            WALK,
+            Q,
+            np.array([1.0, 4, 100]),
+            episodes=1,
+            **GREEDY,
+        ).gives(q=[[4.5, 0], [-6, -1], ANY]),
+    ],
+}

@@ -1,0 +1,144 @@
+"""Worked examples for hw5_control."""
+
+from typing import Any
+
+import numpy as np
+
+from rlcourse.checks.examples import Test, example
+from rlcourse.checks.props import Lookup, Tape
+from rlcourse.checks.reply import Wrong, numbers
+from rlcourse.checks.visible._control import (
+    STEP,
+    TABLE,
+    TABLE_STORY,
+    WALK,
+    control,
+    explores_with_features,
+)
+
+W = np.array([2.0, 0, -6, -2, 8, 4])
+START = TABLE_STORY + "Start from w = [2, 0, -6, -2, 8, 4], with alpha = gamma = 0.5. "
+GIVEN = {"n_actions": 2, "episodes": 1, "alpha": 0.5, "gamma": 0.5, "epsilon": 0.0}
+N_STEP = [
+    control(
+        START + "With n = 2 and epsilon = 0, the states 0 → 1 → 2 pay 7 and 4, and state 2 is "
+        "terminal. The first step's return is 7 + 0.5 × 4 = 9, so w[0] moves halfway from 2 to 9. "
+        "The second step has only its own reward, so w[3] moves halfway from -2 to 4.",
+        WALK,
+        TABLE,
+        W,
+        n=2,
+        **GIVEN,
+    ).gives(w=[5.5, 0, -6, 1, 8, 4]),
+    control(
+        "The steps of example 1 with n = 3, but cut off by a time limit in state 2, whose greedy "
+        "action is worth 8. The returns are 7 + 0.5 × 4 + 0.25 × 8 = 11 and 4 + 0.5 × 8 = 8.",
+        Tape([([0, 1, 2], [7, 4], "truncated")], 3, 2),
+        TABLE,
+        W,
+        n=3,
+        **GIVEN,
+    ).gives(w=[6.5, 0, -6, 3, 8, 4]),
+    explores_with_features("terminated", n=2, episodes=1, gamma=0.5),
+]
+
+
+def sharing(size: int, *expected: int) -> Test:
+    """Each state has two indices below `size`, and shares this many with the first state."""
+
+    def test(value: Any, actions: list[int]) -> None:
+        rows = numbers(value, "indices", (len(expected), 2))
+        if not set(rows.flat) <= set(range(size)) or (rows[:, 0] == rows[:, 1]).any():
+            raise Wrong(
+                f"Your indices are {rows.tolist()}. Each state should have two different whole "
+                f"numbers from 0 to {size - 1}."
+            )
+        shared = [len(set(row) & set(rows[0])) for row in rows]
+        if shared != list(expected):
+            raise Wrong(
+                f"Your states share {shared} tiles with the first; expected {list(expected)}."
+            )
+
+    return test
+
+
+EXAMPLES = {
+    "tile_indices": [
+        example(
+            "Two tilings of two tiles cover -2 to 2. One has edges at -2, 0 and 2, the other at "
+            "-3, -1, 1 and 3. The state -0.8 shares both its tiles with -0.2, one with -1.5, one "
+            "with 0.5, and none with 1.5.",
+            np.array([[-0.8], [-0.2], [-1.5], [0.5], [1.5]]),
+            np.array([-2.0]),
+            np.array([2.0]),
+            tilings=2,
+            tiles=2,
+        ).satisfies(sharing(6, 2, 2, 1, 1, 0)),
+        example(
+            "The same tilings in two dimensions. The state (-1.5, 1.5) shares one tile with "
+            "(-1.5, 0.5), and none with (1.5, -1.5) or with (-0.5, -1.5).",
+            np.array([[-1.5, 1.5], [-1.5, 0.5], [1.5, -1.5], [-0.5, -1.5]]),
+            np.full(2, -2.0),
+            np.full(2, 2.0),
+            tilings=2,
+            tiles=2,
+        ).satisfies(sharing(18, 2, 1, 0, 0)),
+    ],
+    "n_step_sarsa": N_STEP,
+    "n_step_expected_sarsa": [
+        *N_STEP,
+        control(
+            START + "With n = 1, the step 0 → 1 pays 7 and is cut off. With epsilon = 0.5 the "
+            "policy in state 1 is [0.25, 0.75], so that state is worth -3 and the return is 5.5. "
+            "The weight of the action taken moves halfway there.",
+            STEP,
+            TABLE,
+            W,
+            n=1,
+            **GIVEN | {"epsilon": 0.5},
+        ).gives_by_action(
+            {(0,): {"w": [3.75, 0, -6, -2, 8, 4]}, (1,): {"w": [2, 2.75, -6, -2, 8, 4]}}
+        ),
+    ],
+    "watkins_q_lambda": [
+        control(
+            START + "With lam = 0.5 and epsilon = 0, the step 0 → 1 pays 7, so δ = 7 + 0.5 × (-2) "
+            "- 2 = 4 and w[0] becomes 4. The step 1 → 2 pays 4 and terminates, so δ = 6. It adds "
+            "3 to w[3], and also 0.75 to w[0], whose trace has decayed to 0.25.",
+            WALK,
+            TABLE,
+            W,
+            lam=0.5,
+            **GIVEN,
+        ).gives(w=[4.75, 0, -6, 1, 8, 4]),
+        control(
+            "The steps of example 1 with epsilon = 1. If the second action is 0, which is not "
+            "greedy, the trace is cut, and the second δ does not reach the first step's weight.",
+            WALK,
+            TABLE,
+            W,
+            lam=0.5,
+            **GIVEN | {"epsilon": 1.0},
+        ).gives_by_action(
+            {
+                (0, 0): {"w": [4, 0, -1, -2, 8, 4]},
+                (0, 1): {"w": [4.75, 0, -6, 1, 8, 4]},
+                (1, 0): {"w": [2, 3, -1, -2, 8, 4]},
+                (1, 1): {"w": [2, 3.75, -6, 1, 8, 4]},
+            }
+        ),
+        explores_with_features("terminated", lam=0.5, episodes=1, gamma=0.5),
+    ],
+    "normalised_sarsa": [
+        control(
+            "Each state and action has one feature, equal to 2, so w = [1, 0, -3, -1, 4, 2] means "
+            "q(0, ·) = [2, 0] and q(1, ·) = [-6, -2]. With alpha = gamma = 0.5 and epsilon = 0, "
+            "the step 0 → 1 pays 7, so q(0, 0) moves halfway from 2 to 6. The step 1 → 2 pays 4 "
+            "and terminates, so q(1, 1) moves halfway from -2 to 4.",
+            WALK,
+            Lookup(2 * TABLE.table),
+            W / 2,
+            **GIVEN,
+        ).gives(w=[2, 0, -3, 0.5, 4, 2]),
+    ],
+}

@@ -1,0 +1,111 @@
+"""Checks on how a control loop chooses its actions, which a replay cannot see."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from rlcourse.teach.judging import Answer, Exercise, Log, Lookup, Rng, Slips, Tape, Wrong
+
+from .common import require_shares
+
+EXPLORING = {
+    "uniform": "choosing every action at random",
+    "greedy": "never exploring",
+    "inverted": "exploring with probability 1 - epsilon",
+    "excludes_best": "exploring only among the actions that are not greedy",
+    "fixed_epsilon": "using a fixed exploration rate instead of epsilon",
+}
+MASKING = {
+    "explores_illegal": "exploring among illegal actions too",
+    "greedy_illegal": "choosing the greedy action from illegal actions too",
+}
+# Mistakes about the value of acting ε-greedily, made by `expectation`.
+EXPECTING = {
+    "max": "bootstrapping from the greedy action, as Q-learning does",
+    "mean": "weighting all actions equally in the expectation",
+    "sum": "giving each action the weight epsilon, not its share of it",
+    "short_sum": "giving the greedy action 1 - epsilon, without its share of the exploration",
+    "others": "spreading epsilon over only the other actions in the expectation",
+}
+MAY_CALL = ["epsilon_greedy"]
+
+Play = Callable[[Answer, Tape, np.ndarray, dict[str, Any]], Log]
+
+
+def expectation(q: np.ndarray, epsilon: float, slip: Slips) -> float:
+    """The mean of one state's action values under the ε-greedy policy."""
+    epsilon = 0 if "max" in slip else 1 if "mean" in slip else epsilon
+    total = q.sum() - (q.max() if slip & {"short_sum", "others"} else 0)
+    count = 1 if "sum" in slip else len(q) - ("others" in slip)
+    return (1 - epsilon) * q.max() + epsilon * total / count
+
+
+def shares(best: np.ndarray, allowed: np.ndarray, epsilons: list[float]) -> np.ndarray:
+    """For each ε, the chance of each action, given flags for the greedy and the explored ones."""
+    return np.array([(1 - e) * best / best.sum() + e * allowed / allowed.sum() for e in epsilons])
+
+
+def rivals(best: np.ndarray, allowed: np.ndarray, epsilons: list[float]) -> dict[str, np.ndarray]:
+    """What `shares` would be under each mistake in `EXPLORING`."""
+    return {
+        "uniform": shares(best, allowed, [1.0] * len(epsilons)),
+        "greedy": shares(best, allowed, [0.0] * len(epsilons)),
+        "inverted": shares(best, allowed, [1 - e for e in epsilons]),
+        "excludes_best": shares(best, allowed & ~best, epsilons),
+        "fixed_epsilon": shares(best, allowed, [0.1] * len(epsilons)),
+    }
+
+
+def one_hot(q: np.ndarray) -> tuple[Lookup, np.ndarray]:
+    """The features and weights that make a linear function equal to the table `q`."""
+    return Lookup(np.eye(q.size).reshape(*q.shape, -1)), q.ravel()
+
+
+def exploring_part(
+    exercise: Exercise,
+    points: float,
+    play: Play,
+    *,
+    needs: str | None,
+    end: str = "terminated",
+    tabular: bool = True,
+    masked: bool = False,
+) -> None:
+    """Add a part that requires ε-greedy actions on the latest values.
+
+    `play(answer, env, q, settings)` runs the answer for one episode from the action values `q`,
+    with `settings` holding alpha, epsilon and rng. If `masked`, the last action is illegal.
+    """
+    row = np.array([-2.0, -1.0, -3.0] + [4.0] * masked)
+    actions = np.arange(len(row))
+    best, legal = actions == 1, actions < 3
+
+    def run(answer: Answer, steps: int, cycle: int, reward: float, **settings: Any) -> list[int]:
+        states = [t % cycle for t in range(steps)] + [cycle]
+        env = Tape([(states, [reward] * steps, end)], cycle + 1, len(row))
+        q = np.vstack([np.tile(row, (cycle, 1)), 0 * row])
+        return [step.a for step in play(answer, env, q, settings).steps]
+
+    @exercise.part("exploration", points, needs=needs, statistical=True)
+    def _(answer: Answer, rng: Generator) -> None:
+        # The values must stay put: either no state comes twice, or the step size is tiny.
+        epsilons, counts = [0.0, 0.75], []
+        for epsilon, steps in zip(epsilons, (40, 450), strict=True):
+            settings = {"alpha": 1e-6, "epsilon": epsilon, "rng": Rng(int(rng.integers(2**32)))}
+            taken = run(answer, steps, steps if tabular else 2, 0.0, **settings)
+            counts.append(np.bincount(taken, minlength=len(row)))
+        others = rivals(best, legal, epsilons)
+        if masked:
+            others["explores_illegal"] = shares(best, actions >= 0, epsilons)
+            others["greedy_illegal"] = shares(~legal, legal, epsilons)
+        where = [f"With action values {row.tolist()} and epsilon = {e:g}" for e in epsilons]
+        require_shares(np.array(counts), shares(best, legal, epsilons), others, where)
+
+        taken = run(answer, 8, 4, -50.0, alpha=0.5, epsilon=0.0, rng=Rng())
+        if any(taken[t] == taken[t + 4] for t in range(4)):
+            raise Wrong(
+                "With epsilon = 0 your function went back to an action that had just paid -50, "
+                "although the others were valued near 0. Act on the latest values."
+            )

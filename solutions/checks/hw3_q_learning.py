@@ -1,0 +1,341 @@
+"""Hidden checks for hw3_q_learning: learning to act."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from rlcourse.teach.judging import (
+    Answer,
+    Exercise,
+    Log,
+    Rng,
+    Slips,
+    Step,
+    Tape,
+    Wrong,
+    implausible,
+    numbers,
+    results,
+)
+
+from . import acting, common
+from .acting import EXPECTING, EXPLORING, MASKING, exploring_part
+from .common import ENDINGS, UPDATES, ahead, between, step_size, table, tape, td_error
+
+LECTURE = "04_q_learning.ipynb#"
+LOOP: dict[str, Any] = {
+    "view": common.without_terminal,
+    "uses": ["epsilon_greedy"],
+    "may_call": acting.MAY_CALL,
+}
+TARGETS = {
+    "sarsa": "bootstrapping from the action taken next, as Sarsa does",
+    "argmax": "using the best action's number instead of its value",
+    "max_here": "taking the maximum in the current state instead of the next",
+    "max_all": "taking the maximum over the whole table",
+    "max_from_0": "starting the search for the maximum at 0",
+}
+
+
+def pick(*keys: str) -> dict[str, str]:
+    return {key: TARGETS[key] for key in keys}
+
+
+def settings(rng: Generator, env: Tape) -> dict[str, Any]:
+    rates = {"alpha": between(rng, 0.15, 0.6), "gamma": between(rng, 0.6, 0.95)}
+    return rates | {"episodes": len(env.episodes), "epsilon": between(rng, 0.55, 0.8), "rng": Rng()}
+
+
+def replay_on_table(answer: Answer, rng: Generator, env: Tape, poisoned: bool) -> None:
+    answer.replay(env, table(rng, (5, 3), poisoned), **settings(rng, env))
+
+
+def play_on_table(answer: Answer, env: Tape, q: np.ndarray, given: dict[str, Any]) -> Log:
+    return answer.play(env, q, episodes=1, gamma=0.5, **given)[1]
+
+
+epsilon_greedy = Exercise(
+    "epsilon_greedy",
+    LECTURE + "ε-Greedy-Exploration",
+    mistakes=EXPLORING
+    | {
+        "normal_coin": "tossing the coin with a normal draw instead of a uniform one",
+        "first_tie": "always taking the first of several best actions",
+        "last_tie": "always taking the last of several best actions",
+    },
+    textbook=True,
+)
+
+
+def require_choices(
+    answer: Answer, rng: Generator, q: list[float], draws: dict[float, int]
+) -> None:
+    """For each ε, call the answer that many times and test its choices."""
+    actions, epsilons, counts = np.arange(len(q)), list(draws), []
+    for epsilon, times in draws.items():
+        chosen = answer.repeat(times, np.array(q), epsilon, Rng(int(rng.integers(2**32))))
+        counts.append(
+            (numbers(chosen, "list of actions", (times,))[:, None] == actions).sum(axis=0)
+        )
+        if counts[-1].sum() < times:
+            raise Wrong(f"Your function should return a whole number from 0 to {len(q) - 1}.")
+    best, every = np.array(q) == max(q), actions >= 0
+    rivals = acting.rivals(best, every, epsilons)
+    normal = [(1 + math.erf(epsilon / 2**0.5)) / 2 for epsilon in epsilons]
+    rivals["normal_coin"] = acting.shares(best, every, normal)
+    rivals["first_tie"] = acting.shares(actions == actions[best][0], every, epsilons)
+    rivals["last_tie"] = acting.shares(actions == actions[best][-1], every, epsilons)
+    where = [f"With q = {q} and epsilon = {epsilon:g}" for epsilon in epsilons]
+    common.require_shares(np.array(counts), acting.shares(best, every, epsilons), rivals, where)
+
+
+@epsilon_greedy.part("exploration", 2, statistical=True)
+def _(answer: Answer, rng: Generator) -> None:
+    require_choices(answer, rng, [-4.0, -2.5, -1.5, -3.0], {0.0: 200, 0.25: 300, 0.8: 800})
+
+
+@epsilon_greedy.part("ties", 1, statistical=True)
+def _(answer: Answer, rng: Generator) -> None:
+    require_choices(answer, rng, [0.5, 2.0, -1.0, 2.0, 2.0], {0.0: 900})
+
+
+def best_next(env: Log, t: int, q: np.ndarray, slip: Slips) -> float:
+    """The largest action value after step `t`, or what a mistake in `TARGETS` puts in its place."""
+    step = env.steps[t]
+    if "sarsa" in slip:
+        return q[step.s2, env.next_action(t)]
+    if "argmax" in slip:
+        return float(q[step.s2].argmax())
+    best = (q if "max_all" in slip else q[step.s if "max_here" in slip else step.s2]).max()
+    return max(best, 0) if "max_from_0" in slip else best
+
+
+def learn(q: np.ndarray, step: Step, value: float, alpha: float, gamma: float, slip: Slips) -> None:
+    error = td_error(step.r, gamma, ahead(step, value, slip), q[step.s, step.a], slip)
+    q[step.s, step.a] += step_size(alpha, slip) * error
+
+
+def q_rule(
+    env: Log, q: np.ndarray, *, alpha: float, gamma: float, slip: Slips, **_: Any
+) -> Iterator[np.ndarray]:
+    for t, step in enumerate(env.steps):
+        learn(q, step, best_next(env, t, q, slip), alpha, gamma, slip)
+        yield q
+
+
+q_learning = Exercise(
+    "q_learning",
+    LECTURE + "Updating-Q",
+    returns=["q"],
+    rule=q_rule,
+    mistakes=UPDATES | ENDINGS | TARGETS | EXPLORING,
+    textbook=True,
+    **LOOP,
+)
+common.ending_parts(q_learning, (2, 0.5, 0.5), replay_on_table)
+exploring_part(q_learning, 1, play_on_table, needs=None)
+
+LEGAL = np.array([[1, 0, 1], [0, 1, 1], [1, 1, 0], [0, 0, 1], [1, 1, 1]], bool)
+MASKED_MAX = {
+    "max_illegal": "taking the maximum over illegal actions too",
+    "times_mask": "counting an illegal action's value as 0 in the maximum",
+    "old_mask": "using the current state's legal actions for the next state",
+}
+
+
+def masked_rule(
+    env: Log, q: np.ndarray, legal: np.ndarray, *, gamma: float, slip: Slips, **_: Any
+) -> Iterator[np.ndarray]:
+    visits = np.zeros(q.shape)
+    for episode in env.episodes:
+        visits *= "recount" not in slip
+        for step in episode:
+            visits[step.s, slice(None) if "per_state" in slip else step.a] += 1
+            allowed = legal[step.s if "old_mask" in slip else step.s2] | ("max_illegal" in slip)
+            best = np.where(allowed, q[step.s2], 0 if "times_mask" in slip else -np.inf).max()
+            learn(
+                q, step, best, 1 / (visits[step.s, step.a] + ("count_from_2" in slip)), gamma, slip
+            )
+            yield q
+
+
+masked_q_learning = Exercise(
+    "masked_q_learning",
+    LECTURE + "Updating-Q",
+    returns=["q"],
+    rule=masked_rule,
+    mistakes=UPDATES
+    | ENDINGS
+    | EXPLORING
+    | MASKING
+    | MASKED_MAX
+    | {
+        "recount": "starting the visit counts afresh in each episode",
+        "per_state": "counting visits to the state, not to the state and action",
+        "count_from_2": "using a step size of 1/2 on the first visit",
+    },
+    **LOOP | {"view": lambda q: np.where(LEGAL, q, 0)[:-1]},
+)
+
+
+def masked_replay(
+    answer: Answer, rng: Generator, ends: list[str], poisoned: bool, forgive: list[str]
+) -> None:
+    env = tape(rng, ends, [12, 9])
+    q = np.where(LEGAL, table(rng, (5, 3), poisoned), rng.uniform(10, 20, (5, 3)))
+    given = settings(rng, env)
+    del given["alpha"]
+    answer.replay(env, q, LEGAL, **given, forgive=forgive)
+
+
+@masked_q_learning.part("step sizes", 1.5)
+def _(answer: Answer, rng: Generator) -> None:
+    masked_replay(answer, rng, ["terminated"] * 4, False, list(MASKED_MAX))
+
+
+@masked_q_learning.part("legal maximum", 1.5)
+def _(answer: Answer, rng: Generator) -> None:
+    masked_replay(answer, rng, ["terminated"] * 4, False, [])
+
+
+@masked_q_learning.part("ends of episodes", 1)
+def _(answer: Answer, rng: Generator) -> None:
+    masked_replay(answer, rng, ["truncated", "terminated", "both"], True, list(MASKED_MAX))
+
+
+def masked_play(answer: Answer, env: Tape, q: np.ndarray, given: dict[str, Any]) -> Log:
+    legal = np.tile([True, True, True, False], (len(q), 1))
+    explore = {"epsilon": given["epsilon"], "rng": given["rng"]}
+    return answer.play(env, q, legal, episodes=1, gamma=0.5, **explore)[1]
+
+
+exploring_part(masked_q_learning, 1, masked_play, needs="step sizes", masked=True)
+
+
+def expected_rule(
+    env: Log, q: np.ndarray, *, alpha: float, gamma: float, epsilon: float, slip: Slips, **_: Any
+) -> Iterator[np.ndarray]:
+    for t, step in enumerate(env.steps):
+        value = acting.expectation(q[step.s2], epsilon, slip)
+        learn(q, step, best_next(env, t, q, slip) if "sarsa" in slip else value, alpha, gamma, slip)
+        yield q
+
+
+expected_sarsa = Exercise(
+    "expected_sarsa",
+    LECTURE + "Sarsa-and-Q-learning-on-the-Cliff",
+    returns=["q"],
+    rule=expected_rule,
+    mistakes=UPDATES | ENDINGS | EXPECTING | EXPLORING | pick("sarsa"),
+    **LOOP,
+)
+common.ending_parts(expected_sarsa, (2.5, 0.5, 0.5), replay_on_table)
+exploring_part(expected_sarsa, 0.5, play_on_table, needs="update")
+
+
+def double_rule(
+    env: Log, q1: np.ndarray, q2: np.ndarray, *, alpha: float, gamma: float, slip: Slips, **_: Any
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    for step in env.steps:
+        mine, other = (q1, q2) if env.either(2) else (q2, q1)
+        chooser = other if slip & {"other_max", "swapped"} else mine
+        valuer = mine if slip & {"own_max", "swapped"} else other
+        learn(mine, step, valuer[step.s2, chooser[step.s2].argmax()], alpha, gamma, slip)
+        yield q1, q2
+
+
+double_q_learning = Exercise(
+    "double_q_learning",
+    LECTURE + "Updating-Q",
+    returns=["q1", "q2"],
+    rule=double_rule,
+    mistakes=ENDINGS
+    | EXPLORING
+    | {
+        "no_gamma": UPDATES["no_gamma"],
+        "own_max": "letting a table value its own choice of action",
+        "other_max": "taking the other table's maximum",
+        "swapped": "swapping the table that chooses with the table that values",
+        "alternating": "updating the tables in turn instead of tossing a coin",
+        "one_table": "always updating the same table",
+    },
+    **LOOP,
+)
+
+
+def double_replay(answer: Answer, rng: Generator, env: Tape, poisoned: bool) -> None:
+    # The tables rank the actions in opposite orders, so it shows which one chose.
+    q1, q2 = np.sort(table(rng, (5, 3), poisoned)), np.sort(table(rng, (5, 3), poisoned))[:, ::-1]
+    answer.replay(env, q1, q2, **settings(rng, env))
+
+
+def double_play(answer: Answer, env: Tape, q: np.ndarray, given: dict[str, Any]) -> Log:
+    # Neither table alone has the same best action as their sum.
+    q1, q2 = q + [3, 0, -3], q - [3, 0, -3]
+    return answer.play(env, q1, q2, episodes=1, gamma=0.5, **given)[1]
+
+
+common.ending_parts(double_q_learning, (2, 0.5, 0.5), double_replay, lengths=[3, 1, 1, 1])
+exploring_part(double_q_learning, 1, double_play, needs="update")
+
+
+@double_q_learning.part("the coin", 1, needs="update", statistical=True)
+def _(answer: Answer, rng: Generator) -> None:
+    n, luck = 240, Rng(int(rng.integers(2**32)))
+    env = Tape([(list(range(n + 1)), [1.0] * n, "terminated")], n + 1, 2)
+    start = np.zeros((n + 1, 2))
+    value = answer.call(env, start, start, episodes=1, alpha=0.5, gamma=0.5, epsilon=1.0, rng=luck)
+    q1, _q2 = results(value, {"q1": start.shape, "q2": start.shape}, finite=False)
+    first = q1[:n].any(axis=1)
+    changes = int(np.count_nonzero(np.diff(first)))
+    pairs = np.bincount(2 * first[::2] + first[1::2], minlength=4)
+    if implausible(pairs, [0.25] * 4):
+        raise Wrong(
+            f"In {n} steps your function updated q1 {first.sum()} times and changed tables "
+            f"{changes} times. With a fair coin at every step, both "
+            f"would be near {n // 2}.",
+            {0: "one_table", n - 1: "alternating"}.get(changes),
+        )
+
+
+def shaped_rule(
+    env: Log,
+    q: np.ndarray,
+    potential: np.ndarray,
+    *,
+    alpha: float,
+    gamma: float,
+    slip: Slips,
+    **_: Any,
+) -> Iterator[np.ndarray]:
+    for t, step in enumerate(env.steps):
+        after = potential[step.s2] * (not step.terminated or "terminal_potential" in slip)
+        bonus = (1 if "flat_potential" in slip else gamma) * after - potential[step.s]
+        learn(q, step._replace(r=step.r + bonus), best_next(env, t, q, slip), alpha, gamma, slip)
+        yield q
+
+
+BUGS = pick("max_here") | {
+    "terminal_potential": "counting a terminal state's potential",
+    "flat_potential": "not discounting the next state's potential",
+}
+shaped_q_learning = Exercise(
+    "shaped_q_learning",
+    LECTURE + "Exploration-vs-Exploitation",
+    returns=["q"],
+    rule=shaped_rule,
+    mistakes=ENDINGS | BUGS,
+    **LOOP,
+)
+
+
+def shaped_replay(answer: Answer, rng: Generator, forgive: list[str]) -> None:
+    env = tape(rng, ["truncated", "terminated", "both", "terminated"])
+    q, potential = table(rng, (5, 3), poisoned=True), table(rng, (5,), poisoned=True)
+    answer.replay(env, q, potential, **settings(rng, env), forgive=forgive)
+
+
+common.bug_parts(shaped_q_learning, BUGS, 1, shaped_replay)

@@ -1,0 +1,253 @@
+"""Hidden checks for hw6_differential_sarsa: tasks that never end."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from rlcourse.teach.judging import Answer, Exercise, Log, Lookup, Rng, Slips, Tape
+
+from . import acting, common
+from .acting import EXPLORING
+from .common import between, tape
+
+LECTURE = "09_average_reward.ipynb#"
+CONTROL = LECTURE + "Differential-Semi-gradient-Sarsa-for-Control"
+RATE = {
+    "no_rate": "leaving the average reward out of the TD error",
+    "rate_sign": "adding the average reward instead of subtracting it",
+    "rate_fixed": "never updating the average reward",
+    "rate_by_reward": "moving the average reward by R - R̄ instead of by the TD error",
+    "swapped": "swapping alpha and beta",
+}
+SLIPS = RATE | {
+    "discount": "discounting the next value",
+    "old_action": "valuing the next state with the old action",
+    "next_gradient": "taking the gradient at the next state and action",
+    "full_gradient": "letting the gradient flow through the target",
+    "redrawn": "taking another action than the one in the target",
+}
+
+
+def long_run_rule(P: np.ndarray, R: np.ndarray, policy: np.ndarray, slip: Slips) -> Any:
+    uniform = np.full(policy.shape, 1 / policy.shape[1])
+    chain = np.einsum("sa,sat->st", uniform if "uniform_chain" in slip else policy, P)
+    n = len(chain)
+    system = np.vstack([(chain if "transposed" in slip else chain.T) - np.eye(n), np.ones(n)])
+    d = np.linalg.lstsq(system, np.eye(n + 1)[n])[0]
+    if "unit_length" in slip:
+        d /= np.linalg.norm(d)
+    rewards = (R * (uniform if "uniform_rewards" in slip else policy)).sum(axis=1)
+    return d, rewards.mean() if "unweighted" in slip else d @ rewards
+
+
+long_run = Exercise(
+    "long_run",
+    LECTURE + "Average-Reward",
+    returns=["d", "rate"],
+    rule=long_run_rule,
+    mistakes={
+        "transposed": "multiplying by the transition matrix on the wrong side",
+        "unit_length": "scaling d to length 1 instead of to sum 1",
+        "uniform_chain": "leaving the policy out of the transitions",
+        "uniform_rewards": "leaving the policy out of the rewards",
+        "unweighted": "averaging the rewards over states without weighting them by d",
+    },
+    tolerance=5e-4,
+    textbook=True,
+)
+
+
+def long_run_replay(answer: Answer, rng: Generator, links: np.ndarray) -> None:
+    """A random model whose moves follow `links[s, s']`."""
+    n = len(links)
+    P = rng.uniform(0.1, 1, (n, 3, n)) ** 2 * links[:, None, :]
+    P /= P.sum(axis=2, keepdims=True)
+    answer.replay(P, rng.uniform(-4, 6, (n, 3)), rng.dirichlet(np.ones(3), n))
+
+
+@long_run.part("distribution and rate", 2)
+def _(answer: Answer, rng: Generator) -> None:
+    long_run_replay(answer, rng, np.ones((4, 4)))
+    long_run_replay(answer, rng, np.tile(np.arange(5) > 0, (5, 1)))  # state 0 is left for good
+
+
+@long_run.part("periodic chains", 1)
+def _(answer: Answer, rng: Generator) -> None:
+    phase = np.array([0, 1, 1, 1, 2, 2])
+    long_run_replay(answer, rng, (phase[:, None] + 1) % 3 == phase)
+
+
+def differential_rule(
+    env: Log,
+    features: Any,
+    w: np.ndarray,
+    *,
+    alpha: float,
+    beta: float,
+    slip: Slips,
+    n: int = 1,
+    greedy: bool = False,
+    **_: Any,
+) -> Iterator[tuple[np.ndarray, float]]:
+    """n-step differential Sarsa or, if `greedy`, differential Q-learning."""
+    if "swapped" in slip:
+        alpha, beta = beta, alpha
+    n += "n_plus_1" in slip
+    rate = 0.0
+    for t, step in enumerate(env.steps):
+        if t + 1 >= n or "early" in slip:
+            window = env.steps[max(t + 1 - n, 0) : t + 1]
+            s_next = step.s if "max_here" in slip else step.s2
+            options = [features(s_next, a) for a in range(env.tape.n_actions)]
+            if "max" in slip or (greedy and "sarsa" not in slip):
+                x_next = max(options, key=lambda x: x @ w)
+            elif "redrawn" in slip:
+                x_next = options[env.either(len(options))]
+            else:
+                x_next = options[step.a if "old_action" in slip else env.next_action(t)]
+            first = step if "newest" in slip else window[0]
+            x = features(first.s, first.a)
+            times = 0 if "no_rate" in slip else 1 if "rate_once" in slip else len(window)
+            gain = sum(each.r for each in window) - times * (-rate if "rate_sign" in slip else rate)
+            delta = gain + (0.9 if "discount" in slip else 1) * (x_next @ w) - x @ w
+            if "rate_fixed" not in slip:
+                rate += beta * (step.r - rate if "rate_by_reward" in slip else delta)
+            x = x_next if "next_gradient" in slip else x - x_next * ("full_gradient" in slip)
+            w += alpha * delta * x
+        yield w, rate
+
+
+def replay(answer: Answer, rng: Generator, steps: int, beta: float, **extra: int) -> None:
+    m = 2 if steps < 10 else 3  # on a short run, even a redrawn action can be traced
+    env = tape(rng, ["never"], [steps], n_actions=m)
+    features, w = Lookup(rng.normal(0, 0.5, (5, m, 4))), rng.uniform(-2, 2, 4)
+    rates = {"alpha": between(rng, 0.25, 0.4), "beta": beta, "epsilon": 0.9}
+    answer.replay(env, features, w, n_actions=m, steps=steps, **rates, rng=Rng(), **extra)
+
+
+def add_parts(exercise: Exercise, points: tuple[float, float, float], **extra: int) -> None:
+    """The parts of a control loop. With beta = 0, mistakes about the average reward cannot show."""
+
+    @exercise.part("weights", points[0])
+    def _(answer: Answer, rng: Generator) -> None:
+        for steps in 8, 25:
+            replay(answer, rng, steps, 0.0, **extra)
+
+    @exercise.part("average reward", points[1])
+    def _(answer: Answer, rng: Generator) -> None:
+        for steps in 20, 12:
+            replay(answer, rng, steps, between(rng, 0.05, 0.2), **extra)
+
+    def play(answer: Answer, env: Tape, q: np.ndarray, given: dict[str, Any]) -> Log:
+        given = given | extra | {"n_actions": 3, "steps": env.length, "beta": 1e-7}
+        return answer.play(env, *acting.one_hot(q), **given)[1]
+
+    needs = None if exercise.textbook else "weights"
+    acting.exploring_part(exercise, points[2], play, needs=needs, end="never", tabular=False)
+
+
+LOOP: dict[str, Any] = {"returns": ["w", "average_reward"], "may_call": acting.MAY_CALL}
+differential_sarsa = Exercise(
+    "differential_sarsa",
+    CONTROL,
+    rule=differential_rule,
+    mistakes=SLIPS | EXPLORING | {"max": acting.EXPECTING["max"]},
+    textbook=True,
+    **LOOP,
+)
+add_parts(differential_sarsa, (1.5, 1.5, 1))
+
+n_step_differential_sarsa = Exercise(
+    "n_step_differential_sarsa",
+    CONTROL,
+    rule=differential_rule,
+    mistakes=dict(differential_sarsa.mistakes)
+    | {
+        "rate_once": "subtracting the average reward once instead of n times",
+        "n_plus_1": "looking one step further ahead than n",
+        "newest": "updating the newest state and action instead of the oldest",
+        "early": "updating before n rewards have come in",
+    },
+    **LOOP,
+)
+add_parts(n_step_differential_sarsa, (2, 2, 1), n=3)
+
+
+@n_step_differential_sarsa.part("other values of n", 1, needs="weights")
+def _(answer: Answer, rng: Generator) -> None:
+    for n, steps in (1, 10), (5, 14), (4, 4), (6, 3):
+        replay(answer, rng, steps, 0.0, n=n)
+
+
+differential_q_learning = Exercise(
+    "differential_q_learning",
+    CONTROL,
+    rule=lambda *args, **kwargs: differential_rule(*args, **kwargs, greedy=True),
+    mistakes=SLIPS
+    | EXPLORING
+    | {
+        "sarsa": "bootstrapping from the action taken next",
+        "max_here": "taking the maximum in the current state instead of the next",
+    },
+    **LOOP,
+)
+add_parts(differential_q_learning, (2, 2, 1))
+
+
+def unbiased_rule(
+    env: Log, policy: Any, v: np.ndarray, *, alpha: float, beta: float, slip: Slips, **_: Any
+) -> Iterator[tuple[np.ndarray, float]]:
+    if "swapped" in slip:
+        alpha, beta = beta, alpha
+    rate = 0.0
+    for t, step in enumerate(env.steps, 1):
+        gain = step.r - rate * (0 if "no_rate" in slip else -1 if "rate_sign" in slip else 1)
+        delta = gain + v[step.s2] - v[step.s]
+        weight = 1 if "plain_beta" in slip else 1 - (1 - beta) ** (t + ("trace_ahead" in slip))
+        if "rate_fixed" not in slip:
+            size = 1 / t if "sample_mean" in slip else beta / weight
+            rate += size * (gain if "rate_by_reward" in slip else delta)
+        v[step.s] += alpha / (weight if "alpha_too" in slip else 1) * delta
+        yield v, rate
+
+
+unbiased_differential_td = Exercise(
+    "unbiased_differential_td",
+    LECTURE + "An-Access-Control-Queuing-Task",
+    returns=["v", "average_reward"],
+    rule=unbiased_rule,
+    mistakes=RATE
+    | common.ACTING
+    | {
+        "plain_beta": "using the plain step size beta",
+        "trace_ahead": "starting the trace at beta instead of 0",
+        "sample_mean": "using the step size 1/t, which never settles at beta",
+        "alpha_too": "dividing the values' step size by the trace as well",
+    },
+)
+
+
+def unbiased_replay(answer: Answer, rng: Generator, steps: int, alpha: float) -> None:
+    policy, v = rng.dirichlet(np.ones(3), 5), rng.uniform(-3, 3, 5)
+    rates = {"alpha": alpha, "beta": between(rng, 0.05, 0.2)}
+    answer.replay(tape(rng, ["never"], [steps]), policy, v, steps=steps, **rates, rng=Rng())
+
+
+@unbiased_differential_td.part("step size", 2)
+def _(answer: Answer, rng: Generator) -> None:
+    for steps in 6, 1, 30:
+        unbiased_replay(answer, rng, steps, 0.0)
+
+
+@unbiased_differential_td.part("values", 1.5)
+def _(answer: Answer, rng: Generator) -> None:
+    unbiased_replay(answer, rng, 15, between(rng, 0.25, 0.4))
+
+
+def unbiased_play(answer: Answer, env: Tape, policy: np.ndarray, v: np.ndarray, rng: Rng) -> Log:
+    return answer.play(env, policy, v, steps=env.length, alpha=0.2, beta=0.1, rng=rng)[1]
+
+
+common.acting_part(unbiased_differential_td, 0.5, unbiased_play, "step size", ["never"])

@@ -1,0 +1,190 @@
+"""The judge, given answers that misbehave and replies that lie."""
+
+import functools
+import json
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rlcourse.checks import wire
+from rlcourse.checks.call import serve
+from rlcourse.errors import CourseError
+from rlcourse.teach.hidden import Lost, exercise_of, judge
+from rlcourse.teach.judging import answer
+from tests.assignments.course import ROOT, cell_of, notebook_with, verdict_on
+
+HW2, HW3 = "hw2_td", "hw3_q_learning"
+SWALLOWING = "while True:\n    try:\n        {}\n    except:\n        pass"
+
+
+def td0_with(body):
+    return verdict_on(HW2, "td0", cell_of(HW2, "td0").solved(body))
+
+
+def messages(verdict):
+    return " ".join(part.message for part in verdict.parts)
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ("while True: pass", "Does every loop end?"),
+        ("while True: print('x' * 1000)", "Does every loop end?"),
+        (SWALLOWING.format("len(v)"), "Does every loop end?"),
+        (SWALLOWING.format("env.step(0)"), "Does every loop end?"),
+        ("import time\nwhile True: time.sleep(0.01)", "Does every loop end?"),
+        ("while True: env.reset()", "keeps calling env.reset()"),
+        ("env.reset()\nwhile True: env.step(0)", "after the episode had terminated"),
+        ("env.reset()\nenv.step(0.0)", "takes a whole number from 0 to 2"),
+        ("raise SystemExit(3)", "raised an error: SystemExit: 3"),
+        ("return td0(env, policy, v, episodes=1, alpha=1, gamma=1, rng=rng)", "RecursionError"),
+        ("return np.zeros(10**6)", "far more data"),
+        ("v = []\nv.append(v)\nreturn v", "far more data"),
+        ("return {0: 1.0}", "type dict"),
+        ("return 10**5000", "raised an error"),
+    ],
+)
+def test_a_misbehaving_answer_gets_a_plain_message(body, words, monkeypatch, capsys):
+    monkeypatch.setattr(answer, "SECONDS", 0.05 if "Does every" in words else 10)
+    verdict = td0_with(body)
+    assert verdict.points == 0
+    assert words in verdict.parts[0].message
+    assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("result", "words"),
+    [
+        ("None", "Is a `return` missing?"),
+        ("v * np.nan", "v[0] is nan"),
+        ("v[:, None]", "shape (5, 1); expected an array of shape (5,)"),
+        ("[v, 1.0]", "should return v as an array of shape (5,)"),
+    ],
+)
+def test_a_malformed_result_is_described(result, words):
+    source = cell_of(HW2, "td0").solved().replace("return v", f"return {result}")
+    assert words in verdict_on(HW2, "td0", source).parts[0].message
+
+
+def test_a_mistake_costs_only_its_part_and_names_the_step_and_section():
+    source = cell_of(HW2, "td0").solved().replace("if terminated", "if terminated or truncated")
+    [failed] = [part for part in verdict_on(HW2, "td0", source).parts if not part.points]
+    assert (failed.name, failed.mistake) == (
+        "truncation",
+        "treating a time limit as the end of the task",
+    )
+    assert "at step" in failed.message and failed.mistake in failed.message
+    assert failed.section == "03_estimating_value.ipynb#Temporal-Difference-Learning"
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "max = min = abs = len = range = np = None",
+        "import time, warnings\nquick = td0\n"
+        "def td0(*args, **kwargs):\n"
+        "    time.sleep(0.1); warnings.warn('slow'); print('hello')\n"
+        "    return quick(*args, **kwargs)",
+        "import builtins\ndef len(x, spare=0): return builtins.len(x)\nplain = td0\n"
+        "def td0(*args, **kwargs): return len([], spare=1) or plain(*args, **kwargs)",
+        "td0 = rl.compiled(td0)",
+    ],
+    ids=["rebound", "slow and noisy", "relies on its own len", "compiled"],
+)
+def test_what_surrounds_a_correct_answer_costs_nothing(cell):
+    verdict = verdict_on(HW2, "td0", cell)
+    assert verdict.points == verdict.max_points
+
+
+def test_the_notebook_is_left_as_it_was():
+    namespace = notebook_with(HW3, "max = 3", "def epsilon_greedy(*args): return 0")
+    before = dict(namespace)
+    judge(ROOT, "q_learning", functools.partial(serve, namespace))
+    assert namespace == before
+
+
+def test_a_stand_in_cannot_be_read_out_through_a_message():
+    body = """
+    import sys
+    frame = sys._getframe()
+    while "asked" not in frame.f_locals:
+        frame = frame.f_back
+    raise ValueError(frame.f_locals["asked"]["helpers"])
+    """
+    verdict = verdict_on(HW3, "q_learning", cell_of(HW3, "q_learning").solved(body))
+    assert "ValueError" in messages(verdict) and "flatnonzero" not in messages(verdict)
+    assert "def epsilon_greedy" not in messages(verdict)
+
+
+def test_a_lost_process_fails_the_open_parts_and_is_not_asked_again():
+    namespace, asked = notebook_with(HW2), []
+
+    def ask(request):
+        asked.append(request)
+        if len(asked) == 3:
+            raise Lost("Out of memory.")
+        return serve(namespace, request)
+
+    verdict = judge(ROOT, "td0", ask)
+    assert [part.message for part in verdict.parts] == ["Correct."] + ["Out of memory."] * 3
+    assert len(asked) == 3
+
+
+@pytest.mark.parametrize(
+    "actions", [lambda a: [], lambda a: a[:-1], lambda a: a + [0], lambda a: [-1] * len(a)]
+)
+def test_a_log_that_cannot_have_happened_earns_nothing(actions):
+    namespace = notebook_with(HW2)
+
+    def ask(request):
+        reply = json.loads(serve(namespace, request))
+        return json.dumps(reply | {"actions": actions(reply["actions"])}).encode()
+
+    assert judge(ROOT, "td0", ask).points == 0
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [b"", b"\xff\xfe\x00", b"[" * 100_000, b" " * (wire.MAX_REPLY_BYTES + 1), b"9" * 5000],
+    ids=["empty", "binary", "deep", "long", "number"],
+)
+def test_an_unreadable_reply_earns_nothing(reply):
+    verdict = judge(ROOT, "td0", lambda request: reply)
+    assert verdict.points == 0 and "could not be read" in messages(verdict)
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3),
+    lambda inner: st.lists(inner, max_size=7) | st.dictionaries(st.text(max_size=2), inner),
+    max_leaves=10,
+)
+
+
+@settings(derandomize=True, max_examples=40, deadline=None, database=None)
+@given(st.dictionaries(st.sampled_from(["value", "actions", "fault", "called", "tidied"]), JSON))
+def test_no_reply_crashes_the_judge(fields):
+    reply = json.dumps({"actions": []} | fields).encode()
+    for name in "discounted_returns", "epsilon_greedy", "tile_indices":
+        assert judge(ROOT, name, lambda request: reply).points == 0
+
+
+def test_an_unknown_exercise_is_the_graders_error():
+    with pytest.raises(CourseError, match="defines the exercise 'td7'"):
+        judge(ROOT, "td7", lambda request: b"")
+
+
+def test_only_a_call_of_marks_names_an_exercise():
+    assert exercise_of("check('a')\nmarks( 'a' )  # 3 points") == "a"
+    assert exercise_of("assert remarks('a')\n# marks('a')") is None
+
+
+def test_checking_loads_nothing_heavy():
+    code = (
+        "import sys; from rlcourse.checks import check; check('td0'); "
+        "print({'numba', 'scipy', 'matplotlib', 'gymnasium', 'rlcourse.teach'} & set(sys.modules))"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
+    assert done.stdout.splitlines()[-1] == b"set()"

@@ -1,0 +1,76 @@
+"""Textbook algorithms, pasted or called, earn under 40% of an assignment."""
+
+import pytest
+
+from rlcourse.teach.judging import catalogue
+from tests.assignments.course import ROOT, cell_of, verdict_on
+
+PREDICT = "episodes=episodes, alpha=alpha, gamma=gamma, rng=rng"
+CONTROL = PREDICT + ", epsilon=epsilon"
+LINEAR = "env, features, w, n_actions=n_actions, "
+AVERAGE = LINEAR + "steps=steps, alpha=alpha, beta=beta, epsilon=epsilon, rng=rng"
+# For each form that the package lacks, the nearest one that it has, under the new name.
+RENAMED = {
+    "hw2_td": {
+        "batch_td": "for states, rewards, _ in episodes:\n"
+        "    v[states[:-1]] = discounted_returns(rewards, gamma)\n"
+        "return v",
+        "off_policy_td": f"return td0(env, behaviour, v, {PREDICT})",
+        "td_variance": f"return td0(env, policy, v, {PREDICT}), u",
+    },
+    "hw3_q_learning": {
+        "masked_q_learning": f"alpha = 0.1\nreturn q_learning(env, q, {CONTROL})",
+        "expected_sarsa": f"return q_learning(env, q, {CONTROL})",
+        "double_q_learning": f"return q_learning(env, q1, {CONTROL}), q2",
+        "shaped_q_learning": f"return q_learning(env, q, {CONTROL})",
+    },
+    "hw5_control": {
+        "n_step_expected_sarsa": f"return n_step_sarsa({LINEAR}n=n, {CONTROL})",
+        "watkins_q_lambda": f"return n_step_sarsa({LINEAR}n=1, {CONTROL})",
+        "normalised_sarsa": f"return n_step_sarsa({LINEAR}n=1, {CONTROL})",
+    },
+    "hw6_differential_sarsa": {
+        "n_step_differential_sarsa": f"return differential_sarsa({AVERAGE})",
+        "differential_q_learning": f"return differential_sarsa({AVERAGE})",
+        "unbiased_differential_td": "rate, (s, _) = 0.0, env.reset()\n"
+        "for _ in range(steps):\n"
+        "    s2, r, *_ = env.step(rng.choice(3, p=policy[s]))\n"
+        "    delta = r - rate + v[s2] - v[s]\n"
+        "    rate, v[s], s = rate + beta * delta, v[s] + alpha * delta, s2\n"
+        "return v, rate",
+    },
+}
+
+
+@pytest.mark.parametrize("hw", RENAMED)
+def test_pasting_and_renaming_earns_under_40_percent(hw):
+    earned = possible = 0
+    for name, exercise in catalogue.exercises(ROOT, hw).items():
+        source = cell_of(hw, name).solved(None if exercise.textbook else RENAMED[hw][name])
+        verdict = verdict_on(hw, name, source)
+        assert "raised" not in str(verdict), "the pasted code should at least run"
+        earned += verdict.points
+        possible += verdict.max_points
+    assert earned < 0.4 * possible
+
+
+@pytest.mark.parametrize(
+    ("hw", "name", "body"),
+    [
+        ("hw2_td", "discounted_returns", "return rl.discounted_returns(rewards, gamma)"),
+        ("hw2_td", "td0", f"return rl.td0.function(env, policy, v, {PREDICT})"),
+        ("hw2_td", "td0", f"return rl.td0(env, policy, v, {PREDICT})"),
+        (
+            "hw3_q_learning",
+            "epsilon_greedy",
+            "from rlcourse.algorithms.acting import epsilon_greedy as mine\n"
+            "return mine(q, epsilon, rng)",
+        ),
+        ("hw5_control", "tile_indices", "rl.tile_coding(low, high)"),
+        ("hw6_differential_sarsa", "long_run", "rl.reward_rate(rl.MDP(P, R), policy)"),
+    ],
+)
+def test_calling_the_package_earns_nothing_and_says_why(hw, name, body):
+    verdict = verdict_on(hw, name, cell_of(hw, name).solved(body))
+    assert verdict.points == 0
+    assert all("calls rlcourse's own code" in part.message for part in verdict.parts)
