@@ -1,5 +1,7 @@
 """The `rlcourse` command. Imports wait until a command runs, to keep --help quick."""
 
+import atexit
+import gc
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -29,6 +31,9 @@ def main() -> None:
     # jsonschema, which reads notebooks, would load this optional parser of web addresses.
     # No notebook needs it, and it builds its grammars on import, the slowest step of a start-up.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    # Imports make many objects that live to the end. Do not keep searching them for garbage.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def course_folder() -> Path:

@@ -80,4 +80,4 @@ def test_the_site_has_maths_navigation_and_search(site, offline):
     expect(offline.locator("article img").first).to_be_visible()
     offline.wait_for_load_state("networkidle")
     offline.goto((site / "search.html").as_uri() + "?q=q_learning")
-    expect(offline.locator("ul.search a[href*='api/algorithms']").first).to_be_visible()
+    expect(offline.locator("ul.search a[href$='.q_learning']").first).to_be_visible()

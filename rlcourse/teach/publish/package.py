@@ -7,7 +7,15 @@ from rlcourse.teach.publish.files import copy_files, visible_files
 from rlcourse.teach.publish.init import PACKAGE
 from rlcourse.teach.publish.pages import TEMPLATES
 
-TEACH_ONLY = ("filelock", "landlock", "latex2mathml", "nbgrader", "pyseccomp", "sqlalchemy")
+TEACH_ONLY = (
+    "alembic",
+    "filelock",
+    "landlock",
+    "latex2mathml",
+    "nbgrader",
+    "pyseccomp",
+    "sqlalchemy",
+)
 
 
 def copy_package(folder: Path, *, teach: bool) -> None:

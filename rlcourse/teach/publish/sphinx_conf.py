@@ -1,6 +1,9 @@
 """Sphinx's settings for the site. This file is copied into the project as conf.py."""
 
+import importlib
+import inspect
 import re
+import sys
 from operator import methodcaller
 from typing import Any
 
@@ -45,5 +48,14 @@ def plain_text(app: Any, kind: str, name: str, obj: Any, options: Any, lines: li
             lines += [*re.sub(r"(`[^`]+`)(?=\w)", r"\1\\ ", escaped).splitlines(), ""]
 
 
+def unwrap_algorithms() -> None:
+    """An algorithm is an object around a function. Autodoc lists it only as the function."""
+    importlib.import_module("rlcourse.api")
+    for module in [m for name, m in sys.modules.items() if name.startswith("rlcourse.algorithms.")]:
+        for name, value in list(vars(module).items()):
+            setattr(module, name, inspect.unwrap(value))
+
+
 def setup(app: Any) -> None:
+    unwrap_algorithms()
     app.connect("autodoc-process-docstring", plain_text)
