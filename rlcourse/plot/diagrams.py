@@ -14,7 +14,7 @@ __all__ = ["anatomy", "interface", "taxonomy", "transitions"]
 
 BLUE, GREEN, ORANGE, GREY = "#CFE5F3", "#C9EADF", "#F9E2B3", "#E8E8E8"
 INK = "#3b3b3b"
-MAX_STATES = 5
+MAX_STATES = 3
 
 
 def _blank(ax: Axes, width: float, height: float) -> Axes:
@@ -98,12 +98,14 @@ def taxonomy() -> None:
 
 
 def transitions(mdp: MDP, states: Sequence[str], actions: Sequence[str]) -> None:
-    """A small MDP as a graph for each action, with probabilities on the arrows."""
+    """A short row of states as a graph for each action, with probabilities on the arrows."""
     if (len(states), len(actions)) != mdp.R.shape:
         raise ValueError(f"give a name to each state and each action of {mdp!r}")
     if mdp.n_states > MAX_STATES:
         raise ValueError(f"a graph has room for {MAX_STATES} states, not {mdp.n_states}")
     P = mdp.P.toarray().reshape(*mdp.R.shape, -1)
+    if any(abs(s - s_next) > 1 for s, _, s_next in np.argwhere(P)):
+        raise ValueError("a graph has room only for moves between neighbouring states")
     for a, ax in enumerate(np.atleast_1d(panels(mdp.n_actions, height=2.3))):
         _blank(ax, mdp.n_states, 2).set_title(f"action: {actions[a]}")
         boxes = [
@@ -120,4 +122,4 @@ def transitions(mdp: MDP, states: Sequence[str], actions: Sequence[str]) -> None
             else:
                 _arrow(ax, boxes[s], boxes[s_next], -0.3)
                 height = 0.8 + 0.4 * (s_next - s)
-            _label(ax, (s + s_next + 1) / 2, height, f"{P[s, a, s_next]:g}")
+            _label(ax, (s + s_next + 1) / 2, height, f"{P[s, a, s_next]:.2g}")
