@@ -1,17 +1,17 @@
 """The backward view of TD(λ) in the one form that equals the forward view exactly."""
 
 import numpy as np
-from gymnasium import Env
 from numpy.random import Generator
 
 from rlcourse.algorithms.acting import sample
 from rlcourse.algorithms.contract import algorithm
+from rlcourse.env import Environment
 from rlcourse.features import Features, nudge, v_hat
 
 
 @algorithm
 def offline_td_lambda(
-    env: Env,
+    env: Environment,
     policy: np.ndarray,
     features: Features,
     w: np.ndarray,
