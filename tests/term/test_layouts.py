@@ -39,6 +39,15 @@ def test_lms_names(wrapper, name, layout, key, file):
 
 
 @pytest.mark.parametrize(
+    "odd", ["A_7_assignsubmission_file_x.ipynb", "HW_s_attempt_2027-01-30-15-00-00_x.ipynb"]
+)
+@pytest.mark.parametrize("prefix", ["student_{}_900_", "{}/", "{}-9 - A - Feb 1, 2027 905 PM/"])
+def test_one_file_named_like_another_lms_does_not_change_the_layout(prefix, odd):
+    found = sort(*(prefix.format(n) + name for n, name in enumerate([odd, "x.ipynb", "y.zip"], 1)))
+    assert [attempt.key for attempt in found.attempts] == ["1", "2", "3"]
+
+
+@pytest.mark.parametrize(
     "stamp, clock",
     [
         ("Sep 20, 2024 1035 PM", datetime(2024, 9, 20, 22, 35)),
@@ -47,6 +56,7 @@ def test_lms_names(wrapper, name, layout, key, file):
         ("20 September 2024 2235", datetime(2024, 9, 20, 22, 35)),
         ("20 août 2024 2235", None),
         ("01-02-2024 2235", None),
+        ("0001-01-01 0000", None),
     ],
 )
 def test_brightspace_dates_are_read_or_left_unknown(stamp, clock):

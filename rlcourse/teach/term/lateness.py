@@ -11,7 +11,7 @@ from rlcourse.teach.course import Course
 from rlcourse.teach.grading.release import exclusive
 from rlcourse.teach.results import Result
 from rlcourse.teach.term.attempts import Receipt
-from rlcourse.teach.term.times import Term
+from rlcourse.teach.term.times import YEARS, Term
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,9 @@ def set_due(course: Course, assignment: str, when: str, student: str | None = No
     try:
         typed = datetime.fromisoformat(when.strip())
     except ValueError:
-        raise CourseError(
-            f'Write the due date as "2027-02-01 23:59" or 2027-02-01, not as {when!r}.'
-        ) from None
+        typed = datetime.min
+    if typed.year not in YEARS:
+        raise CourseError(f'Write the due date as "2027-02-01 23:59" or 2027-02-01, not {when!r}.')
     due = term.to_utc(typed if ":" in when else typed.replace(hour=23, minute=59))
     with exclusive(course), course.gradebook() as book:
         entry = book.update_or_create_assignment(assignment)

@@ -30,7 +30,7 @@ PATTERNS = {
     "Canvas": CANVAS,
 }
 PLAIN = "plain"
-RECEIPT = "receipt.txt"
+Hit = tuple[File, int, re.Match[str]]  # a file, and the part of its path that an LMS named
 
 
 @dataclass
@@ -65,35 +65,40 @@ def sort_files(files: list[File], assignment: str, download_name: str) -> Sorted
 
 
 def sort_lms(files: list[File]) -> Sorted | None:
+    layout, hits = _recognise(files)
+    if not hits:
+        return None
+    attempts: dict[tuple[str, str], Attempt] = {}
+    for file, depth, match in hits:
+        stamp = "" if layout == "Canvas" else match.groupdict().get("stamp", "")
+        attempt = attempts.setdefault((match["key"], stamp), Attempt(layout, match["key"], ""))
+        READERS[layout](attempt, match)
+        inner = [part for part in (match["file"], *file.parts[depth + 1 :]) if part]
+        if match["file"]:
+            attempt.prefix = match[0][: match.start("file")]
+        elif inner and (not attempt.prefix or file.is_notebook):
+            attempt.prefix = f"{match[0]}/"
+        elif not inner and layout == "Blackboard":
+            _read_receipt(attempt, file)
+            inner = ["receipt.txt"]
+        attempt.files.append(file.at(*inner or file.parts[-1:]))
+    if layout == "Blackboard":
+        _fill_usernames(list(attempts.values()))
+    placed = {id(file) for file, _, _ in hits}
+    index = "index.html" if layout == "Brightspace" else None
+    rest = [file for file in files if id(file) not in placed and file.parts[-1] != index]
+    return Sorted(layout, list(attempts.values()), rest)
+
+
+def _recognise(files: list[File]) -> tuple[str, list[Hit]]:
+    """Goes by the majority, since a student's own file may be named like any LMS's."""
     work = sum(file.is_notebook or file.is_zip for file in files)
+    candidates: list[tuple[str, list[Hit]]] = [(PLAIN, [])]
     for layout, pattern in PATTERNS.items():
         hits = [(file, *hit) for file in files if (hit := _find(pattern, file))]
-        if not hits or (layout == "Canvas" and not _is_canvas(hits, work)):
-            continue
-        attempts: dict[tuple[str, str], Attempt] = {}
-        for file, depth, match in hits:
-            fields = match.groupdict()
-            stamp = "" if layout == "Canvas" else fields.get("stamp", "")
-            key = match["key"]
-            attempt = attempts.setdefault((key, stamp), Attempt(layout, key, ""))
-            READERS[layout](attempt, match)
-            if match["file"]:
-                attempt.prefix = match[0][: match.start("file")]
-            elif depth + 1 < len(file.parts) and (not attempt.prefix or file.is_notebook):
-                attempt.prefix = f"{match[0]}/"
-            inner = [part for part in (match["file"], *file.parts[depth + 1 :]) if part]
-            unnamed = RECEIPT if layout == "Blackboard" else file.parts[-1]
-            attempt.files.append(file.at(*inner or [unnamed]))
-        if layout == "Blackboard":
-            _read_usernames(list(attempts.values()))
-        placed = {id(file) for file, _, _ in hits}
-        index = "index.html" if layout == "Brightspace" else None
-        rest = [file for file in files if id(file) not in placed and file.parts[-1] != index]
-        return Sorted(layout, list(attempts.values()), rest)
-    return None
-
-
-Hit = tuple[File, int, re.Match[str]]
+        if 2 * len(hits) >= work and (layout != "Canvas" or _is_canvas(hits)):
+            candidates.append((layout, hits))
+    return max(candidates, key=lambda c: (len(c[1]), -sum(depth for _, depth, _ in c[1])))
 
 
 def _find(pattern: re.Pattern[str], file: File) -> tuple[int, re.Match[str]] | None:
@@ -106,12 +111,12 @@ def _find(pattern: re.Pattern[str], file: File) -> tuple[int, re.Match[str]] | N
     return None
 
 
-def _is_canvas(hits: list[Hit], work: int) -> bool:
+def _is_canvas(hits: list[Hit]) -> bool:
     """Canvas's names are loose enough to occur by chance, as in `ann_2027_1_hw.ipynb`."""
     one_folder = len({file.parts[:depth] for file, depth, _ in hits}) == 1
     people = {(match["key"], match["name"]) for _, _, match in hits}
     one_name_an_id = len(people) == len({key for key, _ in people})
-    return one_folder and one_name_an_id and 2 * len(hits) >= work
+    return one_folder and one_name_an_id
 
 
 def _read_canvas(attempt: Attempt, match: re.Match[str]) -> None:
@@ -152,17 +157,18 @@ READERS: dict[str, Callable[[Attempt, re.Match[str]], None]] = {
 }
 
 
-def _read_usernames(attempts: list[Attempt]) -> None:
-    """Splits Blackboard's `{title}_{username}`. Both may hold underscores; receipts settle it."""
-    title = os.path.commonprefix([attempt.key for attempt in attempts]).rpartition("_")[0] + "_"
-    for attempt in attempts:
-        for file in attempt.files:
-            if file.parts == (RECEIPT,):
-                line = file.read().decode("utf-8-sig", "replace").partition("\n")[0][:300]
-                match = re.fullmatch(r"[^:]+: (.*) \((.+)\)\s*", line)
-                if match and attempt.key.endswith(f"_{match[2]}"):
-                    attempt.name, attempt.user_id = match[1], match[2]
-                    title = attempt.key.removesuffix(match[2])
+def _read_receipt(attempt: Attempt, receipt: File) -> None:
+    """Blackboard's key is `{title}_{username}`. Both may hold underscores; this settles it."""
+    line = receipt.read()[:300].decode("utf-8-sig", "replace").partition("\n")[0]
+    match = re.fullmatch(r"[^:]+: (.*) \((.+)\)\s*", line)
+    if match and attempt.key.endswith(f"_{match[2]}"):
+        attempt.name, attempt.user_id = match[1], match[2]
+
+
+def _fill_usernames(attempts: list[Attempt]) -> None:
+    """For those with no receipt, the title is what another's gives, or what all keys share."""
+    shared = os.path.commonprefix([attempt.key for attempt in attempts]).rpartition("_")[0]
+    title = next((a.key.removesuffix(a.user_id) for a in attempts if a.user_id), f"{shared}_")
     for attempt in attempts:
         attempt.user_id = attempt.user_id or attempt.key.removeprefix(title)
 

@@ -19,6 +19,9 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 # Longer text is shown as it was typed, which takes time in proportion to its length.
 MAX_MARKDOWN = 20_000
 MAX_FORMULA = 2_000
+MACROS = re.compile(
+    r"\\(def|(re)?new(command|environment))(?![a-z])"
+)  # They can expand without end.
 PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 # MathML's other attributes can carry links and styles.
 ATTRIBUTES = re.compile(
@@ -36,7 +39,7 @@ TOKENS = re.compile(
 @lru_cache(maxsize=4096)
 def maths(latex: str, display: bool) -> str:
     """MathML, or the LaTeX as text if it cannot be converted."""
-    if len(latex) <= MAX_FORMULA:
+    if len(latex) <= MAX_FORMULA and not MACROS.search(latex):
         source = re.sub(r"(\\(?:begin|end))\{aligned\}", r"\1{align*}", latex)
         source = re.sub(r"\\(?:begin|end)\{equation\*?\}", "", source)
         source = re.sub(r"\\arg(?![a-z])", r"\\operatorname{arg}", source)

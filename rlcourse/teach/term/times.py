@@ -9,6 +9,8 @@ from traitlets.config import Config, Configurable
 
 from rlcourse.errors import CourseError
 
+YEARS = range(1990, 2200)
+
 
 class Term(Configurable):
     """The settings under `c.Term` in nbgrader_config.py."""
@@ -55,6 +57,7 @@ def written_date(text: str) -> datetime | None:
     if not (re.match(r"\s*\d{4}[-/]", text) or re.search(month, text)):
         return None
     try:
-        return parser.parse(text, ignoretz=True)
+        when = parser.parse(text, ignoretz=True)
     except (ValueError, OverflowError):
         return None
+    return when if when.year in YEARS else None
