@@ -4,9 +4,11 @@ import builtins
 import contextlib
 import ctypes
 import io
+import itertools
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
@@ -24,15 +26,25 @@ class Overtime(BaseException):
 
 def within(seconds: float, function: Callable[[], Any]) -> Any:
     """Call `function`, raising `Overtime` in it after `seconds` of CPU time, on any system."""
-    caller = ctypes.c_ulong(threading.get_ident())
-    cpu_end, wall_end = time.process_time() + seconds, time.monotonic() + WALL_FACTOR * seconds
+    caller, here = threading.get_ident(), sys._getframe()
     running = threading.Lock()
 
+    def importing() -> bool:
+        frames = (frame for frame, _ in traceback.walk_stack(sys._current_frames()[caller]))
+        above = itertools.takewhile(lambda frame: frame is not here, frames)
+        return any("importlib._bootstrap" in frame.f_code.co_filename for frame in above)
+
     def watch() -> None:
-        # Raising again and again gets past a loop that holds a bare `except`.
+        cpu, wall = time.process_time(), time.monotonic()
         while not running.acquire(timeout=0.05):
-            if time.process_time() > cpu_end or time.monotonic() > wall_end:
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(caller, ctypes.py_object(Overtime))
+            used = max(time.process_time() - cpu, (time.monotonic() - wall) / WALL_FACTOR)
+            # Raising again and again gets past a loop that holds a bare `except`. An import is
+            # never cut short, since that would leave a broken module behind.
+            if used > seconds and importing():
+                cpu, wall = time.process_time(), time.monotonic()
+            elif used > seconds:
+                raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
+                raise_in(ctypes.c_ulong(caller), ctypes.py_object(Overtime))
 
     watcher = threading.Thread(target=watch, daemon=True)
     try:
@@ -58,15 +70,15 @@ class Printed(io.StringIO):
 def noting_package_calls(called: set[str]) -> Iterator[None]:
     """Add to `called` each algorithm, solver or feature map of the package that an answer calls."""
 
-    def module(frame: FrameType) -> str:
-        return str(frame.f_globals.get("__name__"))
-
     def inside(frame: FrameType) -> bool:
-        importing = frame.f_code.co_name == "<module>" and module(frame).startswith("rlcourse.")
-        return importing or module(frame).startswith(SOLVED_IN)
+        importing = frame.f_code.co_name == "<module>"
+        return str(frame.f_globals.get("__name__")).startswith(
+            "rlcourse." if importing else SOLVED_IN
+        )
 
     def note(frame: FrameType, event: str, argument: Any) -> None:
-        if module(frame).startswith(SOLVED_IN) and frame.f_code.co_name != "<module>":
+        name = frame.f_globals.get("__name__")  # this runs at every call, so it is kept short
+        if type(name) is str and name.startswith(SOLVED_IN) and frame.f_code.co_name != "<module>":
             outer = frame.f_back
             while outer and not inside(outer):
                 outer = outer.f_back

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 from pathlib import Path
 
 import nbformat
@@ -42,7 +43,7 @@ def check_notebook(path: Path) -> bool:
         resources={"metadata": {"path": str(path.parent)}},
     )
     try:
-        *cells, closing = client.execute().cells
+        *cells, closing = client.execute(stderr=subprocess.DEVNULL).cells
     except DeadKernelError:
         print("✗ Python died while running the notebook. Look for exit() or a huge array.")
         return False

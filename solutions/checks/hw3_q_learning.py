@@ -1,6 +1,5 @@
 """Hidden checks for hw3_q_learning: learning to act."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,12 +16,12 @@ from rlcourse.teach.judging import (
     Tape,
     Wrong,
     implausible,
-    numbers,
     results,
 )
 
 from . import acting, common
 from .acting import EXPECTING, EXPLORING, MASKING, exploring_part
+from .choosing import epsilon_greedy  # noqa: F401
 from .common import ENDINGS, UPDATES, ahead, between, step_size, table, tape, td_error
 
 LECTURE = "04_q_learning.ipynb#"
@@ -55,51 +54,6 @@ def replay_on_table(answer: Answer, rng: Generator, env: Tape, poisoned: bool) -
 
 def play_on_table(answer: Answer, env: Tape, q: np.ndarray, given: dict[str, Any]) -> Log:
     return answer.play(env, q, episodes=1, gamma=0.5, **given)[1]
-
-
-epsilon_greedy = Exercise(
-    "epsilon_greedy",
-    LECTURE + "ε-Greedy-Exploration",
-    mistakes=EXPLORING
-    | {
-        "normal_coin": "tossing the coin with a normal draw instead of a uniform one",
-        "first_tie": "always taking the first of several best actions",
-        "last_tie": "always taking the last of several best actions",
-    },
-    textbook=True,
-)
-
-
-def require_choices(
-    answer: Answer, rng: Generator, q: list[float], draws: dict[float, int]
-) -> None:
-    """For each ε, call the answer that many times and test its choices."""
-    actions, epsilons, counts = np.arange(len(q)), list(draws), []
-    for epsilon, times in draws.items():
-        chosen = answer.repeat(times, np.array(q), epsilon, Rng(int(rng.integers(2**32))))
-        counts.append(
-            (numbers(chosen, "list of actions", (times,))[:, None] == actions).sum(axis=0)
-        )
-        if counts[-1].sum() < times:
-            raise Wrong(f"Your function should return a whole number from 0 to {len(q) - 1}.")
-    best, every = np.array(q) == max(q), actions >= 0
-    rivals = acting.rivals(best, every, epsilons)
-    normal = [(1 + math.erf(epsilon / 2**0.5)) / 2 for epsilon in epsilons]
-    rivals["normal_coin"] = acting.shares(best, every, normal)
-    rivals["first_tie"] = acting.shares(actions == actions[best][0], every, epsilons)
-    rivals["last_tie"] = acting.shares(actions == actions[best][-1], every, epsilons)
-    where = [f"With q = {q} and epsilon = {epsilon:g}" for epsilon in epsilons]
-    common.require_shares(np.array(counts), acting.shares(best, every, epsilons), rivals, where)
-
-
-@epsilon_greedy.part("exploration", 2, statistical=True)
-def _(answer: Answer, rng: Generator) -> None:
-    require_choices(answer, rng, [-4.0, -2.5, -1.5, -3.0], {0.0: 200, 0.25: 300, 0.8: 800})
-
-
-@epsilon_greedy.part("ties", 1, statistical=True)
-def _(answer: Answer, rng: Generator) -> None:
-    require_choices(answer, rng, [0.5, 2.0, -1.0, 2.0, 2.0], {0.0: 900})
 
 
 def best_next(env: Log, t: int, q: np.ndarray, slip: Slips) -> float:
@@ -177,8 +131,9 @@ masked_q_learning = Exercise(
         "per_state": "counting visits to the state, not to the state and action",
         "count_from_2": "using a step size of 1/2 on the first visit",
     },
-    **LOOP | {"view": lambda q: np.where(LEGAL, q, 0)[:-1]},
+    **LOOP,
 )
+masked_q_learning.view = lambda q: np.where(LEGAL, q, 0)[:-1]
 
 
 def masked_replay(
@@ -289,7 +244,7 @@ def _(answer: Answer, rng: Generator) -> None:
     start = np.zeros((n + 1, 2))
     value = answer.call(env, start, start, episodes=1, alpha=0.5, gamma=0.5, epsilon=1.0, rng=luck)
     q1, _q2 = results(value, {"q1": start.shape, "q2": start.shape}, finite=False)
-    first = q1[:n].any(axis=1)
+    first = np.count_nonzero(q1[:n], axis=1) > 0
     changes = int(np.count_nonzero(np.diff(first)))
     pairs = np.bincount(2 * first[::2] + first[1::2], minlength=4)
     if implausible(pairs, [0.25] * 4):

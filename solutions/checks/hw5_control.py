@@ -92,7 +92,7 @@ def replay(answer: Answer, rng: Generator, env: Tape, poisoned: bool = False, **
     features = rng.normal(0, 0.5, (5, 3, 4))
     features[-1] *= 3 * poisoned
     rates = {"alpha": between(rng, 0.15, 0.3), "gamma": between(rng, 0.6, 0.9), "epsilon": 0.6}
-    given = rates | {"n_actions": 3, "episodes": len(env.episodes), "rng": Rng()} | given
+    given = {**rates, "n_actions": 3, "episodes": len(env.episodes), "rng": Rng(), **given}
     answer.replay(env, Lookup(features), rng.uniform(-2, 2, 4), **given)
 
 

@@ -119,11 +119,11 @@ def differential_rule(
         yield w, rate
 
 
-def replay(answer: Answer, rng: Generator, steps: int, beta: float, **extra: int) -> None:
+def replay(answer: Answer, rng: Generator, steps: int, beta: float, **extra: Any) -> None:
     m = 2 if steps < 10 else 3  # on a short run, even a redrawn action can be traced
     env = tape(rng, ["never"], [steps], n_actions=m)
     features, w = Lookup(rng.normal(0, 0.5, (5, m, 4))), rng.uniform(-2, 2, 4)
-    rates = {"alpha": between(rng, 0.25, 0.4), "beta": beta, "epsilon": 0.9}
+    rates: dict[str, Any] = {"alpha": between(rng, 0.25, 0.4), "beta": beta, "epsilon": 0.9}
     answer.replay(env, features, w, n_actions=m, steps=steps, **rates, rng=Rng(), **extra)
 
 
@@ -231,7 +231,7 @@ unbiased_differential_td = Exercise(
 
 def unbiased_replay(answer: Answer, rng: Generator, steps: int, alpha: float) -> None:
     policy, v = rng.dirichlet(np.ones(3), 5), rng.uniform(-3, 3, 5)
-    rates = {"alpha": alpha, "beta": between(rng, 0.05, 0.2)}
+    rates: dict[str, Any] = {"alpha": alpha, "beta": between(rng, 0.05, 0.2)}
     answer.replay(tape(rng, ["never"], [steps]), policy, v, steps=steps, **rates, rng=Rng())
 
 

@@ -44,7 +44,7 @@ def test_the_released_cell_earns_nothing(hw, name):
 
 @every_exercise
 def test_doing_nothing_earns_nothing(hw, name):
-    inputs = list(inspect.signature(notebook_with(hw)[name]).parameters)
+    inputs = inspect.getfullargspec(notebook_with(hw)[name]).args
     count = len(catalogue.exercises(ROOT, hw)[name].returns)
     idle = ["None", "0.0", *inputs, *(f"np.zeros(np.shape({x}))" for x in inputs)]
     for value in idle:

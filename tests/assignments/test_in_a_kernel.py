@@ -28,9 +28,9 @@ def test_stock_nbgrader_gives_an_untouched_notebook_0_and_a_solved_one_all():
     answered = [
         cell for cell in solved().cells if "experiment" not in cell.metadata.get("tags", [])
     ]
+    for cell in answered:
+        cell.id += "-solved"
     notebook = nbformat.v4.new_notebook(cells=blank.cells + answered, metadata=blank.metadata)
-    for number, cell in enumerate(notebook.cells):
-        cell.id = str(number)
     Execute(timeout=300).preprocess(notebook, {"metadata": {"path": str(FOLDER)}})
 
     grades = [determine_grade(c) for c in notebook.cells if is_grade(c) and exercise_of(c.source)]

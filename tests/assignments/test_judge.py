@@ -76,7 +76,8 @@ def test_a_mistake_costs_only_its_part_and_names_the_step_and_section():
         "truncation",
         "treating a time limit as the end of the task",
     )
-    assert "at step" in failed.message and failed.mistake in failed.message
+    assert "first wrong step is step 6" in failed.message
+    assert "time limit)" in failed.message and failed.mistake in failed.message
     assert failed.section == "03_estimating_value.ipynb#Temporal-Difference-Learning"
 
 

@@ -1,5 +1,6 @@
 """The student's function as a hidden check sees it: something to call, replay and diagnose."""
 
+import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -59,23 +60,30 @@ class Answer:
             for subset in itertools.combinations(forgive, size)
         ]
 
-        def explained_by(*slips: str) -> bool:
-            possible = (self._outcomes(call, log, pardon.union(slips)) for pardon in pardons)
-            tried = (itertools.islice(each, GUESSES if slips else None) for each in possible)
-            try:
-                return any(self._distance(got, last) == 0 for [last] in itertools.chain(*tried))
-            except (ArithmeticError, np.linalg.LinAlgError):  # that mistake has no result here
-                return False
+        def explanation(*slips: str) -> Slips | None:
+            """These mistakes with the forgiven ones that, together, give the student's result."""
+            for slip in (pardon.union(slips) for pardon in pardons):
+                tried = itertools.islice(
+                    self._outcomes(call, log, slip), GUESSES if slips else None
+                )
+                # A mistake may have no result at all on these inputs.
+                with contextlib.suppress(ArithmeticError, np.linalg.LinAlgError):
+                    if any(self._distance(got, last) == 0 for [last] in tried):
+                        return slip
+            return None
 
-        if explained_by():
+        if explanation() is not None:
             return
-        inputs = [value for value in args if isinstance(value, np.ndarray)]
         with np.errstate(all="ignore"):
-            matches = [key for key in self.exercise.mistakes if explained_by(key)]
-        message = self._first_difference(got, call, log)
+            matches = {key: slip for key in self.exercise.mistakes if (slip := explanation(key))}
+        message, settled = self._first_difference(got, call, log)
+        if len(matches) == 1:  # anything else would be a guess
+            [(key, slip)] = matches.items()
+            raise Wrong(message + self._first_wrong_step(got, call, log, slip, key), key)
+        inputs = [value for value in args if isinstance(value, np.ndarray)]
         if not matches and any(np.array_equal(got[0], value) for value in inputs):
             raise Wrong(f"{message} Your function returned its input unchanged.", "unchanged")
-        raise Wrong(message, matches[0] if len(matches) == 1 else None)  # never guess
+        raise Wrong(message + settled)
 
     def _send(self, call: Call) -> tuple[Any, Log | None]:
         reply = call.send(self._ask, self.exercise.name, SECONDS, self._helpers)
@@ -98,10 +106,12 @@ class Answer:
         pairs = list(zip(got, expected, strict=True))
         if any(x.shape != y.shape or not np.isfinite(y).all() for x, y in pairs):
             return np.inf
-        return sum(np.count_nonzero(self._wrong_entries(x, y)) for x, y in pairs)
+        return sum(int(self._wrong_entries(x, y).sum()) for x, y in pairs)
 
-    def _first_difference(self, got: list[np.ndarray], call: Call, log: Log | None) -> str:
-        """Of the wrong entries, the one that was settled first, and the step that settled it."""
+    def _first_difference(
+        self, got: list[np.ndarray], call: Call, log: Log | None
+    ) -> tuple[str, str]:
+        """Sentences on the wrong entry that was settled first, and on the step that settled it."""
         histories = self._outcomes(call, log, frozenset(), history=True)
         history = min(histories, key=lambda stages: self._distance(got, stages[-1]))
         found = []
@@ -112,6 +122,22 @@ class Answer:
                 words = mismatch(name, index, self.exercise.view(got[k]), stages[-1])
                 found.append((changes[-1] + 1 if changes.size else len(history), words))
         step, words = min(found, key=lambda item: item[0])
-        if log and step < len(history) == len(log.steps):
-            return f"{words} Its last update is due at step {step + 1} ({log.steps[step]})."
-        return words
+        if log and len(history) == len(log.steps) and step + 1 < len(history):
+            return words, f" That entry should last change at step {step + 1} ({log.steps[step]})."
+        return words, ""
+
+    def _first_wrong_step(
+        self, got: list[np.ndarray], call: Call, log: Log | None, slip: Slips, key: str
+    ) -> str:
+        """A sentence on where the run with the mistake `key` parts from every run without it."""
+        histories = self._outcomes(call, log, slip, history=True)
+        theirs = next(stages for stages in histories if self._distance(got, stages[-1]) == 0)
+        if not log or len(theirs) != len(log.steps):
+            return ""
+
+        def parting(stages: list[list[np.ndarray]]) -> int:
+            pairs = enumerate(zip(theirs, stages, strict=False))
+            return next((t for t, pair in pairs if self._distance(*pair)), len(theirs) - 1)
+
+        step = max(map(parting, self._outcomes(call, log, slip - {key}, history=True)))
+        return f" The first wrong step is step {step + 1} ({log.steps[step]})."

@@ -3,6 +3,7 @@
 import functools
 from collections import Counter
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,17 @@ from rlcourse.teach.hidden import Verdict, judge, sample_answers
 from rlcourse.teach.judging import catalogue
 
 
+@functools.lru_cache(maxsize=64)
+def _compiled(source: str) -> CodeType:
+    return compile(source, "<answer>", "exec")
+
+
 def notebook_with(root: Path, assignment: str, *cells: str) -> dict[str, Any]:
     """The names of a solved notebook in which these cells were run last."""
     namespace = {"np": np, "rl": rlcourse}
     solved = [cell.solved() for cell in catalogue.answer_cells(root, assignment).values()]
     for source in [*solved, *cells]:
-        exec(source, namespace)
+        exec(_compiled(source), namespace)
     return namespace
 
 
