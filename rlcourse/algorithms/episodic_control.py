@@ -3,19 +3,19 @@
 from typing import Any
 
 import numpy as np
-from gymnasium import Env
 from numpy.random import Generator
 
 from rlcourse.algorithms.acting import epsilon_greedy
 from rlcourse.algorithms.contract import algorithm
 from rlcourse.algorithms.returns import discounted_returns, lambda_returns
 from rlcourse.compiler import piece
+from rlcourse.env import Environment
 from rlcourse.features import Features, nudge, q_hats, v_hat
 
 
 @piece
 def play_epsilon_greedy(
-    env: Env, features: Features, w: np.ndarray, epsilon: float, rng: Generator
+    env: Environment, features: Features, w: np.ndarray, epsilon: float, rng: Generator
 ) -> tuple[list[Any], list[int], list[float], bool]:
     """One episode: states S[0..T], actions A[0..T], rewards R[0..T-1], and whether it terminated.
 
@@ -23,21 +23,21 @@ def play_epsilon_greedy(
     """
     q = np.zeros(w.shape[1])
     s, _ = env.reset()
-    S, A, R = [s], [], []
-    terminated = truncated = False
+    q_hats(features, w, s, q)
+    S, A, R = [s], [epsilon_greedy(q, epsilon, rng)], []
     while True:
+        s, r, terminated, truncated, _ = env.step(A[-1])
         q_hats(features, w, s, q)
+        S.append(s)
         A.append(epsilon_greedy(q, epsilon, rng))
+        R.append(float(r))
         if terminated or truncated:
             return S, A, R, terminated
-        s, r, terminated, truncated, _ = env.step(A[-1])
-        S.append(s)
-        R.append(float(r))
 
 
 @algorithm
 def mc_control(
-    env: Env,
+    env: Environment,
     features: Features,
     w: np.ndarray,
     *,
@@ -59,7 +59,7 @@ def mc_control(
 
 @algorithm
 def lambda_return_sarsa(
-    env: Env,
+    env: Environment,
     features: Features,
     w: np.ndarray,
     *,

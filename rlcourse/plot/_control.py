@@ -1,3 +1,6 @@
 """Plots."""
 
-# ruff: noqa: F401
+# ruff: noqa: F403
+
+from rlcourse.plot.continuous import *
+from rlcourse.plot.tuned import *
