@@ -7,3 +7,9 @@ def pytest_collectstart(collector):
         collector.skip_compare += ("stderr",)
         # Solutions are saved without outputs, so they need only run without an error.
         collector.compare_outputs &= collector.path.parent.name == "lectures"
+
+
+def pytest_itemcollected(item):
+    # Jupyter hides the value of a cell that ends in a semicolon, but nbval does not.
+    if hasattr(item, "cell") and item.cell.source.rstrip().endswith(";"):
+        item.cell.source += "\npass"
