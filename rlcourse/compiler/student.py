@@ -9,30 +9,9 @@ import types
 from collections.abc import Callable
 from typing import Any
 
-import numba
-import numpy as np
-from numba.extending import overload_method
-
-from rlcourse.compiler import bridge
+from rlcourse.compiler import bridge, gaps  # noqa: F401
 from rlcourse.env import Env, drive
 from rlcourse.threads import current
-
-
-@overload_method(numba.types.NumPyRandomGeneratorType, "choice")
-def _choice(rng, a, p=None):  # type: ignore[no-untyped-def]
-    """Numba's Generator has no `choice`. This one draws one item, as NumPy's does."""
-    if isinstance(a, numba.types.Integer):
-        return lambda rng, a, p=None: rng.choice(np.arange(a), p)
-    if p is None or isinstance(p, numba.types.NoneType | numba.types.Omitted):
-        return lambda rng, a, p=None: a[rng.integers(0, len(a))]
-
-    def weighted(rng, a, p=None):  # type: ignore[no-untyped-def]
-        total = np.cumsum(np.asarray(p))
-        if len(total) != len(a) or not abs(total[-1] - 1) < 1e-6:
-            raise ValueError("choice needs one probability for each item, and they must sum to 1")
-        return a[np.searchsorted(total / total[-1], rng.random(), side="right")]
-
-    return weighted
 
 
 def _jit(function: Any, done: dict[Any, Any]) -> Any:

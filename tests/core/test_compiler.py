@@ -59,6 +59,18 @@ def test_a_students_function_cannot_read_out_of_bounds():
         rl.compiled(peek)(rl.Env(rl.maze()), np.zeros(3))
 
 
+def test_a_list_of_arrays_survives_popping():
+    def window(n):
+        recent, total = [], 0.0
+        for i in range(n):
+            recent.append(np.full(500, float(i)))
+            if len(recent) >= 8:
+                total += recent.pop(0).sum()
+        return total
+
+    assert rl.compiled(window)(1000) == window(1000)
+
+
 def test_an_edit_in_another_file_takes_effect(tmp_path):
     shutil.copytree(Path(rl.__file__).parent, tmp_path / "rlcourse")
     program = "import rlcourse as rl; print(rl.predict(rl.one_hot(1), [3.0])[0])"
