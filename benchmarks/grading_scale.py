@@ -13,7 +13,7 @@ from benchmarks._grading import finish, make_class, start_grading
 
 def measure(peers: bool, sizes: tuple[int, ...] = (200, 2000)) -> dict[str, Any]:
     """Memory is the peak resident size of the main process, and of the largest of the others."""
-    result = {}
+    result: dict[str, Any] = {}
     for students in sizes:
         with tempfile.TemporaryDirectory() as folder:
             course = make_class(Path(folder), students)

@@ -44,6 +44,7 @@ def test_all_three_ways_give_the_same_grades(course, run, tmp_path):
 def test_a_release_holds_nothing_private(course, run):
     ours = course.released("toy").read_bytes()
     formgrader = NbGraderAPI(course.coursedir, config=course.config)
+    assert formgrader.get_source_assignments() == {"plain", "toy"}
     assert not formgrader.generate_assignment("checks")["success"]
     assert formgrader.generate_assignment("*")["success"]
     assert json.loads(course.released("toy").read_bytes()) == json.loads(ours)

@@ -8,10 +8,12 @@ from tests.grading.classroom import Work, copy_course, rebuilt, results, said, s
 
 SWALLOW = "while True:\n    try:\n        while True: pass\n    except: pass"
 THREADS = (
-    "import threading, time\nthreading.stack_size(2**16)\n"
-    "for _ in range(200): threading.Thread(target=time.sleep, args=[60]).start()\ntime.sleep(60)"
+    "import _thread, time\n_thread.stack_size(2**16)\n"
+    "for _ in range(200): _thread.start_new_thread(time.sleep, (60,))\ntime.sleep(60)"
 )
-FILES = "import time\nfor n in range(9): open(str(n), 'w').write('x' * 2**19)\ntime.sleep(60)"
+WRITES = "for n in range(9): open(str(n), 'w').write('x' * 2**19)"
+FILES = f"import time\n{WRITES}\ntime.sleep(60)"
+HOARD = "while True: np.hoard.append(np.empty(10**5))"
 NOISE = (
     "import os\nfor fd in range(3, 20):\n    try: os.write(fd, b'?' * 99)\n    except OSError: 0"
 )
@@ -27,6 +29,8 @@ IN_AN_ANSWER = {
     "interrupt": ("raise KeyboardInterrupt", "Python stopped"),
     "recursion": ("return total(xs)", "RecursionError"),
     "memory": ("return np.ones(10**9)", "MemoryError"),
+    "hoarded memory": ("np.hoard = []\n" + HOARD, "lack of memory"),
+    "files left behind": (WRITES + "\nreturn 0", ""),
     "threads": (THREADS, "over 64 threads"),
     "large file": ("open('f', 'wb').write(b'x' * 2**21)", "File too large"),
     "many files": (FILES, "over 4 MB"),
@@ -37,6 +41,8 @@ AT_TOP_LEVEL = {
     "top loop": SWALLOW,
     "top printing": "while True: print('x' * 1000)",
     "top much printing": "for _ in range(5000): print('x' * 1000)",
+    "top hoard": "np.hoard = []\n" + HOARD,
+    "top files": WRITES,
     "top exit": "exit()",
     "top crashes": "import os\n" + "os._exit(0)\n" * 200,
 }

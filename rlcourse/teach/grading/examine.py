@@ -103,6 +103,8 @@ class _Exam:
                     raise CourseError(f"The assignment's set-up cell failed: {step.problems[0]}")
                 if slot and slot.exercise and not hidden:
                     sitting.verdicts[cell.id] = self._judge(slot, runner)
+                if step.role == "test":
+                    runner.end_exercise()
         return sitting
 
     def _judge(self, slot: Slot, runner: Runner) -> list[Part]:

@@ -15,7 +15,7 @@ from traitlets import TraitError
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import CONFIG_FILE, Course
-from rlcourse.teach.grading.record import GRADER_ERROR, Record, tests_digest
+from rlcourse.teach.grading.record import GRADER_ERROR, Record, grader_digest, tests_digest
 from rlcourse.teach.grading.release import exclusive, register
 from rlcourse.teach.grading.settings import Grader
 from rlcourse.teach.grading.store import Store
@@ -90,11 +90,13 @@ class SafeAutograde(Autograde):
         steps = [*self.sanitize_preprocessors, *self.autograde_preprocessors]
         if EXAMINE not in steps:
             raise CourseError(f"{CONFIG_FILE} must call configure_grading(c).")
+        sandbox = settings.sandbox(course, template.modules)
         return Job(
             course,
             template,
             tests,
-            settings.sandbox(course, template.modules),
+            grader_digest(sandbox.limits),
+            sandbox,
             instantiate(steps, self.config),
             self.exclude_overwriting.get(assignment, []),
         )
@@ -116,7 +118,7 @@ class SafeAutograde(Autograde):
                 record is None
                 or record.failure == GRADER_ERROR
                 or not (record.failure or rebuilt.exists())
-                or record.limits != repr(job.sandbox.limits)
+                or record.grader != job.grader
                 or bool(out_of_date(record, folder, job.tests, grades[student]))
             )
 

@@ -2,6 +2,7 @@
 
 import fnmatch
 
+from nbgrader.apps import NbGraderAPI
 from nbgrader.converters import Autograde, GenerateAssignment, NbGraderException
 from nbgrader.converters.base import BaseConverter
 from nbgrader.preprocessors import ClearSolutions, SaveCells
@@ -12,6 +13,8 @@ from rlcourse.teach.grading.grade import EXAMINE, SafeAutograde
 from rlcourse.teach.grading.release import CheckRelease, UpdateCells
 from rlcourse.teach.judging.starter import ClearSolutionsKeepStarter
 from rlcourse.teach.results import Status
+
+_source_folders = NbGraderAPI.get_source_assignments
 
 
 def configure_grading(c: Config) -> None:
@@ -24,6 +27,12 @@ def configure_grading(c: Config) -> None:
     # nbgrader has no setting for the converter, and its own gives up on a renamed or damaged file
     # before any preprocessor sees it. Courses configured otherwise keep nbgrader's behaviour.
     Autograde.start = _start
+    NbGraderAPI.get_source_assignments = _assignments
+
+
+def _assignments(api: NbGraderAPI) -> set[str]:
+    """The formgrader's list, without the folder of hidden checks."""
+    return set(_source_folders(api)) - {"checks"}
 
 
 def _start(stock: Autograde) -> None:

@@ -39,7 +39,7 @@ class Record:
 
     files: str  # digest of what was handed in
     tests: str  # digest of the source notebook and the checks
-    limits: str
+    grader: str  # digest of the limits and the judging code
     failure: str = ""  # UNREADABLE, GRADER_ERROR or nothing
     reason: str = ""
     repairs: list[str] = field(default_factory=list)
@@ -108,7 +108,7 @@ def tests_digest(course: Course, assignment: str) -> str:
         + tuple(cell["metadata"].get("tags", ()))
         for cell in source_cells(course, assignment)
     ]
-    checks, package = course.solutions / "checks", Path(rlcourse.__file__).parent
+    checks = course.solutions / "checks"
     own = checks / f"{assignment}.py"
     others = {"answers"}
     if own.is_file():  # another assignment's checks matter only if this one's name them
@@ -123,9 +123,17 @@ def tests_digest(course: Course, assignment: str) -> str:
         cells,
         files_digest(source.parent, (path for path in files_in(source.parent) if path != source)),
         files_digest(checks, own_checks),
-        files_digest(package / "checks", sorted((package / "checks").glob("*.py"))),
-        files_digest(package / "teach" / "judging"),
     )
+
+
+def grader_digest(limits: object) -> str:
+    """A hash of the limits and of the package's judging code.
+
+    When it changes, the next run regrades; until then the marks stand.
+    """
+    package = Path(rlcourse.__file__).parent
+    code = [files_digest(package / folder) for folder in ("checks", "teach/judging")]
+    return digest(repr(limits), code)
 
 
 def source_cells(course: Course, assignment: str) -> list[dict[str, Any]]:

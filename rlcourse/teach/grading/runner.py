@@ -28,6 +28,7 @@ class Step:
     credit: bool | float = False  # of a test that is known to have run to its end
     stops: list[str] = field(default_factory=list)  # why the process was lost, each time it was
     skip: list[int] = field(default_factory=list)  # the statements that lost it
+    definitions_only: bool = False
     abandoned: bool = False
     has_run: bool = False
 
@@ -65,6 +66,11 @@ class Runner:
             self.close()
             raise
 
+    def end_exercise(self) -> None:
+        """Drop a process that an answer left over a limit, before the next one is blamed."""
+        if self._session and self._session.trouble():
+            self.close()
+
     def close(self) -> None:
         self._session, self._done = None, 0
         self._open.close()
@@ -87,15 +93,22 @@ class Runner:
         budget = Budget(self._seconds)
         request = {"source": step.source, "role": step.role, "skip": step.skip, **self._options}
         # Definitions are what the exercises need, so they still run when the time is used up.
-        request["definitions_only"] = is_students and self._cell_seconds < 0
+        reduced = is_students and (step.definitions_only or self._cell_seconds < 0)
+        request["definitions_only"] = reduced
+        statement = None
         try:
             self._take(step, session.request(Kind.RUN, json.dumps(request).encode(), budget))
-        except Lost as loss:
-            step.stops.append(str(loss))
-            if not is_students or session.statement is None or session.statement in step.skip:
-                step.abandoned = True
+            loss = session.trouble() if is_students else ""
+        except Lost as error:
+            loss, statement = str(error), session.statement
+        if loss:
+            step.stops.append(loss)
+            if is_students and statement is not None and statement not in step.skip:
+                step.skip.append(statement)
+            elif is_students and not reduced:
+                step.definitions_only = True
             else:
-                step.skip.append(session.statement)
+                step.abandoned = True
             budget.spent = max(budget.spent, _CRASH_SHARE * self._seconds)
             self.close()
         if is_students:

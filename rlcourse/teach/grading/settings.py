@@ -17,7 +17,7 @@ from rlcourse.teach.grading.sandbox.session import Limits, Sandbox
 
 class Grader(Configurable):
     seconds = Float(60, min=0.1, help="CPU seconds for one exercise.").tag(config=True)
-    memory_mb = Integer(2048, min=64, help="Memory for one student.").tag(config=True)
+    memory_mb = Integer(2048, min=256, help="Memory for one student.").tag(config=True)
     disk_mb = Integer(256, min=1, help="Size of one student's scratch folder.").tag(config=True)
     jobs = Integer(0, min=0, help="Students graded at once; 0 means one a core.").tag(config=True)
     trusted = Bool(False, help="Go on where code cannot be isolated.").tag(config=True)

@@ -1,6 +1,7 @@
 """An assignment as the grader sees it: the released cells, and what each one is for."""
 
 import copy
+import logging
 import re
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -22,6 +23,8 @@ from rlcourse.teach.grading import names
 from rlcourse.teach.grading.record import files_in
 from rlcourse.teach.hidden import exercise_of
 
+_QUIET = logging.getLogger(__name__)  # a preprocessor that fails also raises, and that is shown
+_QUIET.disabled = True
 _JUDGED = re.compile(r"^((check|marks)\(.*|from rlcourse\.teach\.hidden import .*|#.*)$", re.M)
 
 
@@ -141,7 +144,7 @@ def load_template(course: Course, assignment: str) -> Template:
 def instantiate(preprocessors: list[Any], config: Config) -> list[Any]:
     """Make preprocessors from a setting, which lists classes or their dotted names."""
     classes = (import_item(step) if isinstance(step, str) else step for step in preprocessors)
-    return [preprocessor(config=config) for preprocessor in classes]
+    return [preprocessor(config=config, log=_QUIET) for preprocessor in classes]
 
 
 def resources_for(course: Course, assignment: str, student: str = ".") -> dict[str, Any]:

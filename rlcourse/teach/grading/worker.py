@@ -43,14 +43,15 @@ class Job:
 
     course: Course
     template: Template
-    tests: str
+    tests: str  # digests, as in a Record
+    grader: str
     sandbox: Sandbox
     preprocessors: list[Any]
     students_own: list[str]  # released files of which the student's version counts
 
     def grade(self, student: str) -> Outcome:
         folder = self.course.submitted(student, self.template.name)
-        record = Record(files_digest(folder), self.tests, repr(self.sandbox.limits))
+        record = Record(files_digest(folder), self.tests, self.grader)
         try:
             return Outcome(student, record, self._convert(student, record))
         except Unreadable as problem:

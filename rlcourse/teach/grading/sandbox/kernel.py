@@ -13,7 +13,7 @@ from typing import IO
 
 from rlcourse.checks.call import serve
 from rlcourse.teach.grading.sandbox import isolation
-from rlcourse.teach.grading.sandbox.shell import Shell
+from rlcourse.teach.grading.sandbox.shell import Shell, exit_if_memory_is_full
 from rlcourse.teach.grading.sandbox.wire import Kind, receive, send
 
 
@@ -46,6 +46,7 @@ def answer_requests(shell: Shell, requests: IO[bytes], replies: IO[bytes]) -> No
         sys.stdin, sys.stdout, sys.stderr = io.StringIO(), shell.output, shell.output
         if kind == Kind.CALL:
             reply = serve(shell.namespace, body)
+            exit_if_memory_is_full()
         else:
             reply = dumps(shell.run(partial(announce, token), **loads(body))).encode()
         send(replies, Kind.REPLY, token, reply)

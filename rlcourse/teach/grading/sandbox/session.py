@@ -92,6 +92,7 @@ class Session:
     def __init__(self, kernel: Kernel, pid: int, scratch: Path, limits: Limits) -> None:
         self.statement: int | None = None  # the one that the kernel last said it was starting
         self._kernel, self._scratch, self._limits = kernel, scratch, limits
+        self._room = limits.disk_mb * 2**20 + sum(f.stat().st_size for f in scratch.rglob("*"))
         self._process = psutil.Process(pid)
         self._budget: Budget | None = None  # of the request in progress
         self._cpu = sum(self._process.cpu_times()[:2])
@@ -128,6 +129,13 @@ class Session:
                     self._settle(asleep=False)
                 self._budget = None
 
+    def trouble(self) -> str:
+        """Why the process cannot go on, without waiting for the watchdog to notice."""
+        try:
+            return self._killed_for or self._broken_limit()
+        except psutil.Error:
+            return _CRASHED
+
     def close(self) -> None:
         self._closed.set()
         self._watchdog.join()
@@ -150,6 +158,17 @@ class Session:
 
     def _broken_limit(self) -> str:
         limits, process = self._limits, self._process
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return _CRASHED
+        if process.memory_info().rss > (limits.memory_mb + 256) * 2**20:
+            return f"Your code was stopped for using over {limits.memory_mb} MB of memory."
+        if process.num_threads() > MAX_THREADS:
+            return f"Your code was stopped for starting over {MAX_THREADS} threads."
+        if _overfull(self._scratch, self._room):
+            return (
+                f"Your code was stopped for writing over {limits.disk_mb} MB "
+                f"or {MAX_SCRATCH_FILES} files."
+            )
         with self._accounts:
             self._settle(asleep=process.status() in (psutil.STATUS_SLEEPING, psutil.STATUS_STOPPED))
             if self._budget and (self._budget.left < 0 or self._clock > self._deadline):
@@ -157,17 +176,6 @@ class Session:
                     f"Your code was stopped at the time limit of {limits.seconds:g} seconds. "
                     "Look for a loop that never ends."
                 )
-        if process.status() == psutil.STATUS_ZOMBIE:
-            return _CRASHED
-        if process.memory_info().rss > (limits.memory_mb + 256) * 2**20:
-            return f"Your code was stopped for using over {limits.memory_mb} MB of memory."
-        if process.num_threads() > MAX_THREADS:
-            return f"Your code was stopped for starting over {MAX_THREADS} threads."
-        if _overfull(self._scratch, limits.disk_mb * 2**20):
-            return (
-                f"Your code was stopped for writing over {limits.disk_mb} MB "
-                f"or {MAX_SCRATCH_FILES} files."
-            )
         return ""
 
 

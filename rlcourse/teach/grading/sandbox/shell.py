@@ -6,6 +6,7 @@ import builtins
 import contextlib
 import io
 import numbers
+import os
 import re
 import sys
 from collections.abc import Callable
@@ -19,6 +20,7 @@ from traitlets.config import Config
 MAX_OUTPUT = 10_000  # characters kept from one cell
 MAX_FIGURES = 4
 
+_HEADROOM = 48 * 2**20
 _WRAPPING_MAGIC = re.compile(r"^%%(timeit|time|capture|prun)\b.*$", re.MULTILINE)
 _WORKING_MAGICS = {"time", "run", "cd", "pwd", "env", "who", "whos"}
 _DEFINITIONS = ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom
@@ -60,6 +62,14 @@ class QuietIPython(InteractiveShell):
             return super().run_line_magic(magic_name, line, _stack_depth + 1)
         print(f"[not run during grading: %{magic_name} {line}]")
         return None
+
+
+def exit_if_memory_is_full() -> None:
+    """Code that fills the memory and holds on to it would make all that follows fail."""
+    try:
+        bytes(_HEADROOM)  # reserved, never touched
+    except MemoryError:
+        os._exit(1)
 
 
 def _no_input(prompt: object = "") -> NoReturn:
@@ -116,6 +126,7 @@ class Shell:
             except BaseException as error:
                 value = None
                 errors.append(_describe(error, statement.lineno))
+            exit_if_memory_is_full()
             if errors and role == "test":
                 break
             if protect and role == "student":
