@@ -79,6 +79,8 @@ def noting_package_calls(called: set[str]) -> Iterator[None]:
     def note(frame: FrameType, event: str, argument: Any) -> None:
         name = frame.f_globals.get("__name__")  # this runs at every call, so it is kept short
         if type(name) is str and name.startswith(SOLVED_IN) and frame.f_code.co_name != "<module>":
+            if frame.f_code.co_qualname in called:
+                return
             outer = frame.f_back
             while outer and not inside(outer):
                 outer = outer.f_back

@@ -56,7 +56,10 @@ def summarise(
     standings = [_standing(namespace, name) for name in dict.fromkeys(listed)]
     if not standings:
         return False, "No check has run yet. Run the cells above first."
-    lines = [each.headline + (each.details if details else "") for each in standings]
+    lines = [
+        each.headline + (each.details + "\n" if details and each.details else "")
+        for each in standings
+    ]
     passed = sum(each.passed for each in standings)
     total = f"{passed} of {len(standings)} exercises pass their visible checks."
     return passed == len(standings), "\n".join([*lines, "", total])

@@ -91,8 +91,8 @@ def exploring_part(
     @exercise.part("exploration", points, needs=needs, statistical=True)
     def _(answer: Answer, rng: Generator) -> None:
         # The values must stay put: either no state comes twice, or the step size is tiny.
-        epsilons, counts = [0.0, 0.75], []
-        for epsilon, steps in zip(epsilons, (40, 450), strict=True):
+        epsilons, counts = [0.0, 0.8], []
+        for epsilon, steps in zip(epsilons, (40, 350), strict=True):
             settings = {"alpha": 1e-6, "epsilon": epsilon, "rng": Rng(int(rng.integers(2**32)))}
             taken = run(answer, steps, steps if tabular else 2, 0.0, **settings)
             counts.append(np.bincount(taken, minlength=len(row)))

@@ -1,4 +1,4 @@
-"""Follow docs/exercises.md in a copy of the course."""
+"""Follow docs/exercises.md in a fresh course, through to a grade."""
 
 import re
 import shutil
@@ -6,29 +6,57 @@ import shutil
 import nbformat
 from click.testing import CliRunner
 
+from rlcourse.teach.course import Course
+from rlcourse.teach.grading.grade import grade
+from rlcourse.teach.grading.release import release
 from rlcourse.teach.judging.__main__ import main
+from rlcourse.teach.publish.init import init
+from rlcourse.teach.results import load_results
 from tests.assignments.course import ROOT
+
+
+def cell(source, grade_id, **kind):
+    grading = {"grade": False, "solution": False, "locked": False, "schema_version": 3}
+    return nbformat.v4.new_code_cell(
+        source, metadata={"nbgrader": grading | kind | {"grade_id": grade_id}}
+    )
 
 
 def test_the_page_adds_a_working_exercise(tmp_path, monkeypatch, capsys):
     page = (ROOT / "docs" / "exercises.md").read_text(encoding="utf-8")
     answer, test, checks, samples = re.findall(r"```python\n(.*?)```", page, re.S)
-    solutions = shutil.copytree(ROOT / "solutions", tmp_path / "solutions")
-    path = solutions / "hw2_td" / "hw2_td.ipynb"
-    notebook = nbformat.read(path, as_version=4)
-    grading = {"grade_id": "reward_average", "solution": True}
-    notebook.cells.append(nbformat.v4.new_code_cell(answer, metadata={"nbgrader": grading}))
-    nbformat.write(notebook, path)
-    for module, text in ("checks/hw2_td.py", checks), ("checks/answers/hw2_td.py", samples):
-        with (solutions / module).open("a", encoding="utf-8") as file:
+    init(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    source = tmp_path / "solutions" / "hw2_td" / "hw2_td.ipynb"
+    notebook = nbformat.read(source, as_version=4)
+    notebook.cells += [
+        cell(answer, "reward_average", solution=True),
+        cell(test, "test_reward_average", grade=True, locked=True, points=3),
+    ]
+    nbformat.write(notebook, source)
+    for module, text in ("hw2_td.py", checks), ("answers/hw2_td.py", samples):
+        with (tmp_path / "solutions" / "checks" / module).open("a", encoding="utf-8") as file:
             file.write(text)
-    monkeypatch.chdir(path.parent)
 
     result = CliRunner().invoke(main, ["reward_average"])
     assert result.exit_code == 0, result.output
     assert re.search(r"reward_average .* 2/2 .* 1/1 .* diagnosed +1", result.output)
 
-    namespace = {}
-    exec(answer + test, namespace)
+    capsys.readouterr()
+    exec(answer + test, {})
     assert capsys.readouterr().out == "✓ reward_average passes its example.\n"
-    assert eval('marks("reward_average")', namespace) == 3
+
+    course = Course.find(tmp_path)
+    [released] = release(course, "hw2_td")
+    for student, path in ("blank", released), ("solved", source):
+        folder = tmp_path / "submitted" / student / "hw2_td"
+        folder.mkdir(parents=True)
+        shutil.copy(path, folder)
+    grade(course, "hw2_td", jobs=1, trusted=True)
+    scores = {
+        result.student_id: exercise.score
+        for result in load_results(course, "hw2_td")
+        for exercise in result.exercises
+        if exercise.name == "reward_average"
+    }
+    assert scores == {"blank": 0, "solved": 3}
