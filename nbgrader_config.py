@@ -1,12 +1,12 @@
 """nbgrader's settings for this course. docs/grading.md lists the grader's own."""
 
 from rlcourse.teach.grading.plugin import configure_grading
-from rlcourse.teach.term.hooks import configure_pages
+from rlcourse.teach.term.hooks import configure_term
 
 c = get_config()  # noqa: F821
 c.CourseDirectory.source_directory = "solutions"
 configure_grading(c)
-configure_pages(c)
+configure_term(c)
 
 # c.Grader.seconds = 60  # of CPU time for each exercise
 # c.Grader.trusted = True  # grade even where students' code cannot be isolated

@@ -1,5 +1,8 @@
 """From each LMS's zip to grades, and what lateness costs."""
 
+import subprocess
+import sys
+
 import pytest
 
 from rlcourse.teach.term.collect import collect
@@ -79,6 +82,19 @@ def test_unjudged_work_is_empty_and_listed(graded):
     }
     assert rows["absent"]["first_name"] == "'@SUM(A1)"
     assert all(student in output for student in ("absent", "fourstudent_14", "threestudent_13"))
+
+
+def test_nbgraders_own_export_writes_no_silent_zero(graded):
+    configure(graded, "c.Term.late_penalty = 10")
+    command = [sys.executable, "-m", "nbgrader", "export", "--to=all.csv", f"--assignment={HW}"]
+    subprocess.run(command, cwd=graded.root, check=True, capture_output=True)
+    rows = table(graded.root / "all.csv").values()
+    assert [(row["status"], row["raw_score"], row["score"]) for row in rows] == [
+        ("awaiting manual marks", "", ""),
+        ("graded", "8", "8"),
+        ("unreadable", "", ""),
+        ("graded", "6", "5"),
+    ]
 
 
 def test_a_resubmission_has_no_grade_until_it_is_graded(graded):

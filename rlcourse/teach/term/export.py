@@ -90,7 +90,7 @@ def _table(results: list[Result], deadlines: Deadlines, done: Exported) -> str:
     headings = [f"{name} (exercise)" if name in (*COLUMNS, "notes") else name for name in names]
     out = io.StringIO()
     writer = csv.writer(out)
-    writer.writerow(map(_cell, [*COLUMNS, *headings, "notes"]))
+    writer.writerow(map(as_cell, [*COLUMNS, *headings, "notes"]))
     for r in results:
         late = deadlines.lateness(r, r.submitted_at)
         score = _score(r, late, done)
@@ -103,11 +103,11 @@ def _table(results: list[Result], deadlines: Deadlines, done: Exported) -> str:
             *map(marks.get, names),
             " ".join(filter(None, [r.reason, *r.repairs, *r.flags, late.note])),
         ]
-        writer.writerow(map(_cell, row))
+        writer.writerow(map(as_cell, row))
     return out.getvalue()
 
 
-def _cell(value: str | float | None) -> str:
+def as_cell(value: str | float | None) -> str:
     """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
     if isinstance(value, str):
         return f"'{value}" if value.lstrip().startswith(tuple("=+-@")) else value

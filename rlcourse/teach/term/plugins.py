@@ -1,18 +1,28 @@
-"""The nbconvert classes that `hooks.configure_pages` names."""
+"""The classes that `hooks.configure_term` names."""
 
+import csv
+import io
+from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from nbconvert.exporters import Exporter
 from nbconvert.preprocessors import Preprocessor
 from nbformat import NotebookNode
+from nbgrader.api import Gradebook, Student
+from nbgrader.plugins import ExportPlugin
 from traitlets import default
 
+from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
 from rlcourse.teach.grading.rebuild import is_students
 from rlcourse.teach.results import Result, load_results
 from rlcourse.teach.term import markup
+from rlcourse.teach.term.export import as_cell
 from rlcourse.teach.term.feedback import Pages
+from rlcourse.teach.term.lateness import Deadlines
+from rlcourse.teach.term.output import write_file
 
 PLAIN_OUTPUTS = ("text/plain", "image/png")
 
@@ -38,6 +48,39 @@ class FeedbackExporter(Exporter):
         student = resources["nbgrader"]["student"]
         page = pages.render(results[student]).encode("utf-8", "replace").decode()
         return page, {**resources, "output_extension": self.file_extension}
+
+
+class JudgedGrades(ExportPlugin):
+    """`nbgrader export` with its usual columns and a status, but no 0 for unjudged work."""
+
+    HEADER = (
+        "assignment,duedate,timestamp,student_id,last_name,first_name,email,"
+        "raw_score,late_submission_penalty,score,max_score,status\r\n"
+    )
+
+    def export(self, gradebook: Gradebook) -> None:
+        out = io.StringIO()
+        out.write(self.HEADER)
+        try:
+            course = Course.find(self.parent.coursedir.root)
+            released = [a.name for a in gradebook.assignments if a.name in course.assignments]
+            emails = dict(gradebook.db.query(Student.id, Student.email).all())
+            for name in [course.assignment(str(a)) for a in self.assignment] or released:
+                csv.writer(out).writerows(self._rows(course, name, emails))
+            write_file(Path(self.to or "grades.csv"), out.getvalue().encode())
+        except CourseError as error:
+            self.parent.fail("%s", error)
+
+    def _rows(self, course: Course, name: str, emails: dict[str, str]) -> Iterator[list[str]]:
+        deadlines, wanted = Deadlines(course, name), set(map(str, self.student))
+        for r in load_results(course, name):
+            if wanted and r.student_id not in wanted:
+                continue
+            penalty = deadlines.lateness(r, r.submitted_at).penalty
+            scores = [None] * 3 if r.score is None else [r.score, penalty, r.score - penalty]
+            times = [str(time or "") for time in (deadlines.due, r.submitted_at)]
+            who = r.student_id, r.last_name, r.first_name, emails.get(r.student_id)
+            yield [as_cell(value) for value in (name, *times, *who, *scores, r.max_score, r.status)]
 
 
 class ShowAsText(Preprocessor):
