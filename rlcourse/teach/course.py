@@ -65,6 +65,11 @@ class Course:
         matches = [a for a in known if a == name] or [
             a for a in known if typed in (a.casefold(), a.casefold().partition("_")[0])
         ]
+        if not matches and (misnamed := sorted((self.solutions / name).glob("*.ipynb"))):
+            raise CourseError(
+                f"{misnamed[0]} is not an assignment. That is one notebook named after its "
+                f"folder, such as {misnamed[0].parent.name}.ipynb: rename it, or move it away."
+            )
         if len(matches) != 1:
             raise CourseError(
                 f"There is no assignment {name!r} in {self.solutions}. "

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,9 +67,9 @@ def lab(tmp_path_factory):
         servers.append(server)
         for _ in range(PATIENCE * 10):
             output = (home / "log").read_text(encoding="utf-8")
-            if "is running at" in output:
-                (info,) = (home / "RUNTIME_DIR").glob("jpserver-*.json")
-                return Lab(json.loads(info.read_text(encoding="utf-8"))["url"], token)
+            for info in (home / "RUNTIME_DIR").glob("jpserver-*.json"):
+                with suppress(ValueError):  # It may be half written.
+                    return Lab(json.loads(info.read_text(encoding="utf-8"))["url"], token)
             if server.poll() is not None:
                 break
             time.sleep(0.1)

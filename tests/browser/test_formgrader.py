@@ -1,5 +1,6 @@
 """Marking a written answer in nbgrader's formgrader, under `rlcourse lab`."""
 
+import re
 import shutil
 
 from playwright.sync_api import expect
@@ -22,7 +23,14 @@ def test_a_mark_given_in_the_formgrader_reaches_the_export_and_the_feedback(lab,
     collect(course, HW, download(course, {name: work(course, why=ANSWER, triple=CODE)}))
     grade(course, HW, jobs=1, trusted=True)
     (student,) = course.submitters(HW)
-    page.route("https://**", lambda route: route.abort())  # nbconvert's MathJax, not needed
+    outside, errors = [], []
+
+    def refuse(route):
+        outside.append(route.request.url)
+        route.abort()
+
+    page.context.route(re.compile(r"^https?://(?!127\.0\.0\.1[:/])"), refuse)
+    page.on("pageerror", lambda error: errors.append(error.message))
 
     shutil.copy(REPOSITORY / START_PAGE, course.root)
     server = lab(course.root)
@@ -40,6 +48,7 @@ def test_a_mark_given_in_the_formgrader_reaches_the_export_and_the_feedback(lab,
             page.fill(field, text)
             page.locator(field).blur()
     assert page.evaluate("window.ran") is None
+    assert (outside, errors) == ([], [])
 
     run(course.root, "export", HW, "--to", "grades.csv")
     row = table(course.root / "grades.csv")[student]

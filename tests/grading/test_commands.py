@@ -11,6 +11,7 @@ from nbgrader.apps import NbGraderAPI
 from rlcourse.cli import main
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
+from rlcourse.teach.grading.grade import grade
 from rlcourse.teach.grading.release import release
 from tests.grading.classroom import Work, copy_course, hand_in, results
 
@@ -63,10 +64,32 @@ def test_a_stray_copy_of_the_solutions_stops_a_release(course, name):
     assert list(course.released("toy").parent.iterdir()) == [course.released("toy")]
 
 
+def test_a_file_named_as_the_solutions_stops_a_release(course):
+    course.source("toy").with_name("Solutions.pdf").write_bytes(b"%PDF")
+    with pytest.raises(CourseError, match="Solutions.pdf"):
+        release(course, "toy")
+
+
+def test_a_notebook_not_named_after_its_folder_is_not_passed_over(course, run):
+    course.source("plain").rename(course.source("plain").with_name("problem1.ipynb"))
+    for arguments in (["release"], ["grade", "plain"]):
+        assert "such as plain.ipynb" in run(*arguments).output
+
+
+def test_a_check_on_several_lines_costs_no_marks(course):
+    text = course.source("toy").read_bytes()
+    assert b'check(\\"total\\")' in text
+    course.source("toy").write_bytes(text.replace(b'(\\"total\\")', b'(\\n  \\"total\\"\\n)'))
+    Work(course).hand_in("a")
+    grade(course, "toy")
+    assert results(course)["a"].auto_score == 6
+
+
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
         (b"HIDDEN TESTS", b"hidden tests", "marks for total are not between"),
+        (b"Why?", b"Why?\\n## Begin hidden test", "does not know the marker"),
         (b"END SOLUTION", b"", "no end solution statement"),
         (b'"grade_id": "largest"', b'"grade_id": "total"', "Duplicate grade id: total"),
         (b"{", b"", "cannot be used"),

@@ -113,13 +113,30 @@ GRADED = {
         FULL,
         "",
     ),
+    "helper file, renamed by Canvas": (
+        lambda w: {
+            "toy.ipynb": w.body("total", "from mine import add\nreturn add(xs)").bytes(),
+            "mine-1.py": b"add = sum",
+        },
+        FULL,
+        "",
+    ),
+    "with a lecture and a receipt": (
+        lambda w: {
+            "toy.ipynb": w.bytes(),
+            "lecture.ipynb": pasted(w, "1").bytes(),
+            "receipt.txt": b"Name: Student 007",
+        },
+        FULL,
+        "",
+    ),
     "other kernel": (other_kernel, FULL, ""),
     "CRLF": (with_crlf, FULL, ""),
     "BOM": (lambda w: {"toy.ipynb": b"\xef\xbb\xbf" + w.bytes()}, FULL, ""),
     "UTF-16": (lambda w: {"toy.ipynb": w.bytes().decode().encode("utf-16")}, FULL, ""),
     "half an emoji": (lambda w: w.prepend("total", "# \ud83d"), FULL, ""),
     "renamed": (lambda w: {"toy (1).ipynb": w.bytes()}, FULL, "Graded toy (1).ipynb"),
-    "in a folder": (lambda w: {"my work/TOY.IPYNB.txt": w.bytes(), "a.pdf": b"%"}, FULL, "my work"),
+    "in a folder": (lambda w: {"my work/TOY.IPYNB.txt": w.bytes(), "a.npy": b"%"}, FULL, "my work"),
     "beside the blank": (
         lambda w: {"toy (1).ipynb": w.bytes(), "toy.ipynb": blank(w).bytes()},
         FULL,
@@ -221,6 +238,13 @@ WRITTEN = {
     "without labels": (lambda w: w.write("why", "Because.").each(metadata={}, id=""), "Because."),
     "twice": (lambda w: w.write("why", "A").copy("why", "B"), "A\n\n---\n\nB"),
     "elsewhere": (lambda w: w.delete("why").add("Because.", "setup", "markdown"), "*This answer"),
+    "at the very end": (lambda w: w.add("Because.", "experiment", "markdown"), "*This answer"),
+    "as a string": (lambda w: w.add('"""Because."""', "why"), '"""Because."""'),
+    "printed": (lambda w: w.add("print('Because.')", "why"), "*This answer"),
+    "in a PDF": (
+        lambda w: {"toy.ipynb": w.bytes(), "q4.pdf": b"%PDF"},
+        "*This answer cell was not filled in. The answer may be in q4.pdf.",
+    ),
 }
 
 

@@ -69,7 +69,8 @@ def test_damage_never_changes_a_mark(job, answers, edits, cell_damage, file_dama
     if "cut short" in file_damage or (record.failure and set(answers) == {"deleted"}):
         assert (record.failure, record.marks) == ("unreadable", [])
     else:
-        assert [mark.score for mark in record.marks] == [*map(ANSWERS.get, answers), 0]
+        *automatic, written = (mark.score for mark in record.marks)
+        assert automatic == [*map(ANSWERS.get, answers)] and not written
 
 
 @pytest.mark.parametrize("assignment", Course.find(REPOSITORY).assignments)

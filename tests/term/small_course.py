@@ -117,3 +117,15 @@ def run(root, *arguments, fails=False):
 def table(path):
     with open(path, encoding="utf-8", newline="") as file:
         return {row["student_id"]: row for row in csv.DictReader(file)}
+
+
+def moodle(name, participant):
+    return f"{name}_{participant}_assignsubmission_file/x.ipynb"
+
+
+def worksheet(course, *rows):
+    path = course.root / "worksheet.csv"
+    lines = [f"Participant {n},{name},{email},,10" for n, name, email in rows]
+    header = "Identifier,Full name,Email address,Grade,Maximum Grade"
+    path.write_text("\n".join([header, *lines]), encoding="utf-8")
+    return path

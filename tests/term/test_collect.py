@@ -8,26 +8,24 @@ from rlcourse.errors import CourseError
 from rlcourse.teach.results import load_results
 from rlcourse.teach.term import download as limits
 from rlcourse.teach.term.collect import collect
-from tests.term.small_course import HW, download, in_place, kept, run, work, zipped
+from tests.term.small_course import (
+    HW,
+    download,
+    in_place,
+    kept,
+    moodle,
+    run,
+    work,
+    worksheet,
+    zipped,
+)
 
 EARLY, LATER = (2027, 2, 1, 12, 0, 0), (2027, 2, 3, 12, 0, 0)
 BLACKBOARD = "HW_1_s_01_attempt_2027-02-0{}-15-00-00"
 
 
-def moodle(name, participant):
-    return f"{name}_{participant}_assignsubmission_file/x.ipynb"
-
-
 def notebooks(course, assignment=HW):
     return {student: files["x.ipynb"] for student, files in in_place(course, assignment).items()}
-
-
-def worksheet(course, *rows):
-    path = course.root / "worksheet.csv"
-    lines = [f"Participant {n},{name},{email},,10" for n, name, email in rows]
-    header = "Identifier,Full name,Email address,Grade,Maximum Grade"
-    path.write_text("\n".join([header, *lines]), encoding="utf-8")
-    return path
 
 
 @pytest.mark.parametrize(

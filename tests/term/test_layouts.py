@@ -72,6 +72,7 @@ def test_brightspace_dates_are_read_or_left_unknown(stamp, clock):
         (["a_hw2_td.ipynb", "HW2 - b.ipynb"], ["a", "b"], []),
         (["a.ipynb", "hw2_td (1).ipynb"], ["a"], ["hw2_td (1).ipynb"]),
         (["a.ipynb", "Untitled3.ipynb"], ["a"], ["Untitled3.ipynb"]),
+        (["a.ipynb", "a (1).ipynb", "a_hw2_final_v2.ipynb", "b-Copy1.ipynb"], ["a", "b"], []),
         (["a/hw2_td.ipynb"], ["a"], []),
         (["a/hw2_td.ipynb", "a/scratch.ipynb"], ["a"], []),
         (["a/hw2_td/hw2_td.ipynb"], ["a"], []),

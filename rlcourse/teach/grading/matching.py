@@ -1,6 +1,5 @@
 """Working out which of a student's cells is which of the assignment's."""
 
-import re
 from collections import defaultdict
 
 from nbformat import NotebookNode
@@ -62,7 +61,9 @@ class Matching:
         if found.source.strip() in (place.cell.source.strip(), place.full.strip(), ""):
             return False
         comments_count = not place.is_code or place.points is not None
-        if not comments_count and _code_lines(found.source) == _code_lines(place.cell.source):
+        if not comments_count and names.code_lines(found.source) == names.code_lines(
+            place.cell.source
+        ):
             return False
         if not (place.name and found.checksum):
             return True
@@ -105,17 +106,8 @@ class Matching:
     def _choose(self, slot: int) -> int:
         """The one in force when its test runs, else the one in the answer cell, else the last."""
         rivals = self.rivals[slot]
-        rivals = [cell for cell in rivals if not _is_stub(self.cells[cell].source)] or rivals
+        rivals = [cell for cell in rivals if not names.is_stub(self.cells[cell].source)] or rivals
         test = max(self.copies[self.template.test_of(slot)], default=-1)
         before_test = [cell for cell in rivals if cell < test]
         in_place = [cell for cell in rivals if self.homes.get(cell) == slot]
         return (before_test or in_place or rivals)[-1]
-
-
-def _is_stub(source: str) -> bool:
-    code = "\n".join(_code_lines(source))
-    return "raise NotImplementedError" in code and not re.search(r"(?m)^\s+return\b", code)
-
-
-def _code_lines(source: str) -> list[str]:
-    return [line.rstrip() for line in source.splitlines() if line.strip()[:1] not in ("", "#")]

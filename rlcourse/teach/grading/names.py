@@ -22,6 +22,23 @@ def defined(source: str) -> set[str]:
     return {*functions(source), *(words[-1].partition(".")[0] for words in items if words)}
 
 
+def stubs(source: str) -> set[str]:
+    """The top-level functions that are still as released: they raise, and never return."""
+    pieces = re.split(r"(?m)^(?=def )", source)
+    return {name for piece in pieces if is_stub(piece) for name in functions(piece)[:1]}
+
+
+def is_stub(source: str) -> bool:
+    """Whether code raises NotImplementedError and returns nothing."""
+    code = "\n".join(code_lines(source))
+    return "raise NotImplementedError" in code and not re.search(r"(?m)^\s+return\b", code)
+
+
+def code_lines(source: str) -> list[str]:
+    """The lines that are neither blank nor a comment."""
+    return [line.rstrip() for line in source.splitlines() if line.strip()[:1] not in ("", "#")]
+
+
 def imported(source: str) -> list[str]:
     """The modules that a cell imports."""
     return [

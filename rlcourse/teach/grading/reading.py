@@ -14,6 +14,7 @@ from rlcourse.teach.grading.record import files_in
 from rlcourse.teach.grading.template import Template
 from rlcourse.teach.results import TIMESTAMP_FILE
 
+RECEIPT_FILE = "receipt.txt"  # Blackboard's, which is not the student's work
 MAX_FILES = 200
 MAX_MEGABYTES = 100
 MAX_CELLS = 1000
@@ -21,16 +22,23 @@ MAX_CHARACTERS = 1_000_000
 MAX_NESTING = 100
 
 _IMAGES = "image/png", "image/jpeg", "image/gif"
+_DOCUMENTS = re.compile(r"(?i)\.(pdf|docx?|odt|rtf|pages|tex|md|txt|html|png|jpe?g|heic|zip)")
+_COPY_MARK = re.compile(r"(-\d+| ?\(\d+\))+(?=\.py$)")
 
 
 class Unreadable(Exception):
     """The submission cannot be graded. The message says why, in words fit for the student."""
 
 
+class OtherNotebook(Unreadable):
+    """A sound notebook, but not this assignment."""
+
+
 @dataclass(frozen=True)
 class Submission:
     notebook: NotebookNode
     files: dict[str, Path]  # the others, by their paths from the notebook's folder
+    documents: list[str]  # the files that may hold a written answer
     repairs: list[str]
     flags: list[str]
 
@@ -42,15 +50,18 @@ def read_submission(folder: Path, template: Template) -> Submission:
         raise Unreadable(f"There are {len(paths)} files; the limit is {MAX_FILES}.")
     found: dict[Path, tuple[NotebookNode, dict[str, str]]] = {}
     problems: dict[Path, str] = {}
+    damaged = []
     for path in sorted(paths, key=_download_order):
         try:
             notebook = read_notebook(path)
             matching = Matching(template, notebook.cells)
             if not matching.is_this_assignment():
-                raise Unreadable(f"is not {template.name}: it has none of its exercises")
+                raise OtherNotebook(f"is not {template.name}: it has none of its exercises")
             found[path] = notebook, matching.work()
         except Unreadable as problem:
             problems[path] = _text(f"{path.relative_to(folder).as_posix()} {problem}.")
+            if path.suffix.lower() == ".ipynb" and not isinstance(problem, OtherNotebook):
+                damaged.append(problems[path])
     lost_work = [text for path, text in problems.items() if _may_hold_work(path, template)]
     if not found:
         raise Unreadable(" ".join((lost_work or list(problems.values()))[:5]) or "No file came.")
@@ -60,7 +71,7 @@ def read_submission(folder: Path, template: Template) -> Submission:
     name = _text(best.relative_to(folder).as_posix())
     if not work and lost_work:
         raise Unreadable(" ".join([f"{name} has no answers.", *lost_work[:5]]))
-    repairs, flags = [], [problems[p] for p in problems if p.suffix.lower() == ".ipynb"][:5]
+    repairs, flags = [], damaged[:5]
     rivals = [_text(p.name) for p, (_, other) in found.items() if not other.items() <= work.items()]
     if rivals:
         repairs.append(f"Graded {name}. There are other answers in {', '.join(rivals[:5])}.")
@@ -71,7 +82,14 @@ def read_submission(folder: Path, template: Template) -> Submission:
         flags.append("The notebook has no answers at all.")
     beside = [path for path in problems if path.is_relative_to(best.parent)]
     files = {path.relative_to(best.parent).as_posix(): path for path in beside}
-    return Submission(notebook, files, repairs, flags)
+    # Canvas and browsers rename a module that comes again: `mine.py` becomes `mine-1.py`.
+    files = {_COPY_MARK.sub("", name): path for name, path in files.items()} | files
+    documents = [
+        _text(path.name)
+        for path in problems
+        if _DOCUMENTS.fullmatch(path.suffix) and path.name not in (RECEIPT_FILE, *template.files)
+    ]
+    return Submission(notebook, files, documents, repairs, flags)
 
 
 def read_notebook(path: Path) -> NotebookNode:

@@ -11,14 +11,14 @@ from rlcourse.teach.grading import names
 from rlcourse.teach.grading.matching import Matching
 from rlcourse.teach.grading.template import Role, Slot, Template
 
-_LOOK_ELSEWHERE = "*This answer cell was missing. The answer may be in a cell that was added.*"
+_LOOK_ELSEWHERE = "This answer cell was not filled in. The answer may be in {}."
 
 
 class Rebuild(NbGraderPreprocessor):
     """Returns the assignment as released, with the student's answers and added cells put in."""
 
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
-        builder = _Builder(resources["template"], nb.cells)
+        builder = _Builder(resources["template"], nb.cells, resources["documents"])
         notebook = builder.build()
         resources["repairs"] += builder.repairs
         resources["flags"] += builder.flags
@@ -31,8 +31,9 @@ def is_students(cell: NotebookNode) -> bool:
 
 
 class _Builder:
-    def __init__(self, template: Template, cells: list[NotebookNode]) -> None:
+    def __init__(self, template: Template, cells: list[NotebookNode], documents: list[str]) -> None:
         self.template, self.slots, self.cells = template, template.slots, cells
+        self.documents = documents
         self.match = Matching(template, cells)
         self.repairs: list[str] = []
         self.flags: list[str] = []
@@ -45,6 +46,7 @@ class _Builder:
         self._place_added_cells()
         filled = [self._fill(place, slot) for place, slot in enumerate(self.slots)]
         self._bring_helpers_forward(filled)
+        self._point_to_stray_answers(filled)
         self._note_damage()
         cells = [c for place, cell in enumerate(filled) for c in (*self.added[place], cell)]
         cells += self.added[len(filled)]
@@ -135,38 +137,60 @@ class _Builder:
             source = "\n\n---\n\n".join(dict.fromkeys(cell.source for cell in texts))
             images = {k: v for cell in texts for k, v in cell.get("attachments", {}).items()}
             return _written_by_student(slot.cell, source, images)
-        elsewhere = any(_is_prose(cell) for cells in self.added.values() for cell in cells)
-        if elsewhere and not self.match.copies[place]:
-            return _written_by_student(slot.cell, _LOOK_ELSEWHERE)
         return NotebookNode(slot.cell)
 
+    def _point_to_stray_answers(self, filled: list[NotebookNode]) -> None:
+        """An empty cell that a person marks gets 0 only if its answer can be nowhere else."""
+        added = [cell for cells in self.added.values() for cell in cells]
+        for place, slot in enumerate(self.slots):
+            if slot.role is not Role.ANSWER or slot.points is None or is_students(filled[place]):
+                continue
+            alike = added if slot.is_code else list(filter(_is_prose, added))
+            in_a_cell = alike or self.added[place] or self.added[place + 1]
+            if places := ["a cell that was added"] * bool(in_a_cell) + self.documents[:5]:
+                note = _LOOK_ELSEWHERE.format(" or ".join(places))
+                source = f"# {note}" if slot.is_code else f"*{note}*"
+                filled[place] = _written_by_student(slot.cell, source)
+
     def _bring_helpers_forward(self, filled: list[NotebookNode]) -> None:
-        """Move up a helper that was written below the test of an answer that needs it."""
+        """Move up a cell that was written below the answer's test, or the test, that needs it."""
+        if not any(self.added.values()):
+            return
+        for place, slot in enumerate(self.slots):
+            if place in self.match.chosen:
+                self._move_up(filled, place, names.needed(filled[place].source))
+            elif slot.role is Role.TEST:
+                self._move_up(
+                    filled, place, names.needed(slot.full) & {*self.template.answer_names}
+                )
+
+    def _move_up(self, filled: list[NotebookNode], slot: int, wanted: set[str]) -> None:
+        test = self.template.test_of(slot)
+        known = {
+            name
+            for cell, given in zip(filled[:test], self.slots, strict=False)
+            if given.is_code and (given.role is not Role.ANSWER or is_students(cell))
+            for name in names.defined(cell.source) - names.stubs(cell.source)
+        }
         helpers = [
             (place, cell, names.defined(cell.source))
             for place in sorted(self.added)
             for cell in self.added[place]
             if cell.cell_type == "code"
         ]
-        for slot in self.match.chosen if helpers else ():
-            test = self.template.test_of(slot)
-            known = {
-                n for c in filled[:test] if c.cell_type == "code" for n in names.defined(c.source)
-            }
-            known.update(*(defined for place, _, defined in helpers if place <= test))
-            late = {n: i for i, (_, _, defined) in enumerate(helpers) for n in defined - known}
-            pending, moved = [filled[slot]] if late else [], {}
-            while pending:
-                for name in sorted(names.needed(pending.pop().source) & late.keys()):
-                    if late[name] not in moved:
-                        moved[late[name]] = name
-                        pending.append(helpers[late[name]][1])
-            for number, name in sorted(moved.items()):
-                place, cell, defined = helpers[number]
-                self.added[place].remove(cell)
-                self.added[slot].append(cell)
-                helpers[number] = slot, cell, defined
-                self.repairs.append(f"Moved {name} above {self.slots[slot].name}, which needs it.")
+        known.update(*(defined for place, _, defined in helpers if place <= test))
+        late = {n: i for i, (_, _, defined) in enumerate(helpers) for n in defined - known}
+        pending, moved = [wanted], {}
+        while pending:
+            for name in sorted(pending.pop() & late.keys()):
+                if late[name] not in moved:
+                    moved[late[name]] = name
+                    pending.append(names.needed(helpers[late[name]][1].source))
+        for number, name in sorted(moved.items()):
+            place, cell, _ = helpers[number]
+            self.added[place].remove(cell)
+            self.added[slot].append(cell)
+            self.repairs.append(f"Moved {name} above {self.slots[slot].name}, which needs it.")
 
     def _note_damage(self) -> None:
         deleted, copied, edited = [], [], []
@@ -197,8 +221,10 @@ class _Builder:
 
 
 def _is_prose(cell: NotebookNode) -> bool:
+    """Markdown, or a code cell of nothing but comments or a long string."""
     lines = filter(None, map(str.strip, cell.source.splitlines()))
-    return cell.cell_type == "markdown" or all(line.startswith("#") for line in lines)
+    is_string = cell.source.lstrip().startswith(('"""', "'''"))
+    return cell.cell_type == "markdown" or is_string or all(line[0] == "#" for line in lines)
 
 
 def _written_by_student(model: NotebookNode, source: str, images: Any = None) -> NotebookNode:

@@ -3,6 +3,7 @@
 import copy
 import glob
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +24,8 @@ from rlcourse.teach.grading.template import Template, load_template, resources_f
 from rlcourse.teach.hidden import exercise_of
 
 _PRIVATE_MARKERS = b"BEGIN SOLUTION", b"BEGIN HIDDEN TESTS"
+_PRIVATE_NAME = re.compile(r"(?i)solution|answer.?key")
+_MISSPELT_MARKER = re.compile(r"(?im)^[ \t]*#+[ \t]*(begin|start|end)[ _-]*(hidden|solution).*")
 
 
 def release(course: Course, assignment: str | None = None) -> list[Path]:
@@ -31,7 +34,9 @@ def release(course: Course, assignment: str | None = None) -> list[Path]:
         raise CourseError(
             f"nbgrader cannot release from {course.root}: take [ * ? out of the path."
         )
-    chosen = [course.assignment(assignment)] if assignment else course.assignments
+    # A misnamed notebook is not passed over in silence: `assignment` says what is wrong with it.
+    folders = {path.parent.name for path in course.solutions.glob("[!.]*/*.ipynb")} - {"checks"}
+    chosen = [*map(course.assignment, [assignment] if assignment else sorted(folders))]
     if not chosen:
         raise CourseError(f"There is no assignment in {course.solutions}.")
     with exclusive(course):
@@ -84,16 +89,22 @@ class CheckRelease(NbGraderPreprocessor):
             raise CourseError(f"an assignment is one notebook, but here are {', '.join(notebooks)}")
         ignored = [*CourseDirectory(config=self.config).ignore, "*.ipynb"]
         for path in map(Path, find_all_files(str(folder), ignored)):
-            if any(map(path.read_bytes().__contains__, _PRIVATE_MARKERS)):
+            by_name = _PRIVATE_NAME.search(str(path.relative_to(folder)))
+            if by_name or any(map(path.read_bytes().__contains__, _PRIVATE_MARKERS)):
                 raise CourseError(
-                    f"{path.name} holds solutions or hidden tests, and every file in the folder "
-                    "goes to the students; move it out"
+                    f"{path.name} seems to hold solutions or hidden tests, and every file in the "
+                    f"folder goes to the students; move it out{' or rename it' if by_name else ''}"
                 )
         for cell in nb.cells:
             if cell.cell_type == "code" and (exercise := exercise_of(cell.source)):
                 raise CourseError(
                     f"the marks for {exercise} are not between ### BEGIN HIDDEN TESTS and "
                     "### END HIDDEN TESTS"
+                )
+            if marker := _MISSPELT_MARKER.search(cell.source):
+                raise CourseError(
+                    f"nbgrader does not know the marker {marker[0].strip()!r}, and would release "
+                    "what it encloses; write ### BEGIN HIDDEN TESTS or ### BEGIN SOLUTION"
                 )
         return nb, resources
 

@@ -1,5 +1,6 @@
 """An assignment as the grader sees it: the released cells, and what each one is for."""
 
+import ast
 import copy
 import logging
 import re
@@ -25,7 +26,7 @@ from rlcourse.teach.hidden import exercise_of
 
 _QUIET = logging.getLogger(__name__)  # a preprocessor that fails also raises, and that is shown
 _QUIET.disabled = True
-_JUDGED = re.compile(r"^((check|marks)\(.*|from rlcourse\.teach\.hidden import .*|#.*)$", re.M)
+_JUDGED = re.compile(r"(check|marks)\(|from rlcourse\.teach\.hidden import ")
 
 
 class Role(Enum):
@@ -85,7 +86,13 @@ class Slot:
     def asserts(self, hidden: bool) -> str:
         """The part of a test cell that has to run in the student's process, if any."""
         text = self.full if hidden else str(self.cell.source)
-        return _JUDGED.sub("", text).strip() if self.exercise else text
+        if not self.exercise:
+            return text
+        try:
+            statements = map(ast.unparse, ast.parse(re.sub(r"(?m)^[%!]", "#", text)).body)
+        except SyntaxError as error:
+            raise CourseError(f"The test {self.name} has a syntax error: {error}.") from error
+        return "\n".join(statement for statement in statements if not _JUDGED.match(statement))
 
 
 @dataclass(frozen=True)
@@ -136,8 +143,8 @@ def load_template(course: Course, assignment: str) -> Template:
     notebook.nbformat_minor = max(notebook.nbformat_minor, 5)
     for number, cell in enumerate(notebook.cells):
         cell.setdefault("id", f"cell-{number}")
-    files = {p.relative_to(source.parent).as_posix(): p for p in files_in(source.parent)}
-    del files[source.name]
+    given = [path for path in files_in(source.parent) if path.suffix != ".ipynb"]
+    files = {path.relative_to(source.parent).as_posix(): path for path in given}
     return Template(assignment, course.root, full, notebook, files, answer_names)
 
 

@@ -80,6 +80,7 @@ class Job:
             "template": template,
             "sandbox": self.sandbox,
             "files": template.files | own,
+            "documents": submission.documents,
             "repairs": submission.repairs,
             "flags": submission.flags,
         }

@@ -14,10 +14,11 @@ from rlcourse.teach.grading.record import source_cells, write_whole
 from rlcourse.teach.grading.release import exclusive
 from rlcourse.teach.results import TIMESTAMP_FILE
 from rlcourse.teach.term.attempts import History, Receipt
-from rlcourse.teach.term.download import File, notebooks_within, open_download
+from rlcourse.teach.term.download import File, code_within, open_download
+from rlcourse.teach.term.enrolment import enrol, listed_in
 from rlcourse.teach.term.layouts import PLAIN, Attempt, Sorted, sort_files, sort_lms
 from rlcourse.teach.term.rosters import Roster, read_roster
-from rlcourse.teach.term.students import Person, Register
+from rlcourse.teach.term.students import UNKNOWN_LETTER, Person, find_student
 from rlcourse.teach.term.times import Term
 
 SAMPLE = 15  # notebooks looked at to catch another assignment's download
@@ -57,11 +58,15 @@ def collect(
     sheet = read_roster(roster) if roster else None
     _refuse_own_folders(course, path)
     with open_download(path) as files:
+        notes = []
         if student and files:
+            _refuse_whole_class(files, path)
+            student, note = _whose(course, student)
+            notes.append(note)
             found = Sorted(PLAIN, [Attempt(PLAIN, student, "", files=files)], [])
         else:
             found = sort_files(files, assignment, path.stem)
-        done = Collected(found.layout, unplaced=[str(file) for file in found.unplaced])
+        done = Collected(found.layout, unplaced=[str(file) for file in found.unplaced], notes=notes)
         if not found.attempts:
             raise CourseError(
                 f"Cannot tell whose work {path} holds. Expected an LMS download, or a folder or "
@@ -75,25 +80,31 @@ def collect(
         if not force:
             _refuse_other_assignment(course, assignment, found.attempts, path)
         with exclusive(course):
-            with course.gradebook() as book:
-                register = Register(book, keys_seen(course, assignment))
-                if student and student not in register.students:
-                    done.notes.append(f"{student}: was not in the gradebook, and has been added.")
-                ids = register.enrol(_people(found, sheet))
-            done.notes += register.notes
+            ids, remarks = enrol(course, assignment, _people(found, sheet))
+            done.notes += remarks
             for key, own in arrivals.items():
                 history = History(course, ids[key], assignment)
                 _store(history, own, ids[key], done, force or bool(student))
     return done
 
 
-def keys_seen(course: Course, assignment: str) -> dict[tuple[str, str], str]:
-    """Who had each key, such as a Moodle participant id, in this assignment's downloads."""
-    return {
-        (receipt.layout, receipt.key): student
-        for student in course.submitters(assignment)
-        for receipt in History(course, student, assignment).receipts
-    }
+def _whose(course: Course, typed: str) -> tuple[str, str]:
+    """The id that `--student` means, and a note that says so."""
+    with course.gradebook() as book:
+        known = find_student(book, typed)
+    if known:
+        return known, f"{known}: this is now their latest work."
+    return typed, f"{typed}: was not in the gradebook, and has been added."
+
+
+def _refuse_whole_class(files: list[File], path: Path | File) -> None:
+    """Stops several students' work from being taken for one student's."""
+    lms = sort_lms(files)
+    if lms and len({attempt.key for attempt in lms.attempts}) > 1:
+        raise CourseError(
+            f"{path} is a whole class's {lms.layout} download. Collect it by itself, "
+            "without --student."
+        )
 
 
 def _refuse_own_folders(course: Course, path: Path) -> None:
@@ -120,13 +131,12 @@ def _unpack(attempt: Attempt, done: Collected) -> None:
     """Adds the notebooks in a student's zips. One student's bad zip does not stop the class."""
     for own_zip in [file for file in attempt.files if file.is_zip and not file.is_hidden]:
         try:
-            inside = notebooks_within(own_zip)
+            inside = code_within(own_zip)
         except CourseError as error:
             done.notes.append(f"{attempt.name or attempt.key}: a zip was kept unopened. {error}")
             continue
-        lms = sort_lms(inside) if attempt.layout == PLAIN else None
-        if lms and len({other.key for other in lms.attempts}) > 1:
-            raise CourseError(f"{own_zip} is itself a {lms.layout} download. Collect it directly.")
+        if attempt.layout == PLAIN:
+            _refuse_whole_class(inside, own_zip)
         attempt.files += inside
 
 
@@ -164,13 +174,9 @@ def _people(found: Sorted, roster: Roster | None) -> list[Person]:
             f"{roster.sheet.path}, a {roster.layout} sheet, lists nobody in this {found.layout} "
             "download. Use the sheet of the same course and assignment."
         )
-    for entry in roster.entries:
-        user_id = entry.key if roster.layout == "Canvas" else None
-        person = people.get(entry.key, Person(roster.layout, entry.key, "", user_id))
-        garbled = re.search("[\ud800-\udfff]", entry.name) and person.name
-        people[entry.key] = replace(
-            person, name=garbled or entry.name, email=entry.email, logins=tuple(entry.logins)
-        )
+    for listed in listed_in(roster):
+        garbled = UNKNOWN_LETTER in listed.name and listed.key in people
+        people[listed.key] = replace(listed, name=people[listed.key].name) if garbled else listed
     return list(people.values())
 
 

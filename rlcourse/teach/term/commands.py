@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from rlcourse.teach.course import Course
 
 PATH = click.Path(path_type=Path)
+ROSTER = click.option("--roster", type=PATH, help="The Canvas or Moodle sheet, for names and ids.")
 
 
 def _course() -> "Course":
@@ -36,7 +37,7 @@ def _grouped(remarks: Iterable[tuple[str, str]]) -> list[str]:
 @click.command()
 @click.argument("assignment")
 @click.argument("path", type=PATH)
-@click.option("--roster", type=PATH, help="The Canvas or Moodle grade sheet, for names and ids.")
+@ROSTER
 @click.option("--student", metavar="ID", help="All of PATH is this student's latest work.")
 @click.option("--force", is_flag=True, help="Grade this download even if it seems older.")
 def collect(
@@ -56,14 +57,14 @@ def collect(
 
 @click.command()
 @click.argument("assignment")
-@click.argument("when")
+@click.argument("when", nargs=-1, required=True)
 @click.option("--student", metavar="ID", help="Extend it for this student alone.")
-def due(assignment: str, when: str, student: str | None) -> None:
+@ROSTER
+def due(assignment: str, when: tuple[str, ...], student: str | None, roster: Path | None) -> None:
     """Set a due date, such as "2027-02-01 23:59"."""
     from rlcourse.teach.term.lateness import set_due
 
-    understood = set_due(_course(), assignment, when, student)
-    click.echo(f"{assignment} is due {understood} for {student or 'the class'}.")
+    click.echo(set_due(_course(), assignment, " ".join(when), student, roster))
 
 
 @click.command()

@@ -73,8 +73,8 @@ def open_download(path: Path) -> Iterator[list[File]]:
             yield _within_limits(_zip_files(archive, str(path)), path)
 
 
-def notebooks_within(own_zip: File) -> list[File]:
-    """The notebooks in a student's own zip, under a folder named after it."""
+def code_within(own_zip: File) -> list[File]:
+    """The notebooks and their modules in a student's own zip, under a folder named after it."""
     found, waiting, count, size = [], [(own_zip, 1)], 0, 0
     while waiting:
         outer, depth = waiting.pop()
@@ -82,8 +82,11 @@ def notebooks_within(own_zip: File) -> list[File]:
             raise CourseError(f"{own_zip} nests zips more than {MAX_OWN_NESTING} deep.")
         archive = _open_zip(io.BytesIO(outer.read()), str(outer))
         folder = (*outer.parts[:-1], outer.parts[-1][:-4].lstrip(".") or "zip")
-        for file in _zip_files(archive, str(outer)):
-            if file.is_hidden or not (file.is_notebook or file.is_zip):
+        files = list(_zip_files(archive, str(outer)))
+        homes = {file.parts[:-1] for file in files if file.is_notebook}
+        for file in files:
+            is_module = file.parts[-1].endswith(".py") and file.parts[:-1] in homes
+            if file.is_hidden or not (file.is_notebook or file.is_zip or is_module):
                 continue
             count, size = count + 1, size + file.size
             if count > MAX_OWN_FILES or size > MAX_OWN_BYTES:

@@ -9,7 +9,7 @@ from pathlib import Path
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
 from rlcourse.teach.results import Result, Status, load_results
-from rlcourse.teach.term.collect import keys_seen
+from rlcourse.teach.term.enrolment import keys_seen, tell_namesakes_apart
 from rlcourse.teach.term.lateness import Deadlines, Lateness
 from rlcourse.teach.term.output import figure, write_file
 from rlcourse.teach.term.rosters import Entry, Roster, read_roster
@@ -57,9 +57,11 @@ def export(
     if column and not template:
         raise CourseError("--column names a column of the --template, and there is none.")
     roster = read_roster(template) if template else None
+    moved = tell_namesakes_apart(course, assignment, roster) if roster else []
     results = load_results(course, assignment)
     deadlines = Deadlines(course, assignment)
     done = Exported(notes=[(r.student_id, flag) for r in results for flag in r.flags])
+    done.notes += [(assignment, note) for note in moved]
     if deadlines.rate and not deadlines.due:
         done.notes.append((assignment, "There is a late penalty but no due date: `rlcourse due`."))
     if roster:
@@ -101,7 +103,7 @@ def _table(results: list[Result], deadlines: Deadlines, done: Exported) -> str:
             deadlines.term.show(r.submitted_at) if r.submitted_at else None,
             *(late.days, None if score is None else late.penalty),
             *map(marks.get, names),
-            " ".join(filter(None, [r.reason, *r.repairs, *r.flags, late.note])),
+            " ".join(filter(None, dict.fromkeys([r.reason, *r.repairs, *r.flags, late.note]))),
         ]
         writer.writerow(map(as_cell, row))
     return out.getvalue()
@@ -120,10 +122,11 @@ def _fill(
     column, points = roster.grade_column(deadlines.assignment, wanted)
     done.target = f'column "{roster.header[column]}", out of {figure(points)}'
     mark = roster.decimal_mark
-    rows = _match(roster, results, keys_seen(deadlines.course, deadlines.assignment))
+    seen = keys_seen(deadlines.course, deadlines.assignment)
+    rows = _match(roster, results, seen)
     matched = {result.student_id for _, result in rows if result}
     absent = [r for r in results if r.student_id not in matched and r.status != Status.MISSING]
-    if absent and not matched:
+    if absent and not (matched and roster.fits(seen)):
         raise CourseError(
             f"Nobody who handed in {deadlines.assignment} is in {roster.sheet.path}. Is it this "
             "course's sheet? A Moodle worksheet fits one assignment only."

@@ -15,7 +15,7 @@ from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
 from rlcourse.teach.results import Result, Status, each_result
 from rlcourse.teach.term import markup
-from rlcourse.teach.term.attempts import Receipt
+from rlcourse.teach.term.attempts import History
 from rlcourse.teach.term.output import PAGES, new_zip, write_file
 from rlcourse.teach.term.sections import Sections
 from rlcourse.teach.term.students import full_name
@@ -118,7 +118,7 @@ def _pack(course: Course, assignment: str, students: list[str], path: Path) -> N
     """Names each page as the LMS named the student's file, which is how it matches an upload."""
     with new_zip(path, "feedback") as archive:
         for student in students:
-            receipt = Receipt.load(course.submitted(student, assignment))
-            prefix = (receipt and receipt.prefix) or f"{student}/"
+            receipts = History(course, student, assignment).receipts  # An email has no prefix.
+            prefix = next((r.prefix for r in receipts if r.prefix), f"{student}/")
             name = f"{prefix}{assignment}_feedback.html"
             archive.write(page_path(course, student, assignment), name)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from rlcourse.teach.grading.reading import RECEIPT_FILE
 from rlcourse.teach.term.download import File
 from rlcourse.teach.term.times import written_date
 
@@ -30,6 +31,8 @@ PATTERNS = {
     "Canvas": CANVAS,
 }
 PLAIN = "plain"
+# What tells one student's files apart, as in `ann (1).ipynb` and `ann_hw2_final.ipynb`.
+VERSION = re.compile(r"(?i)(?: ?\(\d+\)|[ _-](?:copy ?\d*|final|v\d+|resubmission|updated)){1,5}$")
 Hit = tuple[File, int, re.Match[str]]  # a file, and the part of its path that an LMS named
 
 
@@ -80,7 +83,7 @@ def sort_lms(files: list[File]) -> Sorted | None:
             attempt.prefix = f"{match[0]}/"
         elif not inner and layout == "Blackboard":
             _read_receipt(attempt, file)
-            inner = ["receipt.txt"]
+            inner = [RECEIPT_FILE]
         attempt.files.append(file.at(*inner or file.parts[-1:]))
     if layout == "Blackboard":
         _fill_usernames(list(attempts.values()))
@@ -200,7 +203,7 @@ def _owner(parts: tuple[str, ...], assignment: str) -> str:
     """Whose a file is: the name of its folder or its own, less the assignment's. May be empty."""
     if not parts or parts[0].startswith("."):
         return ""
-    name = parts[0] if len(parts) > 1 else os.path.splitext(parts[0])[0]
+    name = parts[0] if len(parts) > 1 else VERSION.sub("", os.path.splitext(parts[0])[0])
     titles = "|".join([re.escape(assignment), re.escape(assignment.partition("_")[0])])
     rest = re.sub(rf"(?i)[ _.-]*(?<![^\W_])(?:{titles})(?![^\W_])[ _.-]*", " ", name).strip()
     filler = r"(?i)(?:copy of|copy|final|untitled|solutions?|submissions?|submitted|notebook)\d*"

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from jinja2 import DictLoader
 from nbconvert.exporters import Exporter
 from nbconvert.preprocessors import Preprocessor
 from nbformat import NotebookNode
@@ -25,6 +26,14 @@ from rlcourse.teach.term.lateness import Deadlines
 from rlcourse.teach.term.output import write_file
 
 PLAIN_OUTPUTS = ("text/plain", "image/png")
+# The formgrader's maths is MathML already, but its script waits for MathJax to say it has finished.
+NO_MATHJAX = DictLoader(
+    {
+        "mathjax.html.j2": """{% macro mathjax() %}<script>
+        MathJax = {Hub: {Startup: {signal: {Interest: tell => setTimeout(tell, 0, "End")}}}};
+        </script>{% endmacro %}"""
+    }
+)
 
 
 class FeedbackExporter(Exporter):
@@ -89,6 +98,10 @@ class ShowAsText(Preprocessor):
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
         if "submission_id" not in resources:  # Some other export to HTML.
             return nb, resources
+        exporter: Any = self.parent
+        loaders = exporter.environment.loader.loaders  # nbconvert has no setting for them.
+        if NO_MATHJAX not in loaders:
+            loaders.insert(0, NO_MATHJAX)
         nb.metadata.pop("widgets", None)
         for cell in nb.cells:
             if cell.cell_type != "code":

@@ -1,6 +1,7 @@
 """Reads Canvas's gradebook export and Moodle's grading worksheet: who is in it, and where."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -32,6 +33,11 @@ class Roster:
     sheet: Sheet
     header: Row
     entries: list[Entry]
+
+    def fits(self, seen: Iterable[tuple[str, str]]) -> bool:
+        """False if work came from this LMS, given as layouts and keys, and none is listed here."""
+        keys = {key for layout, key in seen if layout == self.layout}
+        return not keys or any(entry.key in keys for entry in self.entries)
 
     def grade_column(self, assignment: str, wanted: str | None) -> tuple[int, float]:
         """The column to fill, and the points that the LMS gives the assignment."""

@@ -1,5 +1,6 @@
 """Gives each person in a download the same student id every time, and never another's."""
 
+import difflib
 import re
 import unicodedata
 from collections import Counter, defaultdict
@@ -9,8 +10,11 @@ from itertools import count
 
 from nbgrader.api import Gradebook, Student
 
+from rlcourse.errors import CourseError
 from rlcourse.teach.term.attempts import safe_name
 from rlcourse.teach.term.layouts import PLAIN
+
+UNKNOWN_LETTER = "\ufffd"  # stands for a byte of a sheet that was not saved as UTF-8
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,34 @@ def full_name(first: str | None, last: str | None) -> str:
     return " ".join(part for part in (first, last) if part)
 
 
+def find_student(book: Gradebook, typed: str) -> str | None:
+    """The id of the student with this id, LMS id, email address or name, if there is one.
+
+    A near miss is an error: it is more likely a slip than somebody new.
+    """
+    known = defaultdict(set)
+    for s in book.db.query(Student):
+        if s.id == typed:
+            return typed
+        names = full_name(s.first_name, s.last_name), full_name(s.last_name, s.first_name)
+        for alias in filter(None, (s.id, s.lms_user_id, s.email, *names)):
+            known[folded(alias)].add(str(s.id))
+    wanted = folded(typed)
+    found = known.pop(wanted, set()) if wanted else set()
+    if len(found) == 1:
+        return found.pop()
+    if not found:
+        near = difflib.get_close_matches(wanted, known, cutoff=0.8)
+        near += [alias for alias in known if len(wanted) > 2 and wanted in alias]
+        found = {student for alias in near for student in known[alias]}
+    if found:
+        raise CourseError(
+            f"No student has the id {typed!r}. Did you mean {' or '.join(sorted(found)[:5])}? "
+            "To add somebody new, run `nbgrader db student add ID`."
+        )
+    return None
+
+
 class Register:
     """The gradebook's students. `seen` maps a layout and key to who had it in this assignment."""
 
@@ -60,7 +92,7 @@ class Register:
         """Finds or adds each person, and returns their student ids by key."""
         people = list(people)
         namesakes = Counter(folded(person.name) for person in people)
-        found = {p.key: student for p in people if (student := self._certain(p))}
+        found = {p.key: student for p in people if (student := self._certain(p, namesakes))}
         layouts = {person.layout for person in people}
         claimed = {s for (layout, _), s in self.seen.items() if layout in layouts}
         claimed |= set(found.values())
@@ -76,14 +108,17 @@ class Register:
         self.book.db.commit()
         return found
 
-    def _certain(self, person: Person) -> str | None:
+    def _certain(self, person: Person, namesakes: Counter[str]) -> str | None:
         own = person.key if person.layout == PLAIN else f"{person.slug}_{person.key}"
-        return (
-            self.seen.get((person.layout, person.key))
-            or self.by_user.get(person.user_id)
-            or self.by_email.get((person.email or "").casefold())
-            or (own if own in self.students else None)
-        )
+        seen = self.seen.get((person.layout, person.key))
+        by_email = self.by_email.get((person.email or "").casefold())
+        if person.email and namesakes[folded(person.name)] > 1:
+            # Without a worksheet, the name alone may have led to the other one.
+            holder = self.students.get(seen or "")
+            if by_email or (holder and holder.email):
+                return by_email
+        by_id = own if own in self.students else None
+        return seen or self.by_user.get(person.user_id) or by_email or by_id
 
     def _likely(self, person: Person, alone: bool) -> str | None:
         """The one student whom a login, or on Moodle a name, points to and nothing rules out."""
@@ -119,18 +154,19 @@ class Register:
         return student
 
     def _record(self, student_id: str, person: Person) -> None:
-        """Fills in what the gradebook lacks, and overwrites nothing."""
+        """Fills in what the gradebook lacks, and overwrites only a garbled name."""
         if student_id not in self.students:
             self.students[student_id] = Student(id=student_id)
             self.book.db.add(self.students[student_id])
         student = self.students[student_id]
         # The formgrader writes names into its pages unescaped.
-        name = " ".join(re.sub(r'[<>"\ud800-\udfff]', " ", person.name).split())
+        name = " ".join(re.sub(r'[<>"]', " ", person.name).split())
         if person.layout != "Moodle" and "," in name:
             last, _, first = name.partition(",")
         else:
             first, _, last = name.rpartition(" ")
-        if not student.first_name and (first or not student.last_name):
+        garbled = UNKNOWN_LETTER in full_name(student.first_name, student.last_name)
+        if (garbled and first) or (not student.first_name and (first or not student.last_name)):
             student.first_name, student.last_name = first.strip() or None, last or None
         student.lms_user_id = student.lms_user_id or person.user_id
         student.email = student.email or person.email
