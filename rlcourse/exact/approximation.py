@@ -7,10 +7,10 @@ learning finds from w = 0.
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.sparse import linalg
 
 from rlcourse import validate
 from rlcourse.exact.average import stationary_distribution
+from rlcourse.exact.linear import System
 from rlcourse.exact.policies import NeverEnds, markov_chain, steps_to
 from rlcourse.features import Features, check_fit, feature_matrix
 from rlcourse.mdp import MDP
@@ -29,7 +29,7 @@ def _reached(mdp: MDP, P: sparse.csr_array, start: np.ndarray, must_end: bool) -
 
 def _summed(P: sparse.csr_array, y: np.ndarray) -> np.ndarray:
     """y + P y + P² y + ..."""
-    return linalg.splu((sparse.eye_array(len(y)) - P).tocsc()).solve(y)
+    return System(sparse.eye_array(len(y)) - P).solve(y)
 
 
 def expected_visits(mdp: MDP, policy: ArrayLike) -> np.ndarray:

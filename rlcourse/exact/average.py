@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.sparse import csgraph, linalg
+from scipy.sparse import csgraph
 
 from rlcourse import validate
+from rlcourse.exact.linear import System
 from rlcourse.exact.policies import TIE, greedy_policy, markov_chain, q_from_v, uniform_policy
 from rlcourse.mdp import MDP
 
@@ -44,7 +45,7 @@ def _require_continuing(mdp: MDP) -> None:
 
 
 class _Chain:
-    """The linear system r = rate + (I - P) v under a policy, factored once.
+    """The linear system r = rate + (I - P) v under a policy.
 
     It fixes v only up to a constant in each closed class. So one state of each class, its anchor,
     gets v = 0, and its place among the unknowns goes to the class's rate.
@@ -62,17 +63,19 @@ class _Chain:
         flow = csgraph.laplacian(P, use_out_degree=True).tocsr()  # I - P, without cancellation
         inside = flow[closed][:, closed] @ sparse.diags_array(1 - self.is_anchor)
         rates = sparse.csr_array((np.ones(len(rows)), (rows, self.anchors[classes])), inside.shape)
-        self.within = linalg.splu((inside + rates).tocsc())
-        self.before = linalg.splu(flow[passing][:, passing].tocsc())
+        self.within = System(inside + rates)
+        self.before = System(flow[passing][:, passing])
         self.entering = P[passing][:, closed]
-        self.shares = self.within.solve(self.is_anchor, "T").clip(0)  # sum to 1 in each class
+        self.shares = self.within.solve(self.is_anchor, transposed=True).clip(
+            0
+        )  # sum to 1 in each class
 
     def class_totals(self, x: np.ndarray) -> np.ndarray:
         """For each state of a closed class, the sum of x over its class."""
         return np.bincount(self.classes, x)[self.classes]
 
     def distribution(self, start: np.ndarray) -> np.ndarray:
-        visits = self.before.solve(start[self.passing], "T")
+        visits = self.before.solve(start[self.passing], transposed=True)
         d = np.zeros(len(start))
         d[self.closed] = self.shares * self.class_totals(
             start[self.closed] + visits @ self.entering

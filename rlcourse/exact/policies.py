@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.sparse import csgraph, linalg
+from scipy.sparse import csgraph
 
 from rlcourse import validate
+from rlcourse.exact.linear import System
 from rlcourse.mdp import MDP
 
 TIE = 1e-9  # action values this close, relative to their size, count as equal
@@ -80,7 +81,7 @@ def _solve(
                 "it has no value. Use gamma < 1, or a policy that ends"
             )
     v, on = np.zeros(mdp.n_states), on & ~mdp.terminal
-    v[on] = linalg.spsolve((sparse.eye_array(on.sum()) - gamma * P[on][:, on]).tocsc(), r[on])
+    v[on] = System(sparse.eye_array(on.sum()) - gamma * P[on][:, on]).solve(r[on])
     return v
 
 

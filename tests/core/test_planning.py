@@ -84,3 +84,18 @@ def test_solvers_match_a_search_over_all_policies(seed, gamma):
 def test_tied_actions_share_the_greedy_probability():
     policy = rl.epsilon_greedy_policy(rl.maze("SG"), [[1, 1, 0, 0], [0] * 4], 0.2)
     assert policy[0] == pytest.approx([0.45, 0.45, 0.05, 0.05])
+
+
+def test_large_models_are_solved_to_rounding_error_whatever_their_structure():
+    rng = np.random.default_rng(0)
+    lands = rng.integers(1500, size=(1500, 2, 3))
+    tangle = rl.MDP(*rl.from_outcomes(lands, 1 / 3, rng.normal(size=lands.shape)))
+    for mdp in tangle, rl.random_walk(1500):
+        policy = rl.uniform_policy(mdp)
+        P, r = rl.markov_chain(mdp, policy)
+        dense = np.linalg.solve(np.eye(len(r)) - 0.999 * P.toarray(), r)
+        assert rl.evaluate_policy(mdp, policy, 0.999) == pytest.approx(dense, abs=1e-9)
+    policy = rl.uniform_policy(tangle)
+    d = rl.stationary_distribution(tangle, policy)
+    assert d @ rl.markov_chain(tangle, policy)[0] == pytest.approx(d, abs=1e-13)
+    assert d.sum() == pytest.approx(1)
