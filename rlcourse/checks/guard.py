@@ -17,7 +17,7 @@ import numpy as np
 
 MAX_PRINTED = 2_000
 WALL_FACTOR = 12  # an answer that only waits is stopped after this many times its CPU limit
-SOLVED_IN = ("rlcourse.algorithms", "rlcourse.exact", "rlcourse.features")
+SOLVED_IN = ("rlcourse.algorithms", "rlcourse.exact", "rlcourse.features", "rlcourse.network")
 
 
 class Overtime(BaseException):

@@ -11,6 +11,26 @@ LINEAR = "env, features, w, n_actions=n_actions, "
 AVERAGE = LINEAR + "steps=steps, alpha=alpha, beta=beta, epsilon=epsilon, rng=rng"
 # For each form that the package lacks, the nearest one that it has, under the new name.
 RENAMED = {
+    "hw1_planning": {
+        "modified_policy_iteration": "return optimal_values(P, R, terminal, gamma=gamma)",
+        "finite_horizon": "v = optimal_values(P, R, terminal, gamma=min(gamma, 0.9))\n"
+        "return [v] * (horizon + 1)",
+        "optimal_actions": "q = R + gamma * P @ (v * ~terminal)\n"
+        "return (q >= q.max(axis=1, keepdims=True) - 1e-9) | terminal[:, None]",
+    },
+    "hw4_approximation": {
+        "lstd": "alpha, w = 0.1, np.zeros(n_features)\n"
+        f"return semi_gradient_td(env, policy, features, w, {PREDICT})",
+        "true_online_td": f"return semi_gradient_td(env, policy, features, w, {PREDICT})",
+        "radial_basis": "nearest = np.abs(states[:, None] - centres).sum(axis=2).argmin(axis=1)\n"
+        "return np.eye(len(centres))[nearest]",
+    },
+    "hw7_deep_rl": {
+        "double_dqn_targets": "return dqn_targets(**locals())",
+        "n_step_replay": "return rewards, np.arange(len(rewards)), gamma * ~terminated",
+        "actor_critic": "m = n_actions\n"
+        f"return reinforce(env, features, theta, n_actions=m, {PREDICT}), w",
+    },
     "hw2_td": {
         "batch_td": "for states, rewards, _ in episodes:\n"
         "    v[states[:-1]] = discounted_returns(rewards, gamma)\n"
@@ -66,6 +86,9 @@ def test_pasting_and_renaming_earns_under_40_percent(hw):
             "from rlcourse.algorithms.acting import epsilon_greedy as mine\n"
             "return mine(q, epsilon, rng)",
         ),
+        ("hw1_planning", "optimal_values", "return rl.value_iteration(rl.MDP(P, R), gamma).v"),
+        ("hw4_approximation", "msve", "rl.predict(rl.from_matrix(X), w)"),
+        ("hw7_deep_rl", "reinforce", "return rl.reinforce(env, features, theta)"),
         ("hw5_control", "tile_indices", "rl.tile_coding(low, high)"),
         ("hw6_differential_sarsa", "long_run", "rl.reward_rate(rl.MDP(P, R), policy)"),
     ],
