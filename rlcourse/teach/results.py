@@ -168,6 +168,11 @@ def _fill(result: Result, record: Record, grades: dict[str, Any], comments: dict
         for cell, comment in record.stale_comments.items()
         if said.get(cell) == comment
     ]
+    result.flags += [
+        f"The manual mark of {score:g} for {mark.cell} is not between 0 and {mark.max_score:g}."
+        for mark in record.marks
+        if (score := grades[mark.cell].manual_score) and not 0 <= score <= mark.max_score
+    ]
     if waiting := [exercise.name for exercise in result.exercises if exercise.score is None]:
         result.status, result.reason = Status.AWAITING, f"Not marked yet: {', '.join(waiting)}."
     else:

@@ -158,3 +158,18 @@ def test_penalties_follow_the_due_date_extension_and_time_zone_without_regrading
 def test_bad_input_is_named(course, setting, arguments, cause):
     configure(course, setting)
     assert cause in run(course.root, *arguments, fails=True)
+
+
+def test_forgetting_the_template_does_not_overwrite_the_lms_sheet(graded):
+    sheet, text = graded.root / "canvas.csv", 'Student,ID\n"One, Student",11\n'
+    sheet.write_text(text, encoding="utf-8")
+    assert "--template" in run(graded.root, "export", HW, "--to", sheet, fails=True)
+    assert sheet.read_text(encoding="utf-8") == text
+
+
+def test_a_manual_mark_above_the_points_is_pointed_out(graded):
+    with graded.gradebook() as book:
+        mark = book.find_grade("why", HW, HW, "fourstudent_14")
+        mark.manual_score, mark.needs_manual_grade = 15, False
+        book.db.commit()
+    assert "not between 0 and 2" in run(graded.root, "export", HW, "--to", "grades.csv")

@@ -120,3 +120,8 @@ def test_a_module_in_a_students_zip_can_be_imported(course):
     grade(course, HW, jobs=1, trusted=True)
     assert set(in_place(course)["a_1"]) == {"own.zip", "own/hw/x.ipynb", "own/hw/mine.py"}
     assert load_results(course, HW)[0].auto_score == 8
+
+
+def test_a_mistyped_id_for_the_grader_is_answered_with_the_right_one(graded):
+    output = run(graded.root, "grade", HW, "--student", "twostudent_21", fails=True)
+    assert "mean twostudent_12" in output

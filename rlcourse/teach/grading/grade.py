@@ -2,6 +2,7 @@
 formgrader's button."""
 
 import copy
+import difflib
 import fnmatch
 from contextlib import closing
 
@@ -73,12 +74,14 @@ class SafeAutograde(Autograde):
             raise CourseError(f"The gradebook cannot be used: {error.orig}") from error
 
     def _students(self, assignment: str, wanted: str | None) -> list[str]:
-        students = self.course.submitters(assignment)
+        students = everyone = self.course.submitters(assignment)
         if wanted:
             students = [wanted] if wanted in students else fnmatch.filter(students, wanted)
         if not students:
             folder = self.course.submitted(wanted or "<student>", assignment)
-            raise CourseError(f"There is nothing to grade in {folder}. Has it been collected?")
+            near = " or ".join(difflib.get_close_matches((wanted or "").lower(), everyone))
+            hint = f"Did you mean {near}?" if near else "Has it been collected?"
+            raise CourseError(f"There is nothing to grade in {folder}. {hint}")
         excluded = self.coursedir.student_id_exclude.split(",")
         return [student for student in students if student not in excluded]
 

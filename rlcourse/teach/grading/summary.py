@@ -28,8 +28,12 @@ class Summary:
             lines.append(f"  {who}: {matter}")
         if self.statuses[Status.AWAITING]:
             lines += ["", "Mark the written answers in the formgrader: `rlcourse lab`."]
-        # File names are the students' to choose, and may hold codes that a terminal would obey.
-        return "\n".join("".join(c if c.isprintable() else "?" for c in line) for line in lines)
+        return "\n".join(map(printable, lines))
+
+
+def printable(line: str) -> str:
+    """File names are the students' to choose, and may hold codes that a terminal would obey."""
+    return "".join(letter if letter.isprintable() else "?" for letter in line)
 
 
 def summarise(course: Course, assignment: str, graded_now: int, only: list[str] | None) -> Summary:

@@ -21,9 +21,10 @@ def _course() -> "Course":
 
 
 def _list(title: str, lines: Iterable[str]) -> None:
-    for n, line in enumerate(lines):
-        printable = "".join(letter if letter.isprintable() else "?" for letter in line)
-        click.echo(f"  {printable}" if n else f"{title}:\n  {printable}")
+    from rlcourse.teach.grading.summary import printable
+
+    for n, line in enumerate(map(printable, lines)):
+        click.echo(f"  {line}" if n else f"{title}:\n  {line}")
 
 
 def _grouped(remarks: Iterable[tuple[str, str]]) -> list[str]:

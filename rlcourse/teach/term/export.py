@@ -8,10 +8,11 @@ from pathlib import Path
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
+from rlcourse.teach.grading.record import write_whole
 from rlcourse.teach.results import Result, Status, load_results
 from rlcourse.teach.term.enrolment import keys_seen, tell_namesakes_apart
 from rlcourse.teach.term.lateness import Deadlines, Lateness
-from rlcourse.teach.term.output import figure, write_file
+from rlcourse.teach.term.output import figure
 from rlcourse.teach.term.rosters import Entry, Roster, read_roster
 from rlcourse.teach.term.sheet import number
 from rlcourse.teach.term.students import folded, full_name
@@ -56,6 +57,10 @@ def export(
         raise CourseError(f"The sheet's name must end in .csv, and {to.name} does not.")
     if column and not template:
         raise CourseError("--column names a column of the --template, and there is none.")
+    if not template and _is_lms_sheet(to):
+        raise CourseError(
+            f"{to} is the LMS's sheet, and would be lost. To fill it in, add --template {to}."
+        )
     roster = read_roster(template) if template else None
     moved = tell_namesakes_apart(course, assignment, roster) if roster else []
     results = load_results(course, assignment)
@@ -66,10 +71,17 @@ def export(
         done.notes.append((assignment, "There is a late penalty but no due date: `rlcourse due`."))
     if roster:
         _fill(roster, column, results, deadlines, done)
-        write_file(to, roster.sheet.to_bytes())
+        write_whole(to, roster.sheet.to_bytes())
     else:
-        write_file(to, _table(results, deadlines, done).encode())
+        write_whole(to, _table(results, deadlines, done))
     return done
+
+
+def _is_lms_sheet(path: Path) -> bool:
+    try:
+        return "auto_score" not in read_roster(path).sheet.rows[0].cells
+    except CourseError:
+        return False
 
 
 def _score(result: Result, late: Lateness, done: Exported) -> float | None:

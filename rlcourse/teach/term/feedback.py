@@ -13,10 +13,11 @@ from markupsafe import Markup
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
+from rlcourse.teach.grading.record import write_whole
 from rlcourse.teach.results import Result, Status, each_result
 from rlcourse.teach.term import markup
 from rlcourse.teach.term.attempts import History
-from rlcourse.teach.term.output import PAGES, new_zip, write_file
+from rlcourse.teach.term.output import PAGES, new_zip
 from rlcourse.teach.term.sections import Sections
 from rlcourse.teach.term.students import full_name
 
@@ -66,8 +67,7 @@ def feedback(course: Course, assignment: str, to_zip: Path | None = None) -> dic
     written: dict[str, Status] = {}
     for result in each_result(course, assignment):
         if result.status != Status.MISSING:
-            page = pages.render(result).encode("utf-8", "replace")
-            write_file(page_path(course, result.student_id, assignment), page)
+            write_whole(page_path(course, result.student_id, assignment), pages.render(result))
             written[result.student_id] = result.status
     if not written:
         raise CourseError(f"Nobody has handed in {assignment}: run `rlcourse collect` first.")

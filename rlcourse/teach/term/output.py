@@ -1,4 +1,4 @@
-"""What the grade sheets and the pages share: numbers, templates and writing a file."""
+"""What the grade sheets and the pages share: numbers, templates and zips."""
 
 import io
 import zipfile
@@ -9,25 +9,12 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from rlcourse.errors import CourseError
+from rlcourse.teach.grading.record import write_whole
 
 
 def figure(value: float, places: int = 2) -> str:
     """A number with no trailing zeros."""
     return f"{value:z.{places}f}".rstrip("0").rstrip(".")
-
-
-def write_file(path: Path, content: bytes) -> None:
-    """Writes all of a file or none of it."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(content)
-        try:
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise CourseError(f"Cannot write {path}: {error.strerror}.") from error
 
 
 @contextmanager
@@ -40,7 +27,7 @@ def new_zip(path: Path, kind: str) -> Iterator[zipfile.ZipFile]:
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         archive.comment = label
         yield archive
-    write_file(path, packed.getvalue())
+    write_whole(path, packed.getvalue())
 
 
 PAGES = Environment(

@@ -18,12 +18,12 @@ from traitlets import default
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
 from rlcourse.teach.grading.rebuild import is_students
+from rlcourse.teach.grading.record import write_whole
 from rlcourse.teach.results import Result, load_results
 from rlcourse.teach.term import markup
 from rlcourse.teach.term.export import as_cell
 from rlcourse.teach.term.feedback import Pages
 from rlcourse.teach.term.lateness import Deadlines
-from rlcourse.teach.term.output import write_file
 
 PLAIN_OUTPUTS = ("text/plain", "image/png")
 # The formgrader's maths is MathML already, but its script waits for MathJax to say it has finished.
@@ -76,7 +76,7 @@ class JudgedGrades(ExportPlugin):
             emails = dict(gradebook.db.query(Student.id, Student.email).all())
             for name in [course.assignment(str(a)) for a in self.assignment] or released:
                 csv.writer(out).writerows(self._rows(course, name, emails))
-            write_file(Path(self.to or "grades.csv"), out.getvalue().encode())
+            write_whole(Path(self.to or "grades.csv"), out.getvalue())
         except CourseError as error:
             self.parent.fail("%s", error)
 

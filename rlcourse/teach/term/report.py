@@ -7,9 +7,10 @@ from pathlib import Path
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
+from rlcourse.teach.grading.record import write_whole
 from rlcourse.teach.results import Result, Status, load_results
 from rlcourse.teach.term.markup import course_markdown
-from rlcourse.teach.term.output import PAGES, write_file
+from rlcourse.teach.term.output import PAGES
 from rlcourse.teach.term.sections import Sections
 
 BINS = 10
@@ -77,7 +78,7 @@ def report(course: Course, assignment: str) -> Path:
         attention=[r for r in results if r.flags or r.auto_score is None],
     )
     path = course.root / "reports" / f"{assignment}.html"
-    write_file(path, page.encode("utf-8", "replace"))
+    write_whole(path, page)
     return path
 
 
