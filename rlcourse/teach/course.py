@@ -90,6 +90,11 @@ class Course:
         """The folder of what a student handed in."""
         return self._folder(self.coursedir.submitted_directory, student, assignment)
 
+    def earlier(self, student: str, assignment: str) -> Path:
+        """The folder of a student's other attempts, each in a folder of its own."""
+        folder = self.submitted(student, assignment)
+        return folder.parent / ".earlier" / folder.name
+
     def autograded(self, student: str, assignment: str) -> Path:
         """The folder of a student's rebuilt notebook."""
         return self._folder(self.coursedir.autograded_directory, student, assignment)

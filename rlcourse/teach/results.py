@@ -94,6 +94,12 @@ def each_result(course: Course, assignment: str) -> Iterator[Result]:
                 result.status, result.reason = Status.NOT_GRADED, reason
             elif record:
                 _fill(result, record, grades[student], comments[student])
+            earlier = course.earlier(student, assignment)
+            if result.status == Status.UNREADABLE and any(earlier.glob("*")):
+                result.flags.append(
+                    f"There are other attempts in {earlier}. To grade one, give its folder to "
+                    "`rlcourse collect` with --student."
+                )
         yield result
 
 

@@ -125,3 +125,17 @@ def test_a_module_in_a_students_zip_can_be_imported(course):
 def test_a_mistyped_id_for_the_grader_is_answered_with_the_right_one(graded):
     output = run(graded.root, "grade", HW, "--student", "twostudent_21", fails=True)
     assert "mean twostudent_12" in output
+
+
+def test_an_earlier_attempt_is_offered_when_the_last_is_unreadable(course):
+    files = {
+        "5-9 - A - Feb 1, 2027 905 AM/x.ipynb": work(course),
+        "5-9 - A - Feb 2, 2027 905 AM/x.ipynb": work(course, assignment="hw2_more"),
+    }
+    collect(course, HW, download(course, files))
+    assert "other attempts" in run(course.root, "grade", HW, "--trusted")
+    (earlier,) = course.earlier("a_5", HW).iterdir()
+    collect(course, HW, earlier, student="a_5")
+    grade(course, HW, jobs=1, trusted=True)
+    (result,) = load_results(course, HW)
+    assert (result.score, result.submitted_at.day) == (8, 1)

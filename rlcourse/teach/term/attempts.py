@@ -75,7 +75,7 @@ class History:
 
     def __init__(self, course: Course, student: str, assignment: str) -> None:
         self.folder = course.submitted(student, assignment)
-        self.shelf = self.folder.parent / ".earlier" / self.folder.name
+        self.shelf = course.earlier(student, assignment)
         self.current = Receipt.load(self.folder)
         shelved = self.shelf.iterdir() if self.shelf.is_dir() else ()
         self.earlier = {path: receipt for path in shelved if (receipt := Receipt.load(path))}

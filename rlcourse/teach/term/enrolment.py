@@ -89,12 +89,9 @@ def _move_work(course: Course, book: Gradebook, assignment: str, old: str, new: 
             book.db.flush()
         submission.student_id = new
         book.db.commit()
-    places = course.feedback, course.records, course.autograded, course.submitted
-    moves = [(place(old, assignment), place(new, assignment)) for place in places]
-    moves.insert(
-        0, (History(course, old, assignment).shelf, History(course, new, assignment).shelf)
-    )
-    for source, target in moves:
+    places = course.earlier, course.feedback, course.records, course.autograded, course.submitted
+    for place in places:
+        source, target = place(old, assignment), place(new, assignment)
         if source.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
             source.rename(target)
