@@ -1,4 +1,4 @@
-"""Cases of the wide sweep that build, solve, encode or draw. The unit of work is a state or point."""
+"""Cases of the wide sweep that build, solve, encode or draw. The unit is an entry or a point."""
 
 import io
 from collections.abc import Callable
@@ -41,7 +41,7 @@ def _solve(name: str, model: str, k: int) -> Work:
 
 
 def _encode(name: str, k: int) -> Work:
-    features = {
+    features: Any = {
         "polynomial": lambda: rl.polynomial(0, 1, degree=10 * k - 1),
         "fourier": lambda: rl.fourier([0] * 3, [1] * 3, order={1: 3, 10: 8}[k]),
         "haar": lambda: rl.haar(0, 1, levels={1: 4, 10: 8}[k]),

@@ -8,7 +8,8 @@ from benchmarks._timing import timed
 
 def _cost(work: _wide_learning.Work) -> float:
     """CPU nanoseconds per unit: the best of three tries, or of fewer if it is slow anyway."""
-    costs, spent = [], 0.0
+    costs: list[float] = []
+    spent = 0.0
     while len(costs) < 2 or (len(costs) < 3 and spent < 2):  # the first may have to compile
         units, seconds = timed(work)
         costs.append(1e9 * seconds / units)

@@ -1,15 +1,15 @@
 """Every public name of the package, which `import rlcourse as rl` reaches as `rl.name`."""
 
-# ruff: noqa: F401, F403
+# ruff: noqa: F401
 
 from rlcourse import plot
-from rlcourse._control import *
-from rlcourse._deck1 import *
-from rlcourse._leaves import *
-from rlcourse._prediction import *
 from rlcourse.algorithms.acting import epsilon_greedy, play
 from rlcourse.algorithms.control import n_step_sarsa, sarsa_lambda, semi_gradient_sarsa
 from rlcourse.algorithms.differential import differential_sarsa, differential_td
+from rlcourse.algorithms.dqn import dqn, replay
+from rlcourse.algorithms.dyna import dyna_q
+from rlcourse.algorithms.episodic_control import lambda_return_sarsa, mc_control
+from rlcourse.algorithms.offline import offline_td_lambda
 from rlcourse.algorithms.prediction import (
     gradient_mc,
     lambda_return_td,
@@ -17,7 +17,9 @@ from rlcourse.algorithms.prediction import (
     semi_gradient_td,
     td_lambda,
 )
+from rlcourse.algorithms.reinforce import reinforce, reinforce_with_baseline
 from rlcourse.algorithms.returns import discounted_returns, lambda_returns
+from rlcourse.algorithms.supervised import linear_sgd, network_sgd
 from rlcourse.algorithms.tabular_control import q_learning, sarsa
 from rlcourse.algorithms.tabular_prediction import (
     Transitions,
@@ -30,6 +32,21 @@ from rlcourse.algorithms.tabular_prediction import (
 from rlcourse.compiler import compiled
 from rlcourse.env import Env
 from rlcourse.errors import Diverged
+from rlcourse.exact.approximation import (
+    best_weights,
+    expected_td_update,
+    expected_visits,
+    msve,
+    on_policy_distribution,
+    td_fixed_point,
+)
+from rlcourse.exact.average import (
+    differential_values,
+    relative_value_iteration,
+    reward_rate,
+    stationary_distribution,
+)
+from rlcourse.exact.lattice import Lattice
 from rlcourse.exact.planning import policy_iteration, policy_iteration_steps, value_iteration
 from rlcourse.exact.policies import (
     NeverEnds,
@@ -42,12 +59,19 @@ from rlcourse.exact.policies import (
     uniform_policy,
 )
 from rlcourse.features import feature_matrix, predict
+from rlcourse.features.bases import fourier, haar, polynomial
 from rlcourse.features.tabular import aggregation, from_matrix, one_hot
 from rlcourse.features.tiles import tile_coding
 from rlcourse.mdp import MDP, from_outcomes
+from rlcourse.network import mlp
 from rlcourse.notebook import animate, explore, show
 from rlcourse.result import Result
 from rlcourse.runner import generator, run
+from rlcourse.tasks.baird import baird
+from rlcourse.tasks.cart_pole import CartPole
 from rlcourse.tasks.finite import access_control, failure_example, from_gymnasium, random_walk
 from rlcourse.tasks.grid import MAZE, cliff, maze
 from rlcourse.tasks.mountain_car import MountainCar
+from rlcourse.tasks.puddle_world import PuddleWorld
+from rlcourse.tasks.robot import delivery_robot
+from rlcourse.tuning import at_best_alpha

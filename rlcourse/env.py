@@ -107,7 +107,7 @@ class Env(gymnasium.Env):
         shape = self.observation_space.shape
         self.sampler = Sampler(
             dynamics=getattr(task, "dynamics", task),
-            n_actions=int(self.action_space.n),  # type: ignore[attr-defined]
+            n_actions=int(self.action_space.n),
             state=np.zeros(shape) if shape else np.zeros(1, np.int64),
             rng=self.np_random,
             time_limit=0 if time_limit is None else validate.whole("time_limit", time_limit),

@@ -12,6 +12,8 @@ from scipy import sparse
 from rlcourse import validate
 from rlcourse.compiler import piece, unsigned
 
+SHORT_ROW = 8  # outcomes; so few are quicker to scan than to look up in a guide
+
 
 class MDP:
     """States 0 to n_states - 1 and actions 0 to n_actions - 1, with their dynamics.
@@ -168,8 +170,9 @@ class Outcomes(NamedTuple):
             k += int(rng.random() * count)
         elif count > 1:
             u = rng.random()
-            k = np.int64(self.guide[unsigned(k + int(u * count))])
-            k += 1 if self.below[unsigned(k)] <= u else 0  # usually enough, and needs no branch
+            if count > SHORT_ROW:
+                k = np.int64(self.guide[unsigned(k + int(u * count))])
+                k += 1 if self.below[unsigned(k)] <= u else 0  # usually enough, with no branch
             while self.below[unsigned(k)] <= u:
                 k += 1
         return unsigned(k)

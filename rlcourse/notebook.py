@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from rlcourse import plot
+from rlcourse.compiler import SOURCES
 
 
 def live() -> bool:
@@ -25,7 +26,14 @@ def show(*functions: Callable[..., Any]) -> None:
 
     listings = []
     for function in functions:
-        source = textwrap.dedent(inspect.getsource(inspect.unwrap(function)))
+        function = inspect.unwrap(function)
+        if imported := SOURCES.get(function.__module__):  # the file may have been edited since
+            lines = inspect.getblock(
+                imported.splitlines(True)[function.__code__.co_firstlineno - 1 :]
+            )
+        else:
+            lines = inspect.getsourcelines(function)[0]
+        source = textwrap.dedent("".join(lines))
         node = ast.parse(source).body[0]
         assert isinstance(node, ast.FunctionDef)
         for argument in (*node.args.args, *node.args.kwonlyargs):

@@ -11,7 +11,7 @@ TOLERANCE = 1e-6  # on sums of probabilities; loose enough for float32
 
 def fraction(name: str, value: Any) -> float:
     """A number from 0 to 1."""
-    if not (isinstance(value, float | Real) and 0 <= value <= 1):
+    if not (isinstance(value, float | Real) and 0 <= float(value) <= 1):
         raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}")
     return float(value)
 

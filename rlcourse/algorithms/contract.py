@@ -25,7 +25,7 @@ BLEW_UP = "the values grew without bound. Try a smaller step size"
 NUMBERS: dict[str, Callable[[str, Any], Any]] = {
     **dict.fromkeys(["alpha", "beta", "gamma", "epsilon", "lam"], validate.fraction),
     **dict.fromkeys(["episodes", "steps", "updates"], functools.partial(validate.whole, least=0)),
-    "n": validate.whole,
+    "n": functools.partial(validate.whole, most=10**7),
     "average_reward": validate.number,
 }
 

@@ -6,7 +6,7 @@ from numpy.random import Generator
 from rlcourse.algorithms import traces
 from rlcourse.algorithms.acting import epsilon_greedy
 from rlcourse.algorithms.contract import algorithm
-from rlcourse.algorithms.returns import n_step_return
+from rlcourse.algorithms.returns import reward_window
 from rlcourse.env import Environment
 from rlcourse.features import Features, nudge, q_hats, v_hat
 
@@ -54,12 +54,13 @@ def n_step_sarsa(
     rng: Generator,
 ) -> np.ndarray:
     """n-step semi-gradient Sarsa: the target is n rewards, then the value of the action chosen."""
+    rewards = reward_window(n, gamma)  # those that came after step tau
     q = np.zeros(w.shape[1])
     for _ in range(episodes):
         s, _ = env.reset()
         q_hats(features, w, s, q)
         a = epsilon_greedy(q, epsilon, rng)
-        S, A, R, tau = [s], [a], [0.0], 0  # tau is the oldest step not yet learned from
+        S, A, tau = [s], [a], 0  # tau is the oldest step not yet learned from
         over = False
         while not over:
             s, r, terminated, truncated, _ = env.step(a)
@@ -67,10 +68,10 @@ def n_step_sarsa(
             a = epsilon_greedy(q, epsilon, rng)
             S.append(s)
             A.append(a)
-            R.append(float(r))
+            rewards.push(float(r))
             over = terminated or truncated
             while tau < len(S) - (1 if over else n):  # at the end, use what rewards there are
-                G = n_step_return(R, tau, 0.0 if terminated else v_hat(features, w[:, a], s), gamma)
+                G = rewards.pop_return(0.0 if terminated else v_hat(features, w[:, a], s))
                 w_a = w[:, A[tau]]
                 nudge(features, w_a, S[tau], alpha * (G - v_hat(features, w_a, S[tau])))
                 tau += 1

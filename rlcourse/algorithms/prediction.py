@@ -6,7 +6,7 @@ from numpy.random import Generator
 from rlcourse.algorithms import traces
 from rlcourse.algorithms.acting import play, sample
 from rlcourse.algorithms.contract import algorithm
-from rlcourse.algorithms.returns import discounted_returns, lambda_returns, n_step_return
+from rlcourse.algorithms.returns import discounted_returns, lambda_returns, reward_window
 from rlcourse.env import Environment
 from rlcourse.features import Features, nudge, v_hat
 
@@ -70,17 +70,18 @@ def n_step_td(
     rng: Generator,
 ) -> np.ndarray:
     """n-step TD: the target is n rewards, then the value of the state reached."""
+    rewards = reward_window(n, gamma)  # those that came after step tau
     for _ in range(episodes):
         s, _ = env.reset()
-        S, R, tau = [s], [0.0], 0  # tau is the oldest step not yet learned from
+        S, tau = [s], 0  # tau is the oldest step not yet learned from
         over = False
         while not over:
             s, r, terminated, truncated, _ = env.step(sample(policy[s], rng))
             S.append(s)
-            R.append(float(r))
+            rewards.push(float(r))
             over = terminated or truncated
             while tau < len(S) - (1 if over else n):  # at the end, use what rewards there are
-                G = n_step_return(R, tau, 0.0 if terminated else v_hat(features, w, s), gamma)
+                G = rewards.pop_return(0.0 if terminated else v_hat(features, w, s))
                 nudge(features, w, S[tau], alpha * (G - v_hat(features, w, S[tau])))
                 tau += 1
     return w

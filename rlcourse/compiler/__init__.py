@@ -4,7 +4,6 @@ Marking a function costs nothing: Numba is imported when something is first comp
 """
 
 import functools
-import hashlib
 import inspect
 import sys
 from collections.abc import Callable
@@ -13,17 +12,16 @@ from typing import Any, TypeVar, cast
 F = TypeVar("F", bound=Callable[..., Any])
 
 PIECES: list[tuple[Callable[..., Any], Callable[..., Any]]] = []  # (name called, body compiled)
-SOURCES: dict[str, str] = {}  # module -> hash of its source as it was imported
+SOURCES: dict[str, str] = {}  # the source of each module with compiled code, as it was imported
+_specs: dict[str, Any] = {}
 
 
 def remember_source(function: Callable[..., Any]) -> None:
     """Make the function's module part of the key of the cache of compiled code."""
     name = function.__module__
-    if name.startswith("rlcourse."):
-        module = sys.modules[name]
-        if not hasattr(module, "__hashed__") or module.__hashed__ is not module.__spec__:
-            module.__dict__["__hashed__"] = module.__spec__  # a reload makes a new spec
-            SOURCES[name] = hashlib.sha256(inspect.getsource(module).encode()).hexdigest()
+    if name.startswith("rlcourse.") and _specs.get(name) is not sys.modules[name].__spec__:
+        _specs[name] = sys.modules[name].__spec__  # a reload makes a new one
+        SOURCES[name] = inspect.getsource(sys.modules[name])
 
 
 def piece(function: F) -> F:
@@ -45,7 +43,7 @@ def kernel(function: F) -> F:
 
     @functools.wraps(function)
     def call(*args: Any) -> Any:
-        cls = type(args[0])
+        cls: Any = type(args[0])
         if cls not in chosen:
             quick = hasattr(cls, "quick_in_python")
             chosen[cls] = None if quick else compile_for(function, cls).dispatcher

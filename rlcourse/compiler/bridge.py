@@ -38,7 +38,7 @@ def _borrower(only: type) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         def strip(kind: Any, item: Any, chosen: bool) -> Any:
             if isinstance(kind, types.BaseTuple):
-                for i, part in enumerate(kind.types):
+                for i, part in enumerate(kind.types):  # type: ignore[attr-defined]
                     inner = builder.extract_value(item, i)
                     inner = strip(part, inner, chosen or isinstance(part, only))
                     item = builder.insert_value(item, inner, i)

@@ -1,9 +1,20 @@
-"""Figures. Each function draws on the `ax` that it is given, or on a new figure."""
+"""Figures. Most draw on the `ax` that they are given, or else on a new figure."""
 
-from rlcourse.plot._control import *  # noqa: F403
-from rlcourse.plot._deck1 import *  # noqa: F403
-from rlcourse.plot._leaves import *  # noqa: F403
-from rlcourse.plot._prediction import *  # noqa: F403
-from rlcourse.plot.grids import *  # noqa: F403
-from rlcourse.plot.learning import *  # noqa: F403
-from rlcourse.plot.style import *  # noqa: F403
+# ruff: noqa: F401
+
+from rlcourse.plot.approximation import approximator_shapes, baird, descent
+from rlcourse.plot.continuous import (
+    car,
+    car_beside_cost,
+    cost_surface,
+    cost_to_go,
+    puddles,
+    tilings,
+)
+from rlcourse.plot.diagrams import anatomy, interface, taxonomy, transitions
+from rlcourse.plot.grids import maze, policy, q_values, values
+from rlcourse.plot.learning import curves, sweep
+from rlcourse.plot.queue import queue_policy, queue_values
+from rlcourse.plot.runs import dots, each_run
+from rlcourse.plot.style import COLOURS, EXACT, panels, symbol
+from rlcourse.plot.tuned import study

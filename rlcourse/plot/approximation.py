@@ -10,8 +10,6 @@ from numpy.typing import ArrayLike
 from rlcourse import validate
 from rlcourse.plot.style import COLOURS, given_or_new, panels
 
-__all__ = ["approximator_shapes", "baird", "descent"]
-
 
 def descent(
     cost: Callable[[np.ndarray], Any],

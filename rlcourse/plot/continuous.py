@@ -13,8 +13,6 @@ from rlcourse.plot.style import COLOURS, given_or_new, panels
 from rlcourse.tasks.mountain_car import MountainCar
 from rlcourse.tasks.puddle_world import EAST, GOAL, NORTH, PuddleWorld, puddle_depth
 
-__all__ = ["car", "car_beside_cost", "cost_surface", "cost_to_go", "puddles", "tilings"]
-
 
 def tilings(
     features: Tiles,

@@ -10,8 +10,6 @@ from matplotlib.text import Text
 from rlcourse.mdp import MDP
 from rlcourse.plot.style import panels
 
-__all__ = ["anatomy", "interface", "taxonomy", "transitions"]
-
 BLUE, GREEN, ORANGE, GREY = "#CFE5F3", "#C9EADF", "#F9E2B3", "#E8E8E8"
 INK = "#3b3b3b"
 MAX_STATES = 3

@@ -13,8 +13,6 @@ from rlcourse import validate
 from rlcourse.plot.style import COLOURS, given_or_new
 from rlcourse.tasks.grid import MOVES, Grid
 
-__all__ = ["maze", "policy", "q_values", "values"]
-
 SHADES = ListedColormap(plt.get_cmap("YlGnBu_r")(np.linspace(0.35, 1, 64)))  # black text shows
 MAX_LABELS = 300  # cells; past this, colour alone shows the values
 MAX_ARROWS = 2500

@@ -12,8 +12,6 @@ from rlcourse import validate
 from rlcourse.plot.style import COLOURS, EXACT, given_or_new, symbol
 from rlcourse.result import Result
 
-__all__ = ["curves", "sweep"]
-
 MAX_POINTS = 2000  # on one curve; more than a figure has pixels for
 
 
@@ -45,7 +43,8 @@ def _band(ax: Axes, x: np.ndarray, result: Result, **style: Any) -> Any:
 def _finish(ax: Axes, runs: int, exact: Any, options: dict[str, Any]) -> None:
     lines = exact if isinstance(exact, dict) else {} if exact is None else {"exact": exact}
     for i, (name, level) in enumerate(lines.items()):
-        ax.axhline(level, label=name, **EXACT | {"linestyle": ["--", ":", "-."][i % 3]})
+        style: dict[str, Any] = EXACT | {"linestyle": ["--", ":", "-."][i % 3]}
+        ax.axhline(level, label=name, **style)
     ax.set(**options)
     note = f"mean of {runs:,} runs, 95% band" if runs > 1 else "1 run"
     names = ax.get_legend_handles_labels()[1]

@@ -5,8 +5,6 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
-__all__ = ["COLOURS", "EXACT", "panels", "symbol"]
-
 # Okabe and Ito's colour-blind-safe palette, less the yellow that fades on white.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555"]
 EXACT: dict[str, Any] = {"color": "black", "linestyle": "--", "linewidth": 1.2}

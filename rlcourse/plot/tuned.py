@@ -6,8 +6,6 @@ from rlcourse.plot.learning import sweep
 from rlcourse.plot.style import panels
 from rlcourse.result import Result
 
-__all__ = ["study"]
-
 
 def study(results: dict[str, Result], parameter: str, *, costs: dict[str, str]) -> None:
     """A panel of cost against a parameter for each task's result from `at_best_alpha`.

@@ -127,6 +127,20 @@ def test_lazy_traces_equal_the_textbooks_dense_ones(lam, replacing):
     assert w == pytest.approx(expected, rel=1e-8)
 
 
+@pytest.mark.parametrize("n", [1, 2, 5, 64])
+def test_n_step_targets_equal_the_sums_written_out(n):
+    expected, env, rng = np.ones(28), rl.Env(MAZE, 1, time_limit=150), rl.generator()
+    for _ in range(3):
+        S, _, R, terminated = rl.play(env, UNIFORM, rng)
+        for t in range(len(R)):
+            end = min(t + n, len(R))
+            last = 0 if terminated and end == len(R) else expected[S[end]]
+            G = sum(0.9**k * x for k, x in enumerate([*R[t:end], last]))
+            expected[S[t]] += 0.05 * (G - expected[S[t]])
+    env, options = rl.Env(MAZE, 1, time_limit=150), TD | {"episodes": 3, "rng": rl.generator()}
+    assert rl.n_step_td(env, UNIFORM, TABLE, np.ones(28), n=n, **options) == pytest.approx(expected)
+
+
 def test_stored_transitions_lead_to_the_values_of_the_model_that_they_imply():
     env, east = rl.Env(rl.maze("S..G")), np.ones(4, int)
     stored = rl.record(env, east, episodes=2, rng=rl.generator())

@@ -64,15 +64,18 @@ def test_the_cliff_has_the_values_of_gymnasiums():
     assert np.allclose(rl.value_iteration(rl.cliff(), 0.9).q[:37], theirs[:37])
 
 
-@pytest.mark.parametrize("chances", [[0.25] * 4, [0.01, 0.02, 0.9, 0.07], [0.5, 0, 0.2, 0.3]])
+@pytest.mark.parametrize(
+    "chances", [[0.25] * 4, [0.01, 0.02, 0.9, 0.07], [0.5, 0, 0.2, 0.3], np.arange(1, 13) / 78]
+)
 def test_samples_follow_the_model(chances):
-    mdp = rl.MDP(np.tile(chances, (4, 1, 1)), np.tile(np.arange(4.0), (4, 1, 1)), start=chances)
+    n = len(chances)
+    mdp = rl.MDP(np.tile(chances, (n, 1, 1)), np.tile(np.arange(n), (n, 1, 1)), start=chances)
     env, expected = rl.Env(mdp, 0), 5000 * np.array(chances)
     starts = [env.reset()[0] for _ in range(5000)]
     steps = [env.step(0)[:2] for _ in range(5000)]
     assert all(s == r for s, r in steps)
     for drawn in starts, [s for s, _ in steps]:
-        counts = np.bincount(drawn, minlength=4)
+        counts = np.bincount(drawn, minlength=n)
         assert stats.chisquare(counts[expected > 0], expected[expected > 0]).pvalue > 1e-6
 
 

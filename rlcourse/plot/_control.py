@@ -1,6 +1,0 @@
-"""Plots."""
-
-# ruff: noqa: F403
-
-from rlcourse.plot.continuous import *
-from rlcourse.plot.tuned import *

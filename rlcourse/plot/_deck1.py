@@ -1,5 +1,0 @@
-"""Plots."""
-
-# ruff: noqa: F401
-
-from rlcourse.plot.diagrams import anatomy, interface, taxonomy, transitions
