@@ -59,20 +59,22 @@ class MDP:
         for s in np.flatnonzero(self.terminal & (self.start > 0))[:1]:
             raise ValueError(f"an episode cannot start in state {s}, which is terminal")
 
+        validate.states("P", outcomes.indices, S)
         rewards = _reward_of_each(outcomes, np.asarray(R, float), S, A)
+        paid = (outcomes.data * rewards, outcomes.indices, outcomes.indptr)
+        self.R = (sparse.csr_array(paid, outcomes.shape) @ np.ones(S)).reshape(S, A)
+        self.R[~self.legal] = 0
+        del paid  # before the copies below, which set the peak memory
         keep = np.repeat(self.legal.ravel(), np.diff(outcomes.indptr)) & (outcomes.data != 0)
         kept = np.concatenate([[False], keep]).cumsum(dtype=outcomes.indptr.dtype)[outcomes.indptr]
-        self._rewards = rewards = rewards[keep]
-        self._outcomes = outcomes = sparse.csr_array(
+        self._rewards = rewards[keep]
+        self._outcomes = sparse.csr_array(
             (outcomes.data[keep], outcomes.indices[keep], kept), outcomes.shape
         )
         self._check_rows()
-        paid = sparse.csr_array((outcomes.data * rewards, outcomes.indices, kept), outcomes.shape)
-        self.R = (paid @ np.ones(S)).reshape(S, A)
 
     def _check_rows(self) -> None:
         outcomes, A = self._outcomes, self.n_actions
-        validate.states("P", outcomes.indices, self.n_states)
         if not (outcomes.data > 0).all():
             raise ValueError("P holds a negative or NaN probability")
         if not np.isfinite(self._rewards).all():

@@ -43,9 +43,9 @@ def greedy_policy(mdp: MDP, q: ArrayLike) -> np.ndarray:
     """One best action in each state. Ties go towards the end of the episode, so none can loop."""
     allowed = best_actions(mdp, q)
     if mdp.terminal.any() and (allowed & mdp.legal).sum(axis=1).max() > 1:
-        steps = steps_to(mdp.terminal, _mix(mdp, allowed))
+        steps = steps_to(mdp.terminal, _mix(mdp, allowed)).astype(np.float32)
         rows = np.flatnonzero(mdp.legal)
-        after = np.full(allowed.shape, np.inf)
+        after = np.full(allowed.shape, np.inf, np.float32)
         after.flat[rows] = np.minimum.reduceat(steps[mdp.P.indices], mdp.P.indptr[rows])
         nearer = allowed & (after < steps[:, None])
         allowed = np.where(nearer.any(axis=1, keepdims=True), nearer, allowed)

@@ -45,7 +45,8 @@ class Tiles(NamedTuple):
         for d in range(len(self.low)):
             z = (s[d] - self.low[d]) * self.scale[d]
             top = (self.sides[d] - 1) * width
-            step = int(min(z, top)) if z > 0 else 0
+            z = z if z > 0 else 0.0
+            step = int(z if z < top else top)
             shift = (2 * d + 1) * k % width  # odd multiples, so that tiles do not line up
             i = i * self.sides[d] + int(unsigned(step + shift) // unsigned(width))
         return i, 1.0

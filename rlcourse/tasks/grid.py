@@ -57,6 +57,7 @@ class Grid(MDP):
         turns, chances = ([0, 1, 3], [1 - slip, slip / 2, slip / 2]) if slip else ([0], [1.0])
         moved = (np.arange(4)[:, None] + turns) % 4
         P, R = from_outcomes(lands.take(moved, axis=1), chances, pays.take(moved, axis=1))
+        del lands, pays
         super().__init__(P, R, start=start, terminal=np.flatnonzero(kind == "G"))
 
 
