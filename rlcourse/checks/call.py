@@ -37,7 +37,7 @@ def serve(namespace: dict[str, Any], request: bytes) -> bytes:
 def _call(namespace: dict[str, Any], asked: dict[str, Any]) -> dict[str, Any]:
     function = namespace.get(asked["function"])
     if not callable(function):
-        raise Stop("missing", "is not defined. Run its cell, and keep the function's name.")
+        raise Stop("missing", "is not defined. Its cell must run, and keep the function's name.")
     function = getattr(function, "py_func", function)  # a compiled answer is judged as written
 
     def build(value: Any) -> Any:

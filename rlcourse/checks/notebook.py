@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import textwrap
 from pathlib import Path
 
 import nbformat
@@ -15,6 +16,7 @@ from rlcourse.errors import CourseError
 CELL_SECONDS = 120
 _CHECK = re.compile(r"""^check\(\s*["'](\w+)["']""", re.MULTILINE)
 _DEFINITION = re.compile(r"^def (\w+)\(", re.MULTILINE)
+_KERNEL_FILE = re.compile(r"\(\d+\.py, ")  # the name under which the kernel ran a cell
 _SUMMARY = """\
 import json as _json
 from rlcourse.checks.report import summarise as _summarise
@@ -89,6 +91,8 @@ def _report_errors(cells: list[nbformat.NotebookNode]) -> bool:
         for output in cell.outputs:
             if output.output_type == "error":
                 start = cell.source.strip().splitlines()[0]
-                print(f"! The cell `{start:.60}` raised {output.ename}: {output.evalue:.200}")
+                start = textwrap.shorten(start, 60, placeholder=" ...")
+                words = _KERNEL_FILE.sub("(", output.evalue)
+                print(f"! The cell `{start}` raised {output.ename}: {words:.200}")
                 passed = passed and not _is_test(cell)
     return passed

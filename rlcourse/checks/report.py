@@ -62,7 +62,7 @@ def summarise(
     ]
     passed = sum(each.passed for each in standings)
     total = f"{passed} of {len(standings)} exercises pass their visible checks."
-    return passed == len(standings), "\n".join([*lines, "", total])
+    return passed == len(standings), "\n".join(lines).rstrip() + "\n\n" + total
 
 
 def _standing(namespace: dict[str, Any], name: str) -> Standing:

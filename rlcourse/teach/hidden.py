@@ -76,6 +76,11 @@ def judge(root: Path, exercise: str, ask: Ask, *, seed: int = 0) -> Verdict:
         lost = Wrong(str(error))
     if borrowed := next((f for f in failures.values() if f and f.kind == "borrowed"), None):
         failures = {part.name: borrowed for part in checks.parts}
+    if any(f and f.kind in checks.mistakes for f in failures.values()):
+        # Another part found the cause, so an input that came back unchanged is only a symptom.
+        for part, failure in failures.items():
+            if failure and failure.kind == "unchanged":
+                failures[part] = Wrong(str(failure))
     return Verdict([_marked(checks, part, failures.get(part.name, lost)) for part in checks.parts])
 
 

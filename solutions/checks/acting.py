@@ -6,7 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Log, Lookup, Rng, Slips, Tape, Wrong
+from rlcourse.teach.judging import (
+    Answer,
+    Exercise,
+    Log,
+    Lookup,
+    Rng,
+    Slips,
+    Tape,
+    Wrong,
+    implausible,
+)
 
 from .common import require_shares
 
@@ -16,6 +26,13 @@ EXPLORING = {
     "inverted": "exploring with probability 1 - epsilon",
     "excludes_best": "exploring only among the actions that are not greedy",
     "fixed_epsilon": "using a fixed exploration rate instead of epsilon",
+    "short_range": "never exploring the last action",
+}
+# What only a whole loop can get wrong. `exploring_part` adds these to its exercise.
+CARRYING = {
+    "same_action": "choosing an action once and then keeping it",
+    "old_state": "choosing each action from the previous state's values",
+    "decaying": "lowering epsilon from one episode to the next",
 }
 MASKING = {
     "explores_illegal": "exploring among illegal actions too",
@@ -27,6 +44,7 @@ EXPECTING = {
     "mean": "weighting all actions equally in the expectation",
     "sum": "giving each action the weight epsilon, not its share of it",
     "short_sum": "giving the greedy action 1 - epsilon, without its share of the exploration",
+    "every_tie": "giving each of several best actions the whole 1 - epsilon",
     "others": "spreading epsilon over only the other actions in the expectation",
 }
 MAY_CALL = ["epsilon_greedy"]
@@ -39,7 +57,8 @@ def expectation(q: np.ndarray, epsilon: float, slip: Slips) -> float:
     epsilon = 0 if "max" in slip else 1 if "mean" in slip else epsilon
     total = q.sum() - (q.max() if slip & {"short_sum", "others"} else 0)
     count = 1 if "sum" in slip else len(q) - ("others" in slip)
-    return (1 - epsilon) * q.max() + epsilon * total / count
+    ties = np.count_nonzero(q == q.max()) if "every_tie" in slip else 1
+    return (1 - epsilon) * q.max() * ties + epsilon * total / count
 
 
 def shares(best: np.ndarray, allowed: np.ndarray, epsilons: list[float]) -> np.ndarray:
@@ -55,6 +74,7 @@ def rivals(best: np.ndarray, allowed: np.ndarray, epsilons: list[float]) -> dict
         "inverted": shares(best, allowed, [1 - e for e in epsilons]),
         "excludes_best": shares(best, allowed & ~best, epsilons),
         "fixed_epsilon": shares(best, allowed, [0.1] * len(epsilons)),
+        "short_range": shares(best, allowed & (allowed.cumsum() < allowed.sum()), epsilons),
     }
 
 
@@ -75,12 +95,14 @@ def exploring_part(
 ) -> None:
     """Add a part that requires ε-greedy actions on the latest values.
 
-    `play(answer, env, q, settings)` runs the answer for one episode from the action values `q`,
+    `play(answer, env, q, settings)` runs the answer on all of `env` from the action values `q`,
     with `settings` holding alpha, epsilon and rng. If `masked`, the last action is illegal.
     """
     row = np.array([-2.0, -1.0, -3.0] + [4.0] * masked)
     actions = np.arange(len(row))
     best, legal = actions == 1, actions < 3
+
+    exercise.mistakes = {**exercise.mistakes, **CARRYING}
 
     def run(answer: Answer, steps: int, cycle: int, reward: float, **settings: Any) -> list[int]:
         states = [t % cycle for t in range(steps)] + [cycle]
@@ -88,8 +110,44 @@ def exploring_part(
         q = np.vstack([np.tile(row, (cycle, 1)), 0 * row])
         return [step.a for step in play(answer, env, q, settings).steps]
 
+    def greedy_walk(answer: Answer) -> Wrong | None:
+        """What goes wrong, if anything, on a walk through states with different best actions."""
+        wanted = [1, 0, 2, 1, 2, 0] * 3
+        q = np.array([[*np.roll(row[:3], a - 1), *row[3:]] for a in wanted] + [0 * row])
+        env = Tape([(list(range(len(q))), [0.0] * len(wanted), end)], len(q), len(row))
+        log = play(answer, env, q, {"alpha": 1e-6, "epsilon": 0.0, "rng": Rng()})
+        taken = [step.a for step in log.steps]
+        patterns = {"same_action": [1] * len(wanted), "old_state": [1, *wanted[:-1]]}
+        for t in np.flatnonzero(np.not_equal(taken, wanted)):
+            return Wrong(
+                f"With epsilon = 0, at step {t + 1} the action values were {q[t].tolist()}, but "
+                f"your function chose action {taken[t]}.",
+                next((key for key, pattern in patterns.items() if taken == pattern), None),
+            )
+        return None
+
+    def require_constant(answer: Answer, rng: Generator) -> None:
+        """Require that the last of many short episodes explore as much as the first."""
+        n, luck = 200, Rng(int(rng.integers(2**32)))
+        cycle = n if tabular else 1
+        env = Tape([([k % cycle, cycle], [0.0], end) for k in range(n)], cycle + 1, len(row))
+        q = np.vstack([np.tile(row, (cycle, 1)), 0 * row])
+        log = play(answer, env, q, {"alpha": 1e-6, "epsilon": 1.0, "rng": luck})
+        early, late = np.reshape([step.a != 1 for step in log.steps], (2, -1)).sum(axis=1)
+        if implausible(np.array([late, n // 2 - late]), [2 / 3, 1 / 3]):
+            raise Wrong(
+                f"With epsilon = 1 and {n} episodes of one step, your function left the greedy "
+                f"action {early} times in the first half and {late} times in the second; "
+                f"expected about {n / 3:.0f} in each.",
+                "decaying" if early > late else None,
+            )
+
     @exercise.part("exploration", points, needs=needs, statistical=True)
     def _(answer: Answer, rng: Generator) -> None:
+        strayed = greedy_walk(answer)
+        if strayed and strayed.kind:
+            raise strayed
+
         # The values must stay put: either no state comes twice, or the step size is tiny.
         epsilons, counts = [0.0, 0.8], []
         for epsilon, steps in zip(epsilons, (40, 350), strict=True):
@@ -102,6 +160,10 @@ def exploring_part(
             others["greedy_illegal"] = shares(~legal, legal, epsilons)
         where = [f"With action values {row.tolist()} and epsilon = {e:g}" for e in epsilons]
         require_shares(np.array(counts), shares(best, legal, epsilons), others, where)
+        if strayed:
+            raise strayed
+        if end != "never":
+            require_constant(answer, rng)
 
         taken = run(answer, 8, 4, -50.0, alpha=0.5, epsilon=0.0, rng=Rng())
         if any(taken[t] == taken[t + 4] for t in range(4)):

@@ -1,6 +1,6 @@
 """Tapes, starting values, mistakes and parts that several assignments share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,12 @@ UPDATES = {
     "no_old": "not subtracting the old estimate from the target",
     "sign": "moving away from the target instead of towards it",
     "fixed_alpha": "using a fixed step size instead of alpha",
+}
+# Mistakes in the loop around the update, which `add_loop_mistakes` gives to any rule.
+LOOPING = {
+    "stuck": "never moving on to the next state",
+    "shifted": "recording the state after each step instead of the one before it",
+    "skips_last": "leaving the loop before an episode's last update",
 }
 ACTING = {
     "likeliest": "always taking the policy's likeliest action",
@@ -46,6 +52,26 @@ def td_error(reward: float, gamma: float, following: float, old: float, slip: Sl
 
 def step_size(alpha: float, slip: Slips) -> float:
     return 0.1 if "fixed_alpha" in slip else alpha
+
+
+def add_loop_mistakes(exercise: Exercise, *keys: str) -> None:
+    """Let an exercise name these mistakes of `LOOPING`, by showing its rule an altered log."""
+    rule = exercise.rule
+    assert rule, f"{exercise.name} has no rule"
+
+    def as_seen(episode: list[Step], slip: Slips) -> list[Step]:
+        if "stuck" in slip:
+            return [step._replace(s=episode[0].s) for step in episode]
+        if "shifted" in slip:
+            return [step._replace(s=step.s2) for step in episode]
+        return episode[:-1] if "skips_last" in slip else episode
+
+    def misled(env: Log, *args: Any, slip: Slips, **kwargs: Any) -> Any:
+        seen = env.retold([as_seen(episode, slip) for episode in env.episodes])
+        return rule(seen, *args, slip=slip, **kwargs)
+
+    exercise.rule = misled
+    exercise.mistakes = {**exercise.mistakes, **{key: LOOPING[key] for key in keys}}
 
 
 def between(rng: Generator, low: float, high: float) -> float:
@@ -114,18 +140,22 @@ def ending_parts(
 
 def bug_parts(
     exercise: Exercise,
-    bugs: dict[str, str],
+    bugs: Sequence[Mapping[str, str]],
     points: float,
     replay: Callable[[Answer, Generator, list[str]], None],
 ) -> None:
-    """Add a part for each planted bug. `replay(answer, rng, forgive)` forgives the other ones."""
+    """Add a part for each planted bug. `replay(answer, rng, forgive)` forgives the other ones.
 
-    def add(number: int, bug: str) -> None:
+    Each bug comes with the usual ways of half fixing it, so that these too cost only its part.
+    """
+
+    def add(number: int, bug: Mapping[str, str]) -> None:
         @exercise.part(f"bug {number}", points)
         def _(answer: Answer, rng: Generator) -> None:
-            replay(answer, rng, [other for other in bugs if other != bug])
+            replay(answer, rng, [key for other in bugs if other is not bug for key in other])
 
     for number, bug in enumerate(bugs, 1):
+        exercise.mistakes = {**exercise.mistakes, **bug}
         add(number, bug)
 
 

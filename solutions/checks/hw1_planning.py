@@ -6,92 +6,23 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Slips
+from rlcourse.teach.judging import Answer, Exercise, Slips, Wrong, numbers
 
-from .common import UPDATES, between
+from .bellman import (
+    BACKUP,
+    IN_PLACE,
+    MAXIMUM,
+    best,
+    lookahead,
+    model,
+    settled,
+    start,
+    sweep,
+    terminal_parts,
+)
+from .common import between
 
 LECTURE = "02_optimality.ipynb#"
-BACKUP = {
-    "no_gamma": UPDATES["no_gamma"],
-    "gamma_reward": UPDATES["gamma_reward"],
-    "terminal": "treating a terminal state like any other",
-    "own_value": "reading the value of the state itself instead of the next one",
-    "last_successor": "keeping only the last next state instead of summing over them",
-}
-MAXIMUM = {
-    "max_from_0": "starting the search for the maximum at 0",
-    "mean": "averaging over the actions instead of taking the best",
-}
-IN_PLACE = {"in_place": "overwriting values in the middle of a sweep"}
-Model = tuple[np.ndarray, np.ndarray, np.ndarray]
-
-
-def model(rng: Generator, poisoned: bool) -> Model:
-    """Six states, of which 2 is terminal. It absorbs and pays nothing unless `poisoned`."""
-    P, R = rng.dirichlet(np.full(6, 0.7), (6, 3)), rng.uniform(-3, 3, (6, 3))
-    R[::3] -= 9
-    R[2] = 8.0 * poisoned
-    if not poisoned:
-        P[2] = np.eye(6)[2]
-    return P, R, np.arange(6) == 2
-
-
-def start(rng: Generator, poisoned: bool) -> np.ndarray:
-    return np.where(np.arange(6) == 2, 7.0 * poisoned, rng.uniform(-9, 9, 6))
-
-
-def lookahead(mdp: Model, v: np.ndarray, gamma: float, slip: Slips) -> np.ndarray:
-    """Action values from state values. A terminal state's row is 0."""
-    P, R, terminal = mdp
-    alive = ~terminal | ("terminal" in slip)
-    v = v * alive
-    ahead = (
-        v[:, None]
-        if "own_value" in slip
-        else P[..., -1] * v[-1]
-        if "last_successor" in slip
-        else P @ v
-    )
-    q = R * (gamma if "gamma_reward" in slip else 1) + (1 if "no_gamma" in slip else gamma) * ahead
-    return q * alive[:, None]
-
-
-def best(q: np.ndarray, slip: Slips) -> np.ndarray:
-    floor = 0 if "max_from_0" in slip else -np.inf
-    return q.mean(axis=1) if "mean" in slip else q.max(axis=1, initial=floor)
-
-
-def sweep(backup: Callable[[np.ndarray], np.ndarray], v: np.ndarray, slip: Slips) -> np.ndarray:
-    if "in_place" not in slip:
-        return backup(v)
-    v = v.copy()
-    for s in range(len(v)):
-        v[s] = backup(v)[s]
-    return v
-
-
-def settled(backup: Callable[[np.ndarray], np.ndarray], slip: Slips) -> np.ndarray:
-    v = np.zeros(6)
-    for _ in range(1 if "one_sweep" in slip else 300):
-        v, old = backup(v), v
-        if np.abs(v - old).max() < 1e-6:
-            break
-    return v
-
-
-def terminal_parts(
-    exercise: Exercise, points: float, replay: Callable[[Answer, Generator, bool], None]
-) -> None:
-    """Add the part "values", and one point for "terminal states"."""
-
-    @exercise.part("values", points)
-    def _(answer: Answer, rng: Generator) -> None:
-        for _ in range(2):
-            replay(answer, rng, False)
-
-    @exercise.part("terminal states", 1)
-    def _(answer: Answer, rng: Generator) -> None:
-        replay(answer, rng, True)
 
 
 def policy_rule(P: Any, R: Any, terminal: Any, policy: Any, *, gamma: float, slip: Slips) -> Any:
@@ -99,10 +30,39 @@ def policy_rule(P: Any, R: Any, terminal: Any, policy: Any, *, gamma: float, sli
         q = lookahead((P, R, terminal), v, gamma, slip)
         return best(q, slip) if slip & {"max", "mean"} else (policy * q).sum(axis=1)
 
-    return settled(backup, slip)
+    return settled(backup, terminal, slip)
 
 
-STOPPING = {"one_sweep": "stopping after the first sweep"}
+STOPPING = {
+    "one_sweep": "stopping after the first sweep",
+    "terminal_late": "setting terminal states to 0 only after the other values are found",
+    "early": "stopping before the values have settled to the accuracy asked for",
+}
+
+
+def solving_parts(exercise: Exercise, extra: Callable[[Generator], list[np.ndarray]]) -> None:
+    """The parts of a solver that takes a model and then the arguments that `extra` draws."""
+
+    def replay(answer: Answer, rng: Generator, poisoned: bool) -> None:
+        answer.replay(*model(rng, poisoned), *extra(rng), gamma=between(rng, 0.6, 0.85))
+
+    terminal_parts(exercise, 1.5, replay)
+
+    @exercise.part("accuracy", 0.5, needs="values")
+    def _(answer: Answer, rng: Generator) -> None:
+        # Small values that fall slowly: a loose stopping rule is many times its threshold out.
+        P, R = rng.dirichlet(np.ones(6), (6, 3)), rng.uniform(-0.04, -0.01, (6, 3))
+        args = P, R, np.zeros(6, bool), *extra(rng)
+        assert exercise.rule
+        expected = exercise.rule(*args, gamma=0.95, slip=frozenset())
+        got = numbers(answer.call(*args, gamma=0.95), "v", expected.shape)
+        if (error := np.abs(got - expected).max()) > 2e-4:
+            raise Wrong(
+                f"With gamma = 0.95 your values are up to {error:.2g} out; 0.0001 is allowed.",
+                "early" if np.all((expected < got) & (got < 0)) else None,
+            )
+
+
 policy_values = Exercise(
     "policy_values",
     "01_review.ipynb#Value-Function",
@@ -117,32 +77,20 @@ policy_values = Exercise(
     tolerance=1e-3,
     textbook=True,
 )
-terminal_parts(
-    policy_values,
-    2,
-    lambda answer, rng, poisoned: answer.replay(
-        *model(rng, poisoned), rng.dirichlet(np.ones(3), 6), gamma=between(rng, 0.6, 0.85)
-    ),
-)
+solving_parts(policy_values, lambda rng: [rng.dirichlet(np.ones(3), 6)])
 
 optimal_values = Exercise(
     "optimal_values",
     LECTURE + "Value-Iteration",
     returns=["v"],
     rule=lambda *mdp, gamma, slip: settled(
-        lambda v: best(lookahead(mdp, v, gamma, slip), slip), slip
+        lambda v: best(lookahead(mdp, v, gamma, slip), slip), mdp[2], slip
     ),
     mistakes=BACKUP | MAXIMUM | STOPPING,
     tolerance=1e-3,
     textbook=True,
 )
-terminal_parts(
-    optimal_values,
-    2,
-    lambda answer, rng, poisoned: answer.replay(
-        *model(rng, poisoned), gamma=between(rng, 0.6, 0.85)
-    ),
-)
+solving_parts(optimal_values, lambda rng: [])
 
 
 def modified_rule(
@@ -198,12 +146,16 @@ def _(answer: Answer, rng: Generator) -> None:
 def horizon_rule(
     P: Any, R: Any, terminal: Any, final: Any, *, gamma: float, horizon: int, slip: Slips
 ) -> np.ndarray:
-    rows = [final * (~terminal | ("terminal" in slip)) * ("no_final" not in slip)]
+    rows = [
+        final * (~terminal | bool(slip & {"terminal", "terminal_given"})) * ("no_final" not in slip)
+    ]
     for _ in range(horizon):
         row = sweep(
             lambda v: best(lookahead((P, R, terminal), v, gamma, slip), slip), rows[-1], slip
         )
         rows.append(row)
+    if "short" in slip:
+        rows[-1] = 0 * final
     return np.array(rows[::-1] if "by_time" in slip else rows)
 
 
@@ -216,6 +168,7 @@ finite_horizon = Exercise(
     | MAXIMUM
     | IN_PLACE
     | {
+        "short": "stopping one row short of the horizon",
         "no_final": "leaving out the final payment",
         "by_time": "ordering the rows by time passed instead of by steps left",
     },
@@ -245,6 +198,8 @@ def actions_rule(
     q = lookahead((P, R, terminal), v * ("myopic" not in slip), gamma, slip)
     top = q.max() if "max_all" in slip else q.max(axis=1, keepdims=True)
     flags = q >= top - (1e-9 if "exact" in slip else tolerance)
+    if "strict" in slip:
+        flags = q > top - tolerance
     if "first_only" in slip:
         flags = np.eye(q.shape[1], dtype=bool)[q.argmax(axis=1)]
     return flags & (~terminal | ("terminal" in slip))[:, None]
@@ -258,6 +213,8 @@ optimal_actions = Exercise(
     mistakes={
         "no_gamma": BACKUP["no_gamma"],
         "terminal": BACKUP["terminal"],
+        "terminal_given": BACKUP["terminal_given"],
+        "strict": "leaving out an action that is exactly the tolerance from the best",
         "myopic": "comparing the immediate rewards alone",
         "max_all": "comparing with the best entry of the whole table",
         "exact": "accepting only exact ties, whatever the tolerance",
@@ -281,10 +238,18 @@ def _(answer: Answer, rng: Generator) -> None:
     actions_replay(answer, rng, [0, 0.2, 0.5])
 
 
-@optimal_actions.part("ties", 2)
+@optimal_actions.part("ties", 1.5)
 def _(answer: Answer, rng: Generator) -> None:
     for gaps in [0, 0, 0.03], [0, 0, 0.3], [0, 0.04, 0.06]:
         actions_replay(answer, rng, gaps)
+
+
+@optimal_actions.part("no tolerance", 0.5, needs="clear winners")
+def _(answer: Answer, rng: Generator) -> None:
+    # Sure moves and whole numbers, so that no way of summing rounds anything.
+    P, v = np.eye(6)[rng.integers(6, size=(6, 3))], rng.integers(-9, 9, 6).astype(float)
+    R = v[:, None] - rng.permuted(np.tile([0, 0, 1], (6, 1)), axis=1) - 0.5 * P @ v
+    answer.replay(P, R, np.zeros(6, bool), v, gamma=0.5, tolerance=0.0)
 
 
 @optimal_actions.part("terminal states", 1)

@@ -27,13 +27,10 @@ def td0_rule(
     env: Log, policy: Any, v: np.ndarray, *, alpha: float, gamma: float, slip: Slips, **_: Any
 ) -> Iterator[np.ndarray]:
     v = v.astype(int if "integers" in slip else float)
-    for episode in env.episodes:
-        for step in episode:
-            s = episode[0].s if "stuck" in slip else step.s
-            if not ("skips_last" in slip and step is episode[-1]):
-                error = td_error(step.r, gamma, ahead(step, v[step.s2], slip), v[s], slip)
-                v[s] += common.step_size(alpha, slip) * error
-            yield v
+    for step in env.steps:
+        error = td_error(step.r, gamma, ahead(step, v[step.s2], slip), v[step.s], slip)
+        v[step.s] += common.step_size(alpha, slip) * error
+        yield v
 
 
 td0 = Exercise(
@@ -44,11 +41,7 @@ td0 = Exercise(
     mistakes=UPDATES
     | ENDINGS
     | ACTING
-    | {
-        "integers": "storing the values in an array of integers",
-        "stuck": "never moving on to the next state",
-        "skips_last": "leaving the loop before an episode's last update",
-    },
+    | {"integers": "storing the values in an array of integers"},
     view=without_terminal,
     textbook=True,
 )
@@ -67,6 +60,7 @@ def td0_play(answer: Answer, env: Tape, policy: np.ndarray, v: np.ndarray, rng: 
     return answer.play(env, policy, v, episodes=4, alpha=0.2, gamma=0.9, rng=rng)[1]
 
 
+common.add_loop_mistakes(td0, "stuck", "skips_last")
 common.ending_parts(td0, (1.5, 0.5, 0.5), td0_replay)
 common.acting_part(td0, 0.5, td0_play, needs="update")
 
@@ -161,7 +155,7 @@ def off_policy_rule(
     for episode in env.episodes:
         rho = 1.0
         for step in episode:
-            ratio = target[step.s, step.a] / behaviour[step.s, step.a]
+            ratio = (target / behaviour)[step.s2 if "next_ratio" in slip else step.s, step.a]
             if "no_division" in slip:
                 ratio = target[step.s, step.a]
             rho = ratio * (rho if "product" in slip else 1)
@@ -183,6 +177,7 @@ off_policy_td = Exercise(
     | {
         "no_ratio": "leaving out the importance ratio",
         "inverted": "turning the importance ratio upside down",
+        "next_ratio": "taking the importance ratio in the next state",
         "no_division": "weighting by the target policy's probability alone",
         "product": "multiplying up the ratios of the whole episode",
         "target_only": "weighting the target by the ratio, but not the old estimate",
@@ -203,6 +198,7 @@ def off_policy_play(answer: Answer, env: Tape, policy: np.ndarray, v: np.ndarray
     return answer.play(env, target, policy, v, episodes=4, alpha=0.01, gamma=0.9, rng=rng)[1]
 
 
+common.add_loop_mistakes(off_policy_td, "stuck", "skips_last")
 common.ending_parts(off_policy_td, (2, 1, 1), off_policy_replay)
 common.acting_part(off_policy_td, 1, off_policy_play, needs="update")
 
@@ -219,27 +215,33 @@ def variance_rule(
     **_: Any,
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     for step in env.steps:
-        s, v_next = step.s, ahead(step, v[step.s2], slip)
+        s, cut = step.s, step.truncated
+        v_next = ahead(step, v[step.s2], slip) * (not cut or "cut_v" not in slip)
+        u_next = ahead(step, u[step.s2], slip) * (not cut or "cut_u" not in slip)
         delta = step.r + gamma * v_next - v[s]
         v[s] += alpha * delta
         if "late_delta" in slip:
             delta = step.r + gamma * v_next - v[s]
         discount = gamma if "gamma_once" in slip else gamma**2
-        u[s] += alpha * (delta**2 + discount * ahead(step, u[step.s2], slip) - u[s])
+        u[s] += alpha * (delta**2 + discount * u_next - u[s])
         yield v, u
 
 
-BUGS = {
-    "cut_is_end": ENDINGS["cut_is_end"],
-    "late_delta": "measuring the TD error after v has already moved",
-    "gamma_once": "discounting the variance by gamma, not by its square",
-}
+BUGS = [
+    {
+        "cut_is_end": ENDINGS["cut_is_end"],
+        "cut_v": "treating a time limit as the end of the task for v, though not for u",
+        "cut_u": "treating a time limit as the end of the task for u, though not for v",
+    },
+    {"late_delta": "measuring the TD error after v has already moved"},
+    {"gamma_once": "discounting the variance by gamma, not by its square"},
+]
 td_variance = Exercise(
     "td_variance",
     LECTURE + "Bias/Variance-Trade-Off",
     returns=["v", "u"],
     rule=variance_rule,
-    mistakes=ENDINGS | BUGS,
+    mistakes=ENDINGS,
     view=without_terminal,
 )
 

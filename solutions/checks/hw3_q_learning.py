@@ -12,7 +12,6 @@ from rlcourse.teach.judging import (
     Log,
     Rng,
     Slips,
-    Step,
     Tape,
     Wrong,
     implausible,
@@ -22,54 +21,18 @@ from rlcourse.teach.judging import (
 from . import acting, common
 from .acting import EXPECTING, EXPLORING, MASKING, exploring_part
 from .choosing import epsilon_greedy  # noqa: F401
-from .common import ENDINGS, UPDATES, ahead, between, step_size, table, tape, td_error
-
-LECTURE = "04_q_learning.ipynb#"
-LOOP: dict[str, Any] = {
-    "view": common.without_terminal,
-    "uses": ["epsilon_greedy"],
-    "may_call": acting.MAY_CALL,
-}
-TARGETS = {
-    "sarsa": "bootstrapping from the action taken next, as Sarsa does",
-    "argmax": "using the best action's number instead of its value",
-    "max_here": "taking the maximum in the current state instead of the next",
-    "max_all": "taking the maximum over the whole table",
-    "max_from_0": "starting the search for the maximum at 0",
-}
-
-
-def pick(*keys: str) -> dict[str, str]:
-    return {key: TARGETS[key] for key in keys}
-
-
-def settings(rng: Generator, env: Tape) -> dict[str, Any]:
-    rates = {"alpha": between(rng, 0.15, 0.6), "gamma": between(rng, 0.6, 0.95)}
-    return rates | {"episodes": len(env.episodes), "epsilon": between(rng, 0.55, 0.8), "rng": Rng()}
-
-
-def replay_on_table(answer: Answer, rng: Generator, env: Tape, poisoned: bool) -> None:
-    answer.replay(env, table(rng, (5, 3), poisoned), **settings(rng, env))
-
-
-def play_on_table(answer: Answer, env: Tape, q: np.ndarray, given: dict[str, Any]) -> Log:
-    return answer.play(env, q, episodes=1, gamma=0.5, **given)[1]
-
-
-def best_next(env: Log, t: int, q: np.ndarray, slip: Slips) -> float:
-    """The largest action value after step `t`, or what a mistake in `TARGETS` puts in its place."""
-    step = env.steps[t]
-    if "sarsa" in slip:
-        return q[step.s2, env.next_action(t)]
-    if "argmax" in slip:
-        return float(q[step.s2].argmax())
-    best = (q if "max_all" in slip else q[step.s if "max_here" in slip else step.s2]).max()
-    return max(best, 0) if "max_from_0" in slip else best
-
-
-def learn(q: np.ndarray, step: Step, value: float, alpha: float, gamma: float, slip: Slips) -> None:
-    error = td_error(step.r, gamma, ahead(step, value, slip), q[step.s, step.a], slip)
-    q[step.s, step.a] += step_size(alpha, slip) * error
+from .common import ENDINGS, UPDATES, table, tape
+from .tabular import (
+    LECTURE,
+    LOOP,
+    TARGETS,
+    best_next,
+    learn,
+    pick,
+    play_on_table,
+    replay_on_table,
+    settings,
+)
 
 
 def q_rule(
@@ -89,6 +52,7 @@ q_learning = Exercise(
     textbook=True,
     **LOOP,
 )
+common.add_loop_mistakes(q_learning, "stuck", "skips_last")
 common.ending_parts(q_learning, (2, 0.5, 0.5), replay_on_table)
 exploring_part(q_learning, 1, play_on_table, needs=None)
 
@@ -133,6 +97,7 @@ masked_q_learning = Exercise(
     },
     **LOOP,
 )
+common.add_loop_mistakes(masked_q_learning, "skips_last")
 masked_q_learning.view = lambda q: np.where(LEGAL, q, 0)[:-1]
 
 
@@ -164,7 +129,7 @@ def _(answer: Answer, rng: Generator) -> None:
 def masked_play(answer: Answer, env: Tape, q: np.ndarray, given: dict[str, Any]) -> Log:
     legal = np.tile([True, True, True, False], (len(q), 1))
     explore = {"epsilon": given["epsilon"], "rng": given["rng"]}
-    return answer.play(env, q, legal, episodes=1, gamma=0.5, **explore)[1]
+    return answer.play(env, q, legal, episodes=len(env.episodes), gamma=0.5, **explore)[1]
 
 
 exploring_part(masked_q_learning, 1, masked_play, needs="step sizes", masked=True)
@@ -175,6 +140,8 @@ def expected_rule(
 ) -> Iterator[np.ndarray]:
     for t, step in enumerate(env.steps):
         value = acting.expectation(q[step.s2], epsilon, slip)
+        if "policy_here" in slip:
+            value += (1 - epsilon) * (q[step.s2, q[step.s].argmax()] - q[step.s2].max())
         learn(q, step, best_next(env, t, q, slip) if "sarsa" in slip else value, alpha, gamma, slip)
         yield q
 
@@ -184,11 +151,23 @@ expected_sarsa = Exercise(
     LECTURE + "Sarsa-and-Q-learning-on-the-Cliff",
     returns=["q"],
     rule=expected_rule,
-    mistakes=UPDATES | ENDINGS | EXPECTING | EXPLORING | pick("sarsa"),
+    mistakes=UPDATES
+    | ENDINGS
+    | EXPECTING
+    | EXPLORING
+    | pick("sarsa")
+    | {"policy_here": "weighting the next state's values by the current state's policy"},
     **LOOP,
 )
-common.ending_parts(expected_sarsa, (2.5, 0.5, 0.5), replay_on_table)
+common.add_loop_mistakes(expected_sarsa, "stuck", "skips_last")
+common.ending_parts(expected_sarsa, (2, 0.5, 0.5), replay_on_table)
 exploring_part(expected_sarsa, 0.5, play_on_table, needs="update")
+
+
+@expected_sarsa.part("ties", 0.5, needs="update")
+def _(answer: Answer, rng: Generator) -> None:
+    env, q = tape(rng, ["terminated"] * 2), np.outer([2.0, -3.0, 1.5, 4.0, 0.0], np.ones(3))
+    answer.replay(env, q, **settings(rng, env))
 
 
 def double_rule(
@@ -197,6 +176,7 @@ def double_rule(
     for step in env.steps:
         mine, other = (q1, q2) if env.either(2) else (q2, q1)
         chooser = other if slip & {"other_max", "swapped"} else mine
+        chooser = q1 if "q1_chooses" in slip else chooser
         valuer = mine if slip & {"own_max", "swapped"} else other
         learn(mine, step, valuer[step.s2, chooser[step.s2].argmax()], alpha, gamma, slip)
         yield q1, q2
@@ -215,7 +195,8 @@ double_q_learning = Exercise(
         "other_max": "taking the other table's maximum",
         "swapped": "swapping the table that chooses with the table that values",
         "alternating": "updating the tables in turn instead of tossing a coin",
-        "one_table": "always updating the same table",
+        "one_table": "updating the same table at every step of an episode",
+        "q1_chooses": "letting the first table choose the action in both updates",
     },
     **LOOP,
 )
@@ -230,7 +211,7 @@ def double_replay(answer: Answer, rng: Generator, env: Tape, poisoned: bool) -> 
 def double_play(answer: Answer, env: Tape, q: np.ndarray, given: dict[str, Any]) -> Log:
     # Neither table alone has the same best action as their sum.
     q1, q2 = q + [3, 0, -3], q - [3, 0, -3]
-    return answer.play(env, q1, q2, episodes=1, gamma=0.5, **given)[1]
+    return answer.play(env, q1, q2, episodes=len(env.episodes), gamma=0.5, **given)[1]
 
 
 common.ending_parts(double_q_learning, (2, 0.5, 0.5), double_replay, lengths=[3, 1, 1, 1])
@@ -268,21 +249,28 @@ def shaped_rule(
 ) -> Iterator[np.ndarray]:
     for t, step in enumerate(env.steps):
         after = potential[step.s2] * (not step.terminated or "terminal_potential" in slip)
+        after *= not step.truncated or "cut_potential" not in slip
         bonus = (1 if "flat_potential" in slip else gamma) * after - potential[step.s]
+        bonus *= not step.terminated or "no_last_bonus" not in slip
         learn(q, step._replace(r=step.r + bonus), best_next(env, t, q, slip), alpha, gamma, slip)
         yield q
 
 
-BUGS = pick("max_here") | {
-    "terminal_potential": "counting a terminal state's potential",
-    "flat_potential": "not discounting the next state's potential",
-}
+BUGS = [
+    pick("max_here"),
+    {
+        "terminal_potential": "counting a terminal state's potential",
+        "cut_potential": "dropping the next state's potential at a time limit too",
+        "no_last_bonus": "dropping the whole bonus on an episode's last step",
+    },
+    {"flat_potential": "not discounting the next state's potential"},
+]
 shaped_q_learning = Exercise(
     "shaped_q_learning",
     LECTURE + "Exploration-vs-Exploitation",
     returns=["q"],
     rule=shaped_rule,
-    mistakes=ENDINGS | BUGS,
+    mistakes=ENDINGS,
     **LOOP,
 )
 

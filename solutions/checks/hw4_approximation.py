@@ -11,8 +11,8 @@ from rlcourse.teach.judging import Answer, Exercise, Log, Lookup, Rng, Slips, Ta
 from . import common
 from .common import ACTING, ENDINGS, UPDATES, ahead, between, step_size, tape, td_error
 from .monte_carlo import RETURNS, random_policy, returns_rule
+from .radial import radial_basis  # noqa: F401
 
-METHODS = "06_incremental_methods.ipynb#"
 PREDICTION = "07_incremental_prediction.ipynb#"
 
 
@@ -25,7 +25,7 @@ def msve_rule(X: Any, w: Any, v: Any, d: Any, slip: Slips) -> float:
 
 msve = Exercise(
     "msve",
-    METHODS + "The-Prediction-Objective",
+    "06_incremental_methods.ipynb#The-Prediction-Objective",
     returns=["error"],
     rule=msve_rule,
     mistakes={
@@ -110,6 +110,7 @@ def _(answer: Answer, rng: Generator) -> None:
         replay(answer, rng, tape(rng, ["terminated"] * count), poisoned=True)
 
 
+common.add_loop_mistakes(gradient_mc, "shifted")
 add_acting(gradient_mc, "update", np.zeros(3), alpha=0.1)
 
 
@@ -146,6 +147,7 @@ semi_gradient_td = Exercise(
     },
     textbook=True,
 )
+common.add_loop_mistakes(semi_gradient_td, "stuck", "skips_last")
 common.ending_parts(semi_gradient_td, (1.5, 0.5, 0.5), replay)
 add_acting(semi_gradient_td, "update", np.zeros(3), alpha=0.1)
 
@@ -186,6 +188,7 @@ def lstd_replay(answer: Answer, rng: Generator, env: Tape, poisoned: bool) -> No
     answer.replay(*args, n_features=3, episodes=len(env.episodes), **given, rng=Rng())
 
 
+common.add_loop_mistakes(lstd, "stuck", "skips_last")
 common.ending_parts(lstd, (2.5, 1, 1), lstd_replay)
 add_acting(lstd, "update", n_features=3, ridge=1.0)
 
@@ -208,7 +211,7 @@ def true_online_rule(
         x = features(step.s)
         v, v_next = x @ w, ahead(step, features(step.s2) @ w, slip)
         dutch = 0 if slip & {"accumulating", "ordinary"} else alpha * decay * (z @ x)
-        z = decay * z + (1 - dutch) * x
+        z = decay * z + (1 - dutch * (decay if "decayed_first" in slip else 1)) * x
         drift = 0 if slip & {"no_correction", "ordinary"} else v - old
         w += alpha * (step.r + gamma * v_next - v) * z + alpha * drift * (z - x)
         old = v if "old_is_v" in slip else v_next
@@ -228,6 +231,7 @@ true_online_td = Exercise(
         "ordinary": "ordinary TD(λ), with neither the Dutch trace nor the correction",
         "accumulating": "using an accumulating trace instead of the Dutch one",
         "no_correction": "leaving out the correction for the change in V",
+        "decayed_first": "taking z · x from a trace that has already decayed",
         "old_is_v": "remembering this state's value instead of the next one's",
         "decay_by_lambda": "decaying the trace by lambda alone, without gamma",
         "kept": "carrying the trace over into the next episode",
@@ -241,45 +245,8 @@ def add_true_online(name: str, points: float, ends: list[str], poisoned: bool = 
         replay(answer, rng, tape(rng, ends, [9, 6]), poisoned, lam=between(rng, 0.6, 0.9))
 
 
+common.add_loop_mistakes(true_online_td, "stuck")
 add_true_online("update", 2.5, ["terminated"])
 add_true_online("several episodes", 1, ["terminated"] * 3)
 add_true_online("ends of episodes", 1.5, ["truncated", "terminated", "both"], poisoned=True)
 add_acting(true_online_td, "update", np.zeros(3), alpha=0.1, lam=0.5)
-
-
-def radial_rule(states: Any, centres: Any, widths: Any, slip: Slips) -> np.ndarray:
-    scaled = (states[:, None] - centres) / (widths**0.5 if "unsquared_width" in slip else widths)
-    distances = (scaled**2).sum(axis=2) ** (0.5 if "unsquared" in slip else 1)
-    logs = -distances * (1 if "no_half" in slip else 0.5)
-    if "raw" in slip:
-        return np.exp(logs)
-    axis = 0 if "by_column" in slip else 1
-    bumps = np.exp(logs - logs.max(axis=axis, keepdims=True))
-    return bumps / bumps.sum(axis=axis, keepdims=True)
-
-
-radial_basis = Exercise(
-    "radial_basis",
-    METHODS + "Feature-Vector",
-    returns=["X"],
-    rule=radial_rule,
-    mistakes={
-        "no_half": "leaving the factor 1/2 out of the exponent",
-        "unsquared": "using the distance instead of its square",
-        "unsquared_width": "dividing by the width instead of its square",
-        "raw": "not dividing by the sum of the bumps",
-        "by_column": "normalising over the states instead of over the centres",
-    },
-)
-
-
-@radial_basis.part("features", 2.5)
-def _(answer: Answer, rng: Generator) -> None:
-    for n, k, d in (5, 4, 2), (3, 3, 3), (4, 2, 1):
-        answer.replay(rng.normal(size=(n, d)), rng.normal(size=(k, d)), rng.uniform(1.2, 2, d))
-
-
-@radial_basis.part("far from every centre", 1, needs="features")
-def _(answer: Answer, rng: Generator) -> None:
-    centres = np.array([[0.0, -0.5], [0.0, 0.25], [0.01, 1.0]])
-    answer.replay(np.array([[30.0, 0.1], [0.2, 0.3], [-25.0, 0.0]]), centres, np.array([0.5, 0.8]))

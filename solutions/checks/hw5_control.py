@@ -6,85 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Log, Lookup, Rng, Slips, Tape, Wrong, numbers
+from rlcourse.teach.judging import Answer, Exercise, Log, Lookup, Rng, Slips, Tape
 
 from . import acting, common
 from .acting import EXPECTING, EXPLORING
 from .common import ENDINGS, ahead, between, tape
+from .tiling import tile_indices  # noqa: F401
 
 LECTURE = "08_control.ipynb#"
 LOOP: dict[str, Any] = {"returns": ["w"], "may_call": acting.MAY_CALL}
-
-tile_indices = Exercise(
-    "tile_indices",
-    LECTURE + "Tile-Coding",
-    mistakes={
-        "shared": "letting different tilings share indices",
-        "unshifted": "not shifting the tilings, or shifting them by whole tiles",
-        "no_low": "measuring from 0 instead of from the low corner",
-        "narrow": "leaving no room in the numbering for the extra tile that a shift needs",
-        "towards_0": "rounding a negative coordinate towards 0 instead of down",
-        "summed": "adding up the coordinates, so that different tiles share an index",
-    },
-    textbook=True,
-)
-
-
-def tiles_of(answer: Answer, states: np.ndarray, box: Any, tilings: int, tiles: int) -> np.ndarray:
-    value = answer.call(states, *box, tilings=tilings, tiles=tiles)
-    return numbers(value, "indices", (len(states), tilings))
-
-
-def overlaps(indices: np.ndarray) -> np.ndarray:
-    """For each pair of states, how many indices they share."""
-    return (indices[:, None, :, None] == indices[None, :, None, :]).sum(axis=(2, 3))
-
-
-def require_overlaps(answer: Answer, rng: Generator, box: Any, tilings: int, tiles: int) -> None:
-    low, high = box = np.array(box)
-    d, fine = len(low), tilings * tiles
-    # States keep clear of the tiles' edges, where rounding could go either way.
-    cells = np.vstack([rng.integers(fine, size=(70, d)), np.zeros(d), np.full(d, fine - 1)])
-    states = low + (cells + rng.uniform(0.2, 0.8, cells.shape)) / fine * (high - low)
-
-    def rule(slip: str) -> np.ndarray:
-        k = np.arange(tilings)[:, None]
-        scaled = (states - low * (slip != "no_low")) / (high - low) * tiles
-        coordinates = np.floor(scaled[:, None] + k / tilings * (slip != "unshifted"))
-        if slip == "towards_0":
-            coordinates = np.trunc(scaled[:, None] - k / tilings)
-        side = {"narrow": tiles, "summed": 1}.get(slip, 100)
-        stride = tiles**d if slip == "narrow" else 100**d
-        stride *= slip != "shared"
-        return overlaps(coordinates @ side ** np.arange(d)[::-1] + k[:, 0] * stride)
-
-    found = tiles_of(answer, states, box, tilings, tiles)
-    got, expected = overlaps(found), rule("")
-    for i, j in np.argwhere(got != expected):
-        matches = [slip for slip in tile_indices.mistakes if np.array_equal(got, rule(slip))]
-        raise Wrong(
-            f"With {tilings} tilings of {tiles} tiles from {low} to {high}, your indices for "
-            f"{states[i].round(4)} and {states[j].round(4)} have {got[i, j]} in common; expected "
-            f"{expected[i, j]}.",
-            matches[0] if len(matches) == 1 else None,
-        )
-    again = tiles_of(answer, np.vstack([high, states[5], low]), box, tilings, tiles)
-    if set(again[1]) != set(found[5]):
-        raise Wrong("A state's indices changed when it was passed in with other states.")
-    size, given = tilings * (tiles + 1) ** d, np.vstack([found, again])
-    for bad in given[(given != given.round()) | (given < 0) | (given >= size)]:
-        raise Wrong(f"You gave the index {bad:g}; expected whole numbers from 0 to {size - 1}.")
-
-
-@tile_indices.part("one dimension", 1)
-def _(answer: Answer, rng: Generator) -> None:
-    require_overlaps(answer, rng, ([-1.3], [2.0]), tilings=4, tiles=5)
-
-
-@tile_indices.part("several dimensions", 2)
-def _(answer: Answer, rng: Generator) -> None:
-    require_overlaps(answer, rng, ([-1.2, -0.07], [0.5, 0.08]), tilings=8, tiles=3)
-    require_overlaps(answer, rng, ([2.0, -5.0, 0.1], [9.0, -1.0, 0.4]), tilings=3, tiles=2)
 
 
 def replay(answer: Answer, rng: Generator, env: Tape, poisoned: bool = False, **given: Any) -> None:
@@ -98,7 +28,7 @@ def replay(answer: Answer, rng: Generator, env: Tape, poisoned: bool = False, **
 
 def add_exploration(exercise: Exercise, needs: str | None, **extra: float) -> None:
     def play(answer: Answer, env: Tape, q: np.ndarray, given: dict[str, Any]) -> Log:
-        given = given | extra | {"n_actions": 3, "episodes": 1, "gamma": 0.5}
+        given = given | extra | {"n_actions": 3, "episodes": len(env.episodes), "gamma": 0.5}
         return answer.play(env, *acting.one_hot(q), **given)[1]
 
     acting.exploring_part(exercise, 0.5, play, needs=needs, tabular=False)
@@ -125,8 +55,10 @@ def n_step_rule(
         unseen = expected or not ahead(step, 1, slip)
         a_next = 0 if unseen else env.next_action(t)
         options = np.array([features(step.s2, a) for a in range(env.tape.n_actions)])
-        while tau <= t + 1 - (1 if over and "no_flush" not in slip else n):
-            window, q = env.steps[tau : t + 1], options @ w
+        before, newest = w.copy(), t + 1 - (1 if over and "no_flush" not in slip else n)
+        newest = min(newest, tau) if "one_flush" in slip else newest
+        while tau <= newest:
+            window, q = env.steps[tau : t + 1], options @ (before if "stale" in slip else w)
             value = acting.expectation(q, epsilon, slip) if expected else q[a_next]
             power = 1 if "no_power" in slip else n if "always_n" in slip else len(window)
             weights = (1 if "flat_rewards" in slip else gamma) ** np.arange(len(window))
@@ -150,6 +82,8 @@ N_STEP |= {
     "flat_rewards": "not discounting the rewards inside the window",
     "reversed": "discounting the oldest reward most instead of least",
     "no_flush": "dropping the updates still waiting when an episode ends",
+    "one_flush": "making only one of the updates still waiting when an episode ends",
+    "stale": "valuing the last state once for all of an episode's closing updates",
     "newest": "updating the newest state and action instead of the oldest",
 }
 n_step_sarsa = Exercise(
@@ -197,9 +131,11 @@ def watkins_rule(
     z = np.zeros(len(w))
     for t, step in enumerate(env.steps):
         q, q_next = values(step.s), values(step.s2)
-        cut = q[step.a] < q.max() and "never_cut" not in slip
+        cut = step.a != q.argmax() if "tie_cut" in slip else q[step.a] < q.max()
+        cut &= "never_cut" not in slip
         decay = lam * (1 if "decay_by_lambda" in slip else gamma) * ("no_trace" not in slip)
-        z = z * (0 if cut and "late_cut" not in slip else decay) + features(step.s, step.a)
+        x = features(step.s, step.a) * (decay if "decay_after" in slip else 1)
+        z = z * (0 if cut and "late_cut" not in slip else decay) + x
         best = q_next[env.next_action(t)] if "sarsa" in slip else q_next.max()
         w += alpha * common.td_error(step.r, gamma, ahead(step, best, slip), q[step.a], slip) * z
         ended = step.terminated or (step.truncated and "kept_at_cut" not in slip)
@@ -220,6 +156,8 @@ watkins_q_lambda = Exercise(
         "decay_by_lambda": "decaying the trace by lambda alone, without gamma",
         "no_trace": "updating only the latest state and action",
         "never_cut": "keeping the trace after an action that is not greedy",
+        "tie_cut": "cutting the trace after an action that ties for best",
+        "decay_after": "decaying the trace after adding the features instead of before",
         "late_cut": "cutting the trace one step too late",
         "kept": "carrying the trace over into the next episode",
         "kept_at_cut": "clearing the trace on termination but not at a time limit",
@@ -238,9 +176,18 @@ def _(answer: Answer, rng: Generator) -> None:
     replay(answer, rng, tape(rng, ["terminated"], [12]), lam=between(rng, 0.6, 0.9), epsilon=0.0)
 
 
-@watkins_q_lambda.part("cutting", 1.5)
+@watkins_q_lambda.part("cutting", 1)
 def _(answer: Answer, rng: Generator) -> None:
     replay(answer, rng, tape(rng, ["terminated"], [40]), lam=between(rng, 0.6, 0.9))
+
+
+@watkins_q_lambda.part("ties", 0.5, needs="cutting")
+def _(answer: Answer, rng: Generator) -> None:
+    # No state comes twice and its actions all tie, so nothing that the answer picks may cut.
+    n = 24
+    env = Tape([(list(range(n + 1)), rng.uniform(-2, 2, n).tolist(), "terminated")], n + 1, 3)
+    given: dict[str, Any] = {"lam": 0.9, "episodes": 1, "alpha": 0.5, "gamma": 0.9, "epsilon": 1.0}
+    answer.replay(env, *acting.one_hot(np.ones((n + 1, 3))), n_actions=3, **given, rng=Rng())
 
 
 @watkins_q_lambda.part("ends of episodes", 1, needs="traces")
@@ -260,20 +207,24 @@ def normalised_rule(
         a_next = env.next_action(t) if ahead(step, 1, slip) else 0
         x_next = features(step.s2, step.a if "old_action" in slip else a_next)
         delta = step.r + gamma * ahead(step, x_next @ w, slip) - x @ w
-        w += alpha * delta * x / (x @ x) ** (0.5 if "length" in slip else 1)
+        size = x.sum() if "by_sum" in slip else (x @ x) ** (0.5 if "length" in slip else 1)
+        w += alpha * delta * x / size
         yield w
 
 
-BUGS = {
-    "old_action": "valuing the next state with the old action",
-    "terminal": ENDINGS["terminal"],
-    "length": "dividing by the length of the features, not by its square",
-}
+BUGS = [
+    {"old_action": "valuing the next state with the old action"},
+    {key: ENDINGS[key] for key in ("terminal", "cut_is_end")},
+    {
+        "length": "dividing by the length of the features, not by its square",
+        "by_sum": "dividing by the sum of the features, not of their squares",
+    },
+]
 normalised_sarsa = Exercise(
     "normalised_sarsa",
     LECTURE + "Effect-of-Learning-Rate",
     rule=normalised_rule,
-    mistakes=ENDINGS | BUGS,
+    mistakes=ENDINGS,
     **LOOP,
 )
 

@@ -19,6 +19,7 @@ RATE = {
     "rate_sign": "adding the average reward instead of subtracting it",
     "rate_fixed": "never updating the average reward",
     "rate_by_reward": "moving the average reward by R - R̄ instead of by the TD error",
+    "rate_decays": "shrinking the average reward by 1 - beta as well as adding the TD error",
     "swapped": "swapping alpha and beta",
 }
 SLIPS = RATE | {
@@ -26,6 +27,7 @@ SLIPS = RATE | {
     "old_action": "valuing the next state with the old action",
     "next_gradient": "taking the gradient at the next state and action",
     "full_gradient": "letting the gradient flow through the target",
+    "stale": "reusing an action value from before the previous update",
     "redrawn": "taking another action than the one in the target",
 }
 
@@ -75,8 +77,9 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @long_run.part("periodic chains", 1)
 def _(answer: Answer, rng: Generator) -> None:
-    phase = np.array([0, 1, 1, 1, 2, 2])
-    long_run_replay(answer, rng, (phase[:, None] + 1) % 3 == phase)
+    # Several, since rounding decides which of the eigenvalues of size 1 a solver lists first.
+    for phase in map(np.array, [[0, 1, 1, 1, 2, 2], [0, 1, 1], [0, 1, 2, 2, 3], [1, 0, 0, 1]] * 2):
+        long_run_replay(answer, rng, (phase[:, None] + 1) % (phase.max() + 1) == phase)
 
 
 def differential_rule(
@@ -95,9 +98,10 @@ def differential_rule(
     if "swapped" in slip:
         alpha, beta = beta, alpha
     n += "n_plus_1" in slip
-    rate = 0.0
+    rate, earlier, rates = 0.0, w.copy(), []
     for t, step in enumerate(env.steps):
-        if t + 1 >= n or "early" in slip:
+        rates.append(rate)
+        if t + 1 >= n + ("late" in slip) or "early" in slip:
             window = env.steps[max(t + 1 - n, 0) : t + 1]
             s_next = step.s if "max_here" in slip else step.s2
             options = [features(s_next, a) for a in range(env.tape.n_actions)]
@@ -111,7 +115,11 @@ def differential_rule(
             x = features(first.s, first.a)
             times = 0 if "no_rate" in slip else 1 if "rate_once" in slip else len(window)
             gain = sum(each.r for each in window) - times * (-rate if "rate_sign" in slip else rate)
-            delta = gain + (0.9 if "discount" in slip else 1) * (x_next @ w) - x @ w
+            if "old_rates" in slip:
+                gain += n * rate - sum(rates[-n:])
+            old, earlier = x @ (earlier if "stale" in slip else w), w.copy()
+            delta = gain + (0.9 if "discount" in slip else 1) * (x_next @ w) - old
+            rate *= 1 - beta * ("rate_decays" in slip)
             if "rate_fixed" not in slip:
                 rate += beta * (step.r - rate if "rate_by_reward" in slip else delta)
             x = x_next if "next_gradient" in slip else x - x_next * ("full_gradient" in slip)
@@ -129,6 +137,8 @@ def replay(answer: Answer, rng: Generator, steps: int, beta: float, **extra: Any
 
 def add_parts(exercise: Exercise, points: tuple[float, float, float], **extra: int) -> None:
     """The parts of a control loop. With beta = 0, mistakes about the average reward cannot show."""
+
+    common.add_loop_mistakes(exercise, "stuck")
 
     @exercise.part("weights", points[0])
     def _(answer: Answer, rng: Generator) -> None:
@@ -168,6 +178,8 @@ n_step_differential_sarsa = Exercise(
         "rate_once": "subtracting the average reward once instead of n times",
         "n_plus_1": "looking one step further ahead than n",
         "newest": "updating the newest state and action instead of the oldest",
+        "late": "skipping the first update",
+        "old_rates": "subtracting from each reward the average as it was when that reward came",
         "early": "updating before n rewards have come in",
     },
     **LOOP,
@@ -208,6 +220,7 @@ def unbiased_rule(
         weight = 1 if "plain_beta" in slip else 1 - (1 - beta) ** (t + ("trace_ahead" in slip))
         if "rate_fixed" not in slip:
             size = 1 / t if "sample_mean" in slip else beta / weight
+            rate *= 1 - size * ("rate_decays" in slip)
             rate += size * (gain if "rate_by_reward" in slip else delta)
         v[step.s] += alpha / (weight if "alpha_too" in slip else 1) * delta
         yield v, rate
@@ -250,4 +263,5 @@ def unbiased_play(answer: Answer, env: Tape, policy: np.ndarray, v: np.ndarray, 
     return answer.play(env, policy, v, steps=env.length, alpha=0.2, beta=0.1, rng=rng)[1]
 
 
+common.add_loop_mistakes(unbiased_differential_td, "stuck")
 common.acting_part(unbiased_differential_td, 0.5, unbiased_play, "step size", ["never"])

@@ -10,10 +10,10 @@ from rlcourse.teach.judging import Answer, Exercise, Log, Lookup, Rng, Slips, Ta
 
 from . import common
 from .acting import one_hot
-from .common import ACTING, ENDINGS, UPDATES, ahead, between, tape
+from .common import ACTING, ENDINGS, ahead, between, tape
 from .monte_carlo import RETURNS, returns_rule
+from .replay_targets import LECTURE, double_dqn_targets, dqn_targets, n_step_replay  # noqa: F401
 
-LECTURE = "10_deep_and_model_based.ipynb#"
 SCORE = {
     "no_mean": "leaving the expected features out of the score",
     "plain_mean": "averaging the features without weighting them by the policy",
@@ -23,7 +23,7 @@ SCORE = {
 
 
 def score_rule(X: np.ndarray, theta: np.ndarray, a: int, slip: Slips) -> tuple[Any, Any]:
-    pi = X @ theta
+    pi = np.clip(X @ theta, -500, 500) if "clipped" in slip else X @ theta
     for _ in range(1 + ("twice" in slip)):
         pi = np.exp(pi - pi.max())
         pi /= pi.sum()
@@ -36,7 +36,11 @@ softmax_score = Exercise(
     LECTURE + "Softmax-Policies",
     returns=["pi", "score"],
     rule=score_rule,
-    mistakes=SCORE | {"twice": "applying the softmax twice"},
+    mistakes=SCORE
+    | {
+        "twice": "applying the softmax twice",
+        "clipped": "clipping large preferences, which makes them all equal",
+    },
     textbook=True,
 )
 
@@ -65,7 +69,8 @@ def reinforce_rule(
         returns, acted = returns_rule([step.r for step in episode], gamma, slip), theta.copy()
         for t, step in enumerate(episode):
             score = score_of(env, features, theta if "moving" in slip else acted, *step[:2], slip)
-            weight = returns[0 if "whole" in slip else t] * gamma ** (t * ("no_decay" not in slip))
+            power = len(episode) - 1 - t if "from_end" in slip else t * ("no_decay" not in slip)
+            weight = returns[0 if "whole" in slip else t] * gamma**power
             theta += alpha * weight * score / (len(episode) if "mean" in slip else 1)
     return theta
 
@@ -81,6 +86,7 @@ reinforce = Exercise(
     | ACTING
     | NO_DECAY
     | {
+        "from_end": "counting the t of gamma to the t from the episode's end",
         "whole": "weighting every step by the whole episode's return",
         "moving": "changing theta before all of the episode's scores are taken",
         "mean": "averaging over the episode's steps instead of summing",
@@ -116,122 +122,6 @@ add_reinforce("truncation", 0.5, ["truncated", "both", "truncated"])
 common.acting_part(reinforce, 0.5, reinforce_play, "update")
 
 
-def targets_rule(
-    rewards: Any,
-    terminated: Any,
-    truncated: Any,
-    online: np.ndarray,
-    target: np.ndarray,
-    *,
-    gamma: float,
-    slip: Slips,
-    double: bool = False,
-) -> np.ndarray:
-    chooser = online if double or "online" in slip else target
-    chooser = target if slip & {"plain", "swapped"} else chooser
-    valuer = online if slip & {"online", "swapped"} else target
-    values = valuer[np.arange(len(rewards)), chooser.argmax(axis=1)]
-    ends = terminated | (truncated & ("cut_is_end" in slip))
-    ends = ~ends if "inverted" in slip else ends & ("terminal" not in slip)
-    values = values.max() if "max_all" in slip else values
-    return rewards + (1 if "no_gamma" in slip else gamma) * values * ~ends
-
-
-TARGETS = {
-    "no_gamma": UPDATES["no_gamma"],
-    "terminal": ENDINGS["terminal"],
-    "cut_is_end": ENDINGS["cut_is_end"],
-    "inverted": "bootstrapping only where the episode terminated",
-    "online": "taking the values from the online network",
-    "max_all": "taking one maximum over the whole batch",
-}
-dqn_targets = Exercise(
-    "dqn_targets",
-    LECTURE + "Replay-and-the-Target-Network",
-    returns=["y"],
-    rule=targets_rule,
-    mistakes=TARGETS,
-    textbook=True,
-)
-double_dqn_targets = Exercise(
-    "double_dqn_targets",
-    LECTURE + "Deep-Q-Network",
-    returns=["y"],
-    rule=lambda *args, **kwargs: targets_rule(*args, **kwargs, double=True),
-    mistakes=TARGETS
-    | {
-        "plain": "letting the target network choose as well as value",
-        "swapped": "swapping the network that chooses with the one that values",
-    },
-)
-
-
-def add_targets(exercise: Exercise, name: str, points: float, ends: bool) -> None:
-    @exercise.part(name, points)
-    def _(answer: Answer, rng: Generator) -> None:
-        for size, m in (8, 3), (4, 4):
-            k = np.arange(size) * ends
-            target = rng.uniform(-6, 2, (size, m))
-            online = np.roll(target, 1, axis=1) + 0.5  # it always prefers another action
-            batch = rng.uniform(-2, 2, size), k % 2 == 1, k % 4 > 1, online, target
-            answer.replay(*batch, gamma=between(rng, 0.6, 0.95))
-
-
-add_targets(dqn_targets, "targets", 1, ends=False)
-add_targets(dqn_targets, "ends of episodes", 1, ends=True)
-add_targets(double_dqn_targets, "targets", 2.5, ends=False)
-add_targets(double_dqn_targets, "ends of episodes", 1, ends=True)
-
-
-def windows_rule(
-    rewards: Any, terminated: Any, truncated: Any, *, n: int, gamma: float, slip: Slips
-) -> tuple[Any, Any, Any]:
-    stops = (terminated & ("runs_on" not in slip)) | (truncated & ("runs_past_cut" not in slip))
-    rows = []
-    for t in range(len(rewards)):
-        reach = range(t, min(t + n + ("n_plus_1" in slip), len(rewards)))
-        last = next((k for k in reach if stops[k]), reach[-1])
-        m = last + 1 - t
-        total = rewards[t : last + 1] @ (1 if "flat_rewards" in slip else gamma) ** np.arange(m)
-        ended = terminated[last] or (truncated[last] and "cut_is_end" in slip)
-        power = 1 if "no_power" in slip else n if "always_n" in slip else m
-        rows.append((total, last, 0 if ended and "terminal" not in slip else gamma**power))
-    returns, lasts, discounts = np.transpose(rows)
-    return returns, lasts, discounts
-
-
-n_step_replay = Exercise(
-    "n_step_replay",
-    LECTURE + "Replay-and-the-Target-Network",
-    returns=["returns", "last", "discounts"],
-    rule=windows_rule,
-    mistakes={
-        "terminal": ENDINGS["terminal"],
-        "cut_is_end": ENDINGS["cut_is_end"],
-        "runs_on": "letting a window run on past a terminal state",
-        "runs_past_cut": "letting a window run on past a time limit",
-        "n_plus_1": "looking one step further ahead than n",
-        "flat_rewards": "not discounting the rewards inside the window",
-        "no_power": "discounting the bootstrapped value by gamma only once",
-        "always_n": "discounting by gamma to the n even when the window is shorter",
-    },
-)
-
-
-def add_windows(name: str, points: float, terminated: list[int], truncated: list[int]) -> None:
-    @n_step_replay.part(name, points)
-    def _(answer: Answer, rng: Generator) -> None:
-        flags = (np.isin(np.arange(12), steps) for steps in (terminated, truncated))
-        buffer = rng.uniform(-2, 2, 12), *flags
-        for n in 3, 1, 20:
-            answer.replay(*buffer, n=n, gamma=between(rng, 0.6, 0.9))
-
-
-add_windows("windows", 2, [], [])
-add_windows("termination", 1.5, [3, 4, 9], [9])
-add_windows("truncation", 1.5, [], [2, 7, 8])
-
-
 def actor_critic_rule(
     env: Log,
     features: Any,
@@ -251,10 +141,10 @@ def actor_critic_rule(
     for step in env.steps:
         x, x_next = state_features(step.s), ahead(step, state_features(step.s2), slip)
         delta = step.r + np.sum((gamma * x_next - x) * w)
-        w += beta * delta * x
+        w += beta * delta * x * gamma ** (t * ("critic_decay" in slip))
         if "late_delta" in slip:
             delta = step.r + np.sum((gamma * x_next - x) * w)
-        decay = 1 if "no_decay" in slip else gamma**t
+        decay = 1 if "no_decay" in slip else gamma ** (t + ("from_1" in slip))
         theta += alpha * decay * delta * score_of(env, features, theta, step.s, step.a, slip)
         t = 0 if (step.terminated or step.truncated) and "kept" not in slip else t + 1
         yield theta, w
@@ -272,6 +162,8 @@ actor_critic = Exercise(
     | {
         "swapped": "swapping alpha and beta",
         "late_delta": "measuring the TD error after the critic has already moved",
+        "from_1": "counting t from 1 instead of from 0",
+        "critic_decay": "applying the factor gamma to the t to the critic too",
         "kept": "not restarting t in each episode",
     },
     uses=["softmax_score"],
@@ -291,5 +183,6 @@ def actor_critic_play(answer: Answer, env: Tape, policy: Any, v: np.ndarray, rng
     return answer.play(*args, n_actions=3, episodes=4, alpha=1e-9, beta=0.1, gamma=0.9, rng=rng)[1]
 
 
+common.add_loop_mistakes(actor_critic, "stuck")
 common.ending_parts(actor_critic, (3, 1, 1), actor_critic_replay)
 common.acting_part(actor_critic, 0.5, actor_critic_play, "update")

@@ -17,6 +17,8 @@ RETURNS = {
     "tail_twice": "counting the later rewards twice",
     "not_reversed": "building the returns backwards and not turning them round",
     "forwards": "summing the rewards before each step instead of after it",
+    "from_start": "counting the discount from the episode's start instead of from each step",
+    "stops_short": "stopping the backward loop before it reaches the first step",
 }
 
 
@@ -30,6 +32,10 @@ def returns_rule(rewards: Any, gamma: float, slip: Slips) -> np.ndarray:
         g = td_error(reward, gamma, g, 0, slip) + (g if "tail_twice" in slip else 0)
         found.append(g)
     returns = np.array(found if slip & {"forwards", "not_reversed"} else found[::-1])
+    if "from_start" in slip:
+        returns *= gamma ** np.arange(len(returns))
+    if "stops_short" in slip:
+        returns[0] = rewards[0]
     whole = all(isinstance(reward, int) for reward in rewards)
     return np.trunc(returns) if "integers" in slip and whole else returns
 
@@ -73,6 +79,7 @@ def mc_rule(env: Log, policy: Any, v: np.ndarray, *, gamma: float, slip: Slips, 
     if "unvisited" in slip:
         v[:] = 0
     for s, found in seen.items():
+        found = [v[s], *found] if "count_from_2" in slip else found
         v[s] = sum(found) if "sum" in slip else np.mean(found)
     return v
 
@@ -89,6 +96,7 @@ first_visit_mc = Exercise(
         "last_visit": "using each state's last visit, not its first",
         "start_only": "updating only the state in which each episode starts",
         "carried": "carrying the return over from one episode to the next",
+        "count_from_2": "averaging the starting value in with the returns",
         "sum": "adding up the returns without averaging them",
         "unvisited": "losing the starting value of a state that is never visited",
     },
@@ -96,6 +104,7 @@ first_visit_mc = Exercise(
     textbook=True,
     uses=["discounted_returns"],
 )
+common.add_loop_mistakes(first_visit_mc, "shifted")
 
 
 def mc_replay(answer: Answer, rng: Generator, env: Tape, forgive: list[str]) -> None:

@@ -53,12 +53,15 @@ def test_check_passes_a_solved_notebook(tmp_path, capsys):
     assert "6 of 6 exercises pass" in capsys.readouterr().out
 
 
-def test_check_fails_an_untouched_notebook_even_without_its_test_cells(tmp_path, capsys):
+def test_check_fails_an_untouched_notebook_even_without_its_test_cells(tmp_path, capfd):
     notebook = untouched()
     notebook.cells = [cell for cell in notebook.cells if not is_grade(cell)]
     notebook.cells.append(nbformat.v4.new_code_cell("1 / 0"))
+    notebook.cells.append(nbformat.v4.new_code_cell("if True"))
     assert not check_notebook(save(notebook, tmp_path))
-    out = capsys.readouterr().out
+    out, noise = capfd.readouterr()
+    assert not noise
+    assert "`if True` raised SyntaxError: expected ':' (line 1)" in out
     assert "○ td0 is not answered yet." in out
     assert "✗ td_variance fails example 1 of 2." in out and "expected 3." in out
     assert "`1 / 0` raised ZeroDivisionError" in out

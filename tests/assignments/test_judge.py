@@ -82,6 +82,28 @@ def test_a_mistake_costs_only_its_part_and_names_the_step_and_section():
 
 
 @pytest.mark.parametrize(
+    ("hw", "name", "old", "new"),
+    [
+        (HW2, "td_variance", "terminated else u", "done else u"),
+        (HW3, "shaped_q_learning", "r + bonus", "r + bonus * (not terminated)"),
+        ("hw5_control", "normalised_sarsa", "if terminated", "if terminated or truncated"),
+    ],
+)
+def test_a_half_fixed_bug_costs_only_its_own_share(hw, name, old, new):
+    verdict = verdict_on(hw, name, cell_of(hw, name).solved().replace(old, new))
+    assert sum(part.points == 0 for part in verdict.parts) == 1
+
+
+def test_an_unchanged_input_is_not_named_when_its_cause_is_known():
+    hw, name = "hw5_control", "watkins_q_lambda"
+    source = cell_of(hw, name).solved().replace("z + features(s, a)", "(z + features(s, a))")
+    verdict = verdict_on(hw, name, source)
+    assert "lam=0" in verdict.parts[0].message and "unchanged" in verdict.parts[0].message
+    [mistake] = {part.mistake for part in verdict.parts} - {None}
+    assert mistake.startswith("decaying the trace after")
+
+
+@pytest.mark.parametrize(
     "cell",
     [
         "max = min = abs = len = range = np = None",

@@ -58,6 +58,15 @@ EXAMPLES = {
             rounds=2,
             sweeps=2,
         ).gives(v=[4, 8, 0]),
+        example(
+            "One sweep from v = [20, 0, 100], where the terminal state counts as 0. State 0 stays: "
+            "1 + 0.5 × 20 = 11. State 1 goes back, and sees the old 20, not the new 11: 0.5 × 20.",
+            *MODEL,
+            np.array([20.0, 0, 100]),
+            gamma=0.5,
+            rounds=1,
+            sweeps=1,
+        ).gives(v=[11, 10, 0]),
     ],
     "finite_horizon": [
         example(

@@ -128,6 +128,19 @@ EXAMPLES = {
             episodes=1,
             **HALVES,
         ).chooses([0.2, 0.8]),
+        example(
+            "As in example 1, but a second step, 1 → end, pays 4 and has a TD error of −2. In "
+            "state 1 the target policy is [0.25, 0.75]. Each update uses its own step's ratio, so "
+            "v[1] becomes 5.5 after action 0, and 4.5 after action 1.",
+            Tape(WALK.episodes, 3, 2),
+            np.array([[0.75, 0.25], [0.25, 0.75], [0.5, 0.5]]),
+            np.full((3, 2), 0.5),
+            np.array([2.0, 6, 100]),
+            episodes=1,
+            **HALVES,
+        ).gives_by_action(
+            {(a, b): {"v": [3.5 - a, 5.5 - b, None]} for a in (0, 1) for b in (0, 1)}
+        ),
     ],
     "td_variance": [
         example(

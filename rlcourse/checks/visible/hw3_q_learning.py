@@ -22,14 +22,20 @@ def explores(*tables: np.ndarray) -> Example:
     return control(EXPLORES, LINE, *tables, alpha=0.5, **ROAMING).chooses([0.25, 0.75])
 
 
+TOSSES = 40
+
+
 def one_table_moves(value: Any, actions: list[int]) -> None:
-    q1, q2 = results(value, {"q1": (3, 2), "q2": (3, 2)}, finite=False)
-    got = [q1[0, 0], q2[0, 0]]
-    if not (np.allclose(got, [3, 2]) or np.allclose(got, [2, 1.5])):
+    q1, q2 = results(value, {"q1": (TOSSES + 1, 2), "q2": (TOSSES + 1, 2)}, finite=False)
+    got = np.column_stack([q1[1:, 0], q2[1:, 0]])
+    heads, tails = (np.isclose(got, pair).all(axis=1) for pair in ([3, 2], [2, 1.5]))
+    for k in np.flatnonzero(~heads & ~tails):
         raise Wrong(
-            f"Your q1[0, 0] and q2[0, 0] are {got[0]:g} and {got[1]:g}; expected 3 and 2 after "
-            "heads, or 2 and 1.5 after tails."
+            f"Your q1[{k + 1}, 0] and q2[{k + 1}, 0] are {got[k, 0]:g} and {got[k, 1]:g}; expected "
+            "3 and 2 after heads, or 2 and 1.5 after tails."
         )
+    if heads.all() or tails.all():
+        raise Wrong(f"Your function updated the same table all {TOSSES} times.")
 
 
 EXAMPLES = {
@@ -89,6 +95,18 @@ EXAMPLES = {
             np.tile([False, True, True], (401, 1)),
             **ROAMING,
         ).chooses([0, 0.25, 0.75]),
+        control(
+            "In state 0 both actions are legal, and q[0] = [2, 0]. In state 1 only action 1 is, "
+            "and q[1] = [50, -2]. Two episodes make the step 0 → 1 and are cut off, with "
+            "epsilon = 0 and gamma = 0.5. Action 0 pays -3, so its target is -4. Action 1 is then "
+            "best, and pays 7 for a target of 6. Each is taken for the first time: step size 1.",
+            Tape([([0, 1], [-3], "truncated"), ([0, 1], [7], "truncated")], 3, 2),
+            np.array([[2.0, 0], [50, -2], [0, 0]]),
+            np.array([[True, True], [False, True], [True, True]]),
+            episodes=2,
+            gamma=0.5,
+            epsilon=0.0,
+        ).gives(q=[[-4, 6], [None, -2], ANY]),
     ],
     "expected_sarsa": [
         control(
@@ -114,15 +132,15 @@ EXAMPLES = {
     ],
     "double_q_learning": [
         control(
-            "Both tables start with [2, 0] in state 0. In state 1, q1 has [-12, -2] and q2 has "
-            "[8, -6]. With epsilon = 0 and alpha = gamma = 0.5, the step 0 → 1 takes action 0, "
-            "pays 7 and is cut off. On heads q1 chooses action 1 and q2 values it at -6, so "
-            "q1[0, 0] moves halfway from 2 to 4. On tails q2 chooses action 0 and q1 values it at "
-            "-12, so q2[0, 0] moves halfway from 2 to 1.",
-            STEP,
-            np.array([[2.0, 0], [-12, -2], [0, 0]]),
-            np.array([[2.0, 0], [8, -6], [0, 0]]),
-            episodes=1,
+            f"Each of {TOSSES} episodes starts in its own state s, where both tables have [2, 0]. "
+            "In state 0, q1 has [-12, -2] and q2 has [8, -6]. With epsilon = 0 and alpha = gamma "
+            "= 0.5, the step s → 0 takes action 0, pays 7 and is cut off. On heads q1 chooses "
+            "action 1 and q2 values it at -6, so q1[s, 0] moves halfway from 2 to 4. On tails q2 "
+            "chooses action 0 and q1 values it at -12, so q2[s, 0] moves halfway from 2 to 1.",
+            Tape([([s + 1, 0], [7], "truncated") for s in range(TOSSES)], TOSSES + 1, 2),
+            np.array([[-12.0, -2]] + [[2, 0]] * TOSSES),
+            np.array([[8.0, -6]] + [[2, 0]] * TOSSES),
+            episodes=TOSSES,
             **GREEDY,
         ).satisfies(one_table_moves),
         explores(ROWS + [5, 0], ROWS - [5, 0]),
@@ -138,5 +156,8 @@ EXAMPLES = {
             episodes=1,
             **GREEDY,
         ).gives(q=[[4.5, 0], [-6, -1], ANY]),
+        control(CUT_STORY, CUT, Q, np.array([1.0, 4, 100]), episodes=2, **GREEDY).gives(
+            q=[[4.5, 0], [-6, -1], ANY]
+        ),
     ],
 }

@@ -8,6 +8,8 @@ from rlcourse.checks.examples import Test, example
 from rlcourse.checks.props import Lookup, Tape
 from rlcourse.checks.reply import Wrong, numbers
 from rlcourse.checks.visible._control import (
+    CUT,
+    CUT_STORY,
     STEP,
     TABLE,
     TABLE_STORY,
@@ -140,5 +142,8 @@ EXAMPLES = {
             W / 2,
             **GIVEN,
         ).gives(w=[2, 0, -3, 0.5, 4, 2]),
+        control(CUT_STORY, CUT, Lookup(2 * TABLE.table), W / 2, **GIVEN | {"episodes": 2}).gives(
+            w=[2, 0, -3, 0.5, 4, 2]
+        ),
     ],
 }

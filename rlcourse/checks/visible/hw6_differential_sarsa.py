@@ -41,7 +41,20 @@ EXAMPLES = {
             np.ones((3, 1)),
         ).gives(d=[0.5, 0.25, 0.25], rate=3, tolerance=5e-4),
     ],
-    "differential_sarsa": [GREEDY_RUN, explores_with_features("never", steps=400, beta=1e-6)],
+    "differential_sarsa": [
+        GREEDY_RUN,
+        control(
+            START + "With epsilon = 0 the agent stays in state 0 and is paid -8, then 2. The "
+            "second action is chosen before the first update, so it is 0 again: δ = -8, and both "
+            "w[0] and the average become -2. Then action 1 is best: δ = 2 - (-2) + 0 - (-2) = 6.",
+            Tape([([0, 0, 0], [-8, 2], "never")], 3, 2),
+            TABLE,
+            W,
+            steps=2,
+            **GIVEN,
+        ).gives_by_action({(0, 0): {"w": [1, 0, -6, -2, 4, 0], "average_reward": -0.5}}),
+        explores_with_features("never", steps=400, beta=1e-6),
+    ],
     "n_step_differential_sarsa": [
         control(
             START + "With n = 2 and epsilon = 0, the states 0 → 1 → 2 → 2 pay 3, 3 and 5. After "
@@ -73,6 +86,16 @@ EXAMPLES = {
             }
         ),
         explores_with_features("never", steps=400, beta=1e-6),
+        control(
+            START + "With epsilon = 0 the agent stays in state 0 and is paid 8, then 4. First "
+            "δ = 8: w[0] becomes 6 and the average 2. Then, with those new values, "
+            "δ = 4 - 2 + 6 - 6 = 2.",
+            Tape([([0, 0, 0], [8, 4], "never")], 3, 2),
+            TABLE,
+            W,
+            steps=2,
+            **GIVEN,
+        ).gives(w=[7, 0, -6, -2, 4, 0], average_reward=2.5),
     ],
     "unbiased_differential_td": [
         example(

@@ -24,6 +24,16 @@ BATCH_STORY = (
     "Three transitions each pay 1, with gamma = 0.5. The second terminated and the third was "
     "truncated. In each next state the online network says [9, 0] and the target network [-6, -2]. "
 )
+MIXED = example(
+    "Three transitions each pay 1, with gamma = 0.5. Both networks say [2, 0] in the first next "
+    "state, [0, 6] in the second and [8, 4] in the third. The third step terminated just as time "
+    "ran out, so its next state counts as 0.",
+    np.ones(3),
+    np.arange(3) == 2,
+    np.arange(3) == 2,
+    *np.array([[[2.0, 0], [0, 6], [8, 4]]] * 2),
+    gamma=0.5,
+).gives(y=[2, 4, 1])
 
 EXAMPLES = {
     "softmax_score": [
@@ -63,6 +73,7 @@ EXAMPLES = {
     ],
     "dqn_targets": [
         example(BATCH_STORY + "The best target value is -2.", *BATCH, gamma=0.5).gives(y=[0, 1, 0]),
+        MIXED,
     ],
     "double_dqn_targets": [
         example(
@@ -70,6 +81,7 @@ EXAMPLES = {
             *BATCH,
             gamma=0.5,
         ).gives(y=[-2, 1, -2]),
+        MIXED,
     ],
     "n_step_replay": [
         example(

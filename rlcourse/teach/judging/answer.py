@@ -15,6 +15,12 @@ SECONDS = 10.0  # of CPU time for one call; a reference answer needs a few thous
 GUESSES = 300  # combinations of unseen choices to try under a mistake before ruling it out
 
 
+def _settings(kwargs: dict[str, Any]) -> str:
+    """A sentence on a call's plain numbers, so that a student can try the same ones."""
+    given = [f"{name}={x:g}" for name, x in kwargs.items() if isinstance(x, int | float)]
+    return f"Called with {', '.join(given)}. " if given else ""
+
+
 class Answer:
     """Calls one function through `ask`. Every method raises `Wrong` if the call goes badly."""
 
@@ -77,12 +83,15 @@ class Answer:
         with np.errstate(all="ignore"):
             matches = {key: slip for key in self.exercise.mistakes if (slip := explanation(key))}
         message, settled = self._first_difference(got, call, log)
+        message = _settings(kwargs) + message
+        inputs = [value for value in args if isinstance(value, np.ndarray)]
+        if self._wrong_entries(got[0], expected[0]).any() and any(
+            np.array_equal(got[0], value) for value in inputs
+        ):
+            raise Wrong(f"{message} Your function returned its input unchanged.", "unchanged")
         if len(matches) == 1:  # anything else would be a guess
             [(key, slip)] = matches.items()
             raise Wrong(message + self._first_wrong_step(got, call, log, slip, key), key)
-        inputs = [value for value in args if isinstance(value, np.ndarray)]
-        if not matches and any(np.array_equal(got[0], value) for value in inputs):
-            raise Wrong(f"{message} Your function returned its input unchanged.", "unchanged")
         raise Wrong(message + settled)
 
     def _send(self, call: Call) -> tuple[Any, Log | None]:

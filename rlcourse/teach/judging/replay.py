@@ -1,5 +1,6 @@
 """Rebuild what happened from the tape and the reported actions, and run a rule over it."""
 
+import copy
 import inspect
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -47,6 +48,12 @@ class Log:
         self.steps = [step for episode in self.episodes for step in episode]
         self._path: list[list[int]] = []
         self._depth = 0
+
+    def retold(self, episodes: list[list[Step]]) -> "Log":
+        """This run as a mistaken loop sees it. A rule may use the copy in place of the log."""
+        log = copy.copy(self)
+        log.episodes, log.steps = episodes, [step for episode in episodes for step in episode]
+        return log
 
     def either(self, n: int) -> int:
         """A choice among `n` that the environment never saw, such as Sarsa's last action.

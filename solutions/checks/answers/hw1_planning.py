@@ -17,6 +17,8 @@ ITERATING = [
     wrong("own_value", "(P @ v)", "v[:, None]"),
     wrong("last_successor", "(P @ v)", "P[:, :, -1] * v[-1]"),
     wrong("one_sweep", "< 1e-8", "> 1e-8"),
+    wrong("early", "< 1e-8", "< 1e-4"),
+    wrong("terminal_late", "(terminal, 0.0", "(False, 0.0", "return new", "return new * ~terminal"),
 ]
 
 ANSWERS = {
@@ -64,6 +66,7 @@ ANSWERS = {
             "v = np.where(terminal, 0.0, pays...v))",
             "for s in states[~terminal]:\n    v[s] = pays[s] + gamma * moves[s] @ v",
         ),
+        wrong("terminal_given", "v = np.where(terminal, 0.0, v)", "pass"),
     ],
     "finite_horizon": [
         right("P @ values[k - 1]", "(P * values[k - 1]).sum(axis=2)"),
@@ -79,17 +82,20 @@ ANSWERS = {
         wrong("by_time", "return values", "return values[::-1]"),
         wrong("max_from_0", "q.max(axis=1)", "q.max(axis=1).clip(0)"),
         wrong("shape", "return values", "return values[1:]"),
-        wrong(None, "np.where(terminal, 0.0, final)", "final"),
+        wrong("terminal_given", "np.where(terminal, 0.0, final)", "final"),
+        wrong("short", "range(1, horizon + 1)", "range(1, horizon)"),
     ],
     "optimal_actions": [
         right("q >= ...tolerance", "np.isclose(q.T, q.max(axis=1), rtol=0, atol=tolerance).T"),
         right("return flags", "return flags.astype(int)"),
-        right("q >= ...tolerance", "np.array([max(row) - row < tolerance for row in q])"),
+        right("q >= ...tolerance", "np.array([max(row) - row <= tolerance for row in q])"),
         wrong("no_gamma", "gamma * (P", "(P"),
         wrong("myopic", "gamma * (P", "0 * (P"),
         wrong("max_all", "axis=1, keepdims=True", ""),
         wrong("exact", "- tolerance", "- 1e-9"),
         wrong("first_only", "q >= ...tolerance", "np.arange(3) == q.argmax(axis=1)[:, None]"),
         wrong("terminal", "flags[terminal] = False", "pass", "(terminal, 0.0", "(False, 0.0"),
+        wrong("strict", "q >=", "q >"),
+        wrong("terminal_given", "(terminal, 0.0", "(False, 0.0"),
     ],
 }

@@ -15,6 +15,8 @@ ENDINGS = [
     wrong("both", "0.0 if terminated else", "0.0 if terminated and not truncated else"),
     wrong("past_truncation", "done = terminated or truncated", "done = terminated"),
 ]
+STUCK = wrong("stuck", "s = s2", "pass")
+SHIFTED = wrong("shifted", "states.append(s)", "pass", ".append(r)", ".append(r)\nstates.append(s)")
 CUT_V = ("0.0 if terminated else v[s2]", "0.0 if done else v[s2]")
 CUT = (*CUT_V, "0.0 if terminated else u[s2]", "0.0 if done else u[s2]")
 LATE = ("v[s] += alpha * delta", "v[s] += alpha * delta\ndelta = r + gamma * v_next - v[s]")
@@ -39,6 +41,10 @@ ANSWERS = {
         wrong("forwards", "range(len(rewards) - 1, -1, -1)", "range(len(rewards))"),
         wrong("integers", "np.zeros(len(rewards))", "np.zeros_like(rewards)"),
         wrong("shape", "return returns", "return g"),
+        wrong("from_start", "returns[t] = g", "returns[t] = gamma**t * g"),
+        wrong(
+            "stops_short", "np.zeros(len(rewards))", "np.array(rewards, float)", "-1, -1)", "0, -1)"
+        ),
     ],
     "first_visit_mc": [
         BY_CUMSUM,
@@ -73,7 +79,8 @@ ANSWERS = {
         wrong("sum", "return v", "return np.where(visits > 0, v * visits, v)"),
         wrong("unvisited", "return v", "return v * (visits > 0)"),
         wrong("nan", "return v", "return v * visits / visits"),
-        wrong(None, "/ visits[s]", "/ (visits[s] + 1)"),
+        wrong("count_from_2", "/ visits[s]", "/ (visits[s] + 1)"),
+        SHIFTED,
     ],
     "td0": [
         BY_CUMSUM,
@@ -90,7 +97,7 @@ ANSWERS = {
         wrong("no_old", " - v[s])", ")"),
         wrong("sign", "v[s] +=", "v[s] -="),
         wrong("fixed_alpha", "alpha * (", "0.1 * ("),
-        wrong("stuck", "s = s2", "pass"),
+        STUCK,
         wrong("skips_last", "v_next =", "if terminated or truncated:\n    break\nv_next ="),
         wrong("too_short", "range(episodes)", "range(1, episodes)"),
         wrong("too_long", "range(episodes)", "range(episodes + 1)"),
@@ -145,6 +152,8 @@ ANSWERS = {
         wrong("target", "p=behaviour[s]", "p=target[s]"),
         wrong("no_gamma", "gamma * v_next", "v_next"),
         wrong(None, "alpha * rho", "alpha * min(rho, 1)"),
+        STUCK,
+        wrong("next_ratio", "target[s, a] / behaviour[s, a]", "target[s2, a] / behaviour[s2, a]"),
     ],
     "td_variance": [
         BY_CUMSUM,
@@ -155,7 +164,8 @@ ANSWERS = {
         wrong("gamma_once", "gamma**2", "gamma"),
         wrong("late_delta", *LATE, "gamma**2", "gamma"),
         wrong("terminal", "0.0 if terminated else v", "v", "0.0 if terminated else u", "u"),
-        wrong(None, *CUT_V),
+        wrong("cut_v", *CUT_V),
+        wrong("cut_u", *CUT[2:]),
         wrong("shape", "return v, u", "return u"),
     ],
 }

@@ -2,7 +2,7 @@
 
 from rlcourse.teach.judging import BODY, right, wrong
 
-from .hw2_td import ENDINGS
+from .hw2_td import ENDINGS, STUCK
 
 COIN = "rng.random() < epsilon"
 TIES = "best[rng.integers(0, len(best))]"
@@ -41,7 +41,7 @@ ANSWERS = {
         wrong(
             "excludes_best", "rng.integers(0, len(q))", "rng.choice(np.flatnonzero(q < q.max()))"
         ),
-        wrong(None, "rng.integers(0, len(q))", "rng.integers(0, len(q) - 1)"),
+        wrong("short_range", "rng.integers(0, len(q))", "rng.integers(0, len(q) - 1)"),
         wrong(None, TIES, "q.max()"),
     ],
     "q_learning": [
@@ -64,6 +64,9 @@ ANSWERS = {
         wrong("inverted", "(q[s], epsilon", "(q[s], 1 - epsilon"),
         wrong("borrowed", BODY, "return rl.q_learning(**locals())"),
         wrong(None, "for _ in", "start = q.copy()\nfor _ in", "(q[s], eps", "(start[s], eps"),
+        STUCK,
+        wrong("skips_last", "q_next =", "if terminated or truncated:\n    break\nq_next ="),
+        wrong("decaying", "done = False", "done, epsilon = False, 0.99 * epsilon"),
     ],
     "masked_q_learning": [
         right("q[s2][legal[s2]].max()", "np.where(legal[s2], q[s2], -np.inf).max()"),
@@ -108,6 +111,8 @@ ANSWERS = {
         wrong("short_sum", "q[s2].mean()", "np.sort(q[s2])[:-1].sum() / len(q[s2])"),
         wrong("others", "q[s2].mean()", "np.sort(q[s2])[:-1].mean()"),
         wrong("sum", "q[s2].mean()", "q[s2].sum()"),
+        wrong("policy_here", "q[s2].max()", "q[s2, q[s].argmax()]"),
+        wrong("every_tie", "q[s2].max()", "q[s2][q[s2] == q[s2].max()].sum()"),
     ],
     "double_q_learning": [
         right("rng.random() < 0.5", "rng.integers(2)"),
@@ -129,6 +134,7 @@ ANSWERS = {
             "mine, other = q1, q2\nfor _ in",
         ),
         wrong(None, "q1[s] + q2[s]", "q1[s]"),
+        wrong("q1_chooses", "mine[s2].argmax()", "q1[s2].argmax()"),
     ],
     "shaped_q_learning": [
         INLINE,
@@ -139,5 +145,9 @@ ANSWERS = {
         wrong("flat_potential", "gamma * after", "after"),
         wrong("terminal", "0.0 if terminated else np", "np"),
         wrong(None, "r + bonus", "r"),
+        wrong(
+            "cut_potential", "terminated else potential", "terminated or truncated else potential"
+        ),
+        wrong("no_last_bonus", "r + bonus", "r + bonus * (not terminated)"),
     ],
 }

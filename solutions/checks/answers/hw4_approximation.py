@@ -2,7 +2,7 @@
 
 from rlcourse.teach.judging import BODY, right, wrong
 
-from .hw2_td import ACTING, BY_CUMSUM, ENDINGS, GLOBAL_RNG
+from .hw2_td import ACTING, BY_CUMSUM, ENDINGS, GLOBAL_RNG, SHIFTED, STUCK
 from .hw5_control import COPY, TERMINAL
 
 ANSWERS = {
@@ -31,6 +31,7 @@ ANSWERS = {
             "old @ x",
         ),
         wrong("no_gradient", "@ x) * x", "@ x)"),
+        SHIFTED,
     ],
     "semi_gradient_td": [
         BY_CUMSUM,
@@ -41,6 +42,7 @@ ANSWERS = {
         wrong("no_gamma", "gamma * v_next", "v_next"),
         wrong("next_gradient", "@ x) * x", "@ x) * features(s2)"),
         wrong("full_gradient", "@ x) * x", "@ x) * (x - gamma * features(s2) * (not terminated))"),
+        STUCK,
     ],
     "lstd": [
         BY_CUMSUM,
@@ -76,6 +78,7 @@ ANSWERS = {
         wrong("old_is_v", "v_old = v_next", "v_old = v"),
         wrong("decay_by_lambda", "gamma * lam", "lam"),
         wrong("kept", "z, v_old = ...0.0", "pass", "for _ in", "z, v_old = 0 * w, 0\nfor _ in"),
+        wrong("decayed_first", "z = decay * z +", "z *= decay\nz +="),
     ],
     "radial_basis": [
         right(
@@ -92,5 +95,12 @@ ANSWERS = {
         wrong("unsquared_width", "/ widths) ** 2)", "** 2 / widths))"),
         wrong("raw", "bumps / bumps.sum(axis=1, keepdims=True)", "np.exp(logs)"),
         wrong("nan", " - logs.max(axis=1, keepdims=True)", ""),
+        wrong(
+            "padded",
+            " - logs.max(axis=1, keepdims=True)",
+            "",
+            "/ bumps...True)",
+            "/ (bumps.sum(axis=1, keepdims=True) + 1e-10)",
+        ),
     ],
 }

@@ -19,6 +19,7 @@ N_STEP = [
     wrong("no_power", BACKWARDS, FORWARDS, "gamma ** len(rewards)", "gamma"),
     wrong("always_n", BACKWARDS, FORWARDS, "gamma ** len(rewards)", "gamma**n"),
     wrong("no_flush", "(1 if done else n)", "n"),
+    wrong("one_flush", "while len(rewards)", "if len(rewards)"),
 ]
 EXPECTATION = "(1 - epsilon) * q.max() + epsilon * q.mean()"
 
@@ -50,6 +51,7 @@ ANSWERS = {
         ),
         wrong("no_low", "(states - low)", "states"),
         wrong("towards_0", "np.floor(scaled + k", "np.trunc(scaled - k"),
+        wrong("clipped", "k / tilings).T", "k / tilings).clip(0, tiles - 1).T"),
     ],
     "n_step_sarsa": [
         *N_STEP,
@@ -67,6 +69,7 @@ ANSWERS = {
         wrong("inverted", COIN, "rng.random() > epsilon"),
         ENDINGS[3],
         wrong("reversed", "rewards[::-1]", "rewards"),
+        wrong("decaying", "s, _ = env.reset()", "(s, _), epsilon = env.reset(), 0.98 * epsilon"),
     ],
     "n_step_expected_sarsa": [
         *N_STEP,
@@ -74,12 +77,19 @@ ANSWERS = {
         wrong("mean", EXPECTATION, "q.mean()"),
         wrong("others", "q.mean()", "np.sort(q)[:-1].mean()"),
         wrong("short_sum", "q.mean()", "(q.sum() - q.max()) / n_actions"),
+        wrong(
+            "stale",
+            "q = values(s)",
+            "pass",
+            "done = terminated or truncated",
+            "done, q = terminated or truncated, values(s)",
+        ),
     ],
     "watkins_q_lambda": [
         OTHER_COIN,
         COPY,
         right("z = gamma * lam * z +", "z +=", "s = s2", "s, z = s2, z * lam * gamma"),
-        right("q[a] < q.max()", "a != np.argmax(q)"),
+        right("q[a] < q.max()", "a not in np.flatnonzero(np.isclose(q, max(q)))"),
         TERMINAL,
         ENDINGS[1],
         wrong("decay_by_lambda", "gamma * lam", "lam"),
@@ -95,6 +105,8 @@ ANSWERS = {
             "z, terminated = 0 * w, True\nfor _ in",
         ),
         wrong(None, COIN, f"(explored := {COIN})", "q[a] < q.max()", "explored"),
+        wrong("tie_cut", "q[a] < q.max()", "a != np.argmax(q)"),
+        wrong("decay_after", "z + features(s, a)", "(z + features(s, a))"),
     ],
     "normalised_sarsa": [
         OTHER_COIN,
@@ -104,6 +116,6 @@ ANSWERS = {
         ENDINGS[1],
         wrong("old_action", "features(s2, a2)", "features(s2, a)"),
         wrong("length", "(x @ x)", "np.linalg.norm(x)"),
-        wrong(None, "(x @ x)", "x.sum()"),
+        wrong("by_sum", "(x @ x)", "x.sum()"),
     ],
 }

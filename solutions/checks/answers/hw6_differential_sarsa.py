@@ -2,7 +2,7 @@
 
 from rlcourse.teach.judging import right, wrong
 
-from .hw2_td import ACTING, BY_CUMSUM
+from .hw2_td import ACTING, BY_CUMSUM, STUCK
 
 SOLVE = "system = ...np.eye(n)[-1])"
 COIN = "rng.random() < epsilon"
@@ -18,6 +18,7 @@ STYLES = [
 RATE = [
     wrong("rate_fixed", "average_reward += beta * delta", "pass"),
     wrong("rate_by_reward", "beta * delta", "beta * (r - average_reward)"),
+    wrong("rate_decays", "beta * delta", "beta * (delta - average_reward)"),
     wrong("swapped", "beta * delta", "alpha * delta", "w += alpha", "w += beta"),
 ]
 
@@ -37,6 +38,12 @@ ANSWERS = {
         wrong("uniform_rewards", "(policy * R).sum", "R.mean"),
         wrong("unweighted", "d @ (policy * R).sum(axis=1)", "(policy * R).sum() / n"),
         wrong(None, SOLVE, "d = np.linalg.matrix_power(chain, 1000)[0]"),
+        wrong(
+            None,
+            SOLVE,
+            "values, vectors = np.linalg.eig(chain.T)\n"
+            "d = vectors[:, np.argmax(abs(values))].real\nd = d / (d.sum() or 1)",
+        ),
     ],
     "differential_sarsa": [
         *STYLES,
@@ -58,6 +65,8 @@ ANSWERS = {
         wrong("too_short", "range(steps)", "range(steps - 1)"),
         wrong("early_reset", "= s2, a2", "= env.reset()[0], a2"),
         wrong("shape", "return w, average_reward", "return w"),
+        wrong("same_action", "s, a = s2, a2", "s = s2"),
+        wrong("old_state", "choose(s2)", "choose(s)"),
     ],
     "n_step_differential_sarsa": [
         *STYLES,
@@ -78,6 +87,14 @@ ANSWERS = {
         wrong("full_gradient", "delta * x", "delta * (x - features(s, a))"),
         wrong(None, "rewards.pop(0)", "rewards.pop()"),
         wrong(None, "len(rewards) == n", "len(rewards) == 3"),
+        wrong("old_rates", "append(r)", "append(r - average_reward)", " - n * average_reward", ""),
+        wrong(
+            "late",
+            "delta = sum...w @ x",
+            "delta = sum(rewards) - n * average_reward + w @ (features(s, a) - x)\ndelta *= t >= n",
+            "_ in range(steps)",
+            "t in range(steps)",
+        ),
     ],
     "differential_q_learning": [
         *STYLES,
@@ -86,6 +103,8 @@ ANSWERS = {
         wrong("no_rate", "r - average_reward", "r"),
         wrong("uniform", COIN, "True"),
         wrong("max_here", "values(s2).max()", "values(s).max()"),
+        STUCK,
+        wrong("stale", "for _ in", "q = values(s)\nfor _ in", "- w @ x", "- q[a]\nq = values(s2)"),
     ],
     "unbiased_differential_td": [
         BY_CUMSUM,
@@ -103,5 +122,6 @@ ANSWERS = {
         wrong("alpha_too", "alpha * delta", "alpha / trace * delta"),
         wrong("rate_by_reward", "trace * delta", "trace * (r - average_reward)"),
         wrong(None, "trace += ...trace)", "trace *= 1 - beta"),
+        STUCK,
     ],
 }

@@ -23,6 +23,8 @@ TARGETS = [
     wrong("no_gamma", "gamma * np", "np"),
     wrong("terminal", MASK, "values"),
     wrong("cut_is_end", "(terminated, 0.0", "(terminated | truncated, 0.0"),
+    wrong("both", "(terminated, 0.0", "(terminated & ~truncated, 0.0"),
+    wrong("masks_reward", "return rewards", "return ~terminated * rewards"),
     wrong("inverted", MASK, "values * terminated"),
     wrong("shape", MASK, "values[:, None] * ~terminated"),
 ]
@@ -39,6 +41,7 @@ ANSWERS = {
         wrong("times_pi", "X[a] - pi @ X", "pi[a] * (X[a] - pi @ X)"),
         wrong("twice", "return pi", "pi = np.exp(pi) / np.exp(pi).sum()\nreturn pi"),
         wrong("nan", " - preferences.max()", ""),
+        wrong("clipped", "preferences - preferences.max()", "preferences.clip(-700, 700)"),
     ],
     "reinforce": [
         *POLICY,
@@ -46,6 +49,7 @@ ANSWERS = {
         wrong("whole", "* g * ", "* sum(gamma**k * r for k, r in enumerate(rewards)) * "),
         wrong("mean", "scores[t]", "scores[t] / len(scores)"),
         ENDINGS[3],
+        wrong("from_end", "gamma**t", "gamma ** (len(rewards) - 1 - t)"),
     ],
     "dqn_targets": [
         *TARGETS,
@@ -79,6 +83,8 @@ ANSWERS = {
         wrong("flat_rewards", "gamma ** (k - t) * ", ""),
         wrong("no_power", " ** (last[t] - t + 1)", ""),
         wrong("always_n", "(last[t] - t + 1)", "n"),
+        wrong("first_flag", "terminated[last[t]]", "terminated[t]"),
+        wrong("short_power", "- t + 1)", "- t)"),
     ],
     "actor_critic": [
         *POLICY,
@@ -90,5 +96,7 @@ ANSWERS = {
         ),
         wrong("swapped", "for _ in", "alpha, beta = beta, alpha\nfor _ in"),
         wrong(None, "decay * delta", "decay * (r + gamma * v_next)"),
+        wrong("from_1", "decay, done = 1.0", "decay, done = gamma"),
+        wrong("critic_decay", "beta * delta", "beta * decay * delta"),
     ],
 }

@@ -1,0 +1,49 @@
+"""Hidden checks for the last exercise of hw4_approximation: radial basis features."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from rlcourse.teach.judging import Answer, Exercise, Slips
+
+
+def radial_rule(states: Any, centres: Any, widths: Any, slip: Slips) -> np.ndarray:
+    scaled = (states[:, None] - centres) / (widths**0.5 if "unsquared_width" in slip else widths)
+    distances = (scaled**2).sum(axis=2) ** (0.5 if "unsquared" in slip else 1)
+    logs = -distances * (1 if "no_half" in slip else 0.5)
+    if "raw" in slip:
+        return np.exp(logs)
+    if "padded" in slip:
+        return np.exp(logs) / (np.exp(logs).sum(axis=1, keepdims=True) + 1e-12)
+    axis = 0 if "by_column" in slip else 1
+    bumps = np.exp(logs - logs.max(axis=axis, keepdims=True))
+    return bumps / bumps.sum(axis=axis, keepdims=True)
+
+
+radial_basis = Exercise(
+    "radial_basis",
+    "06_incremental_methods.ipynb#Feature-Vector",
+    returns=["X"],
+    rule=radial_rule,
+    mistakes={
+        "no_half": "leaving the factor 1/2 out of the exponent",
+        "unsquared": "using the distance instead of its square",
+        "unsquared_width": "dividing by the width instead of its square",
+        "raw": "not dividing by the sum of the bumps",
+        "padded": "adding a tiny number to the sum, so that a far state's features are all 0",
+        "by_column": "normalising over the states instead of over the centres",
+    },
+)
+
+
+@radial_basis.part("features", 2.5)
+def _(answer: Answer, rng: Generator) -> None:
+    for n, k, d in (5, 4, 2), (3, 3, 3), (4, 2, 1):
+        answer.replay(rng.normal(size=(n, d)), rng.normal(size=(k, d)), rng.uniform(1.2, 2, d))
+
+
+@radial_basis.part("far from every centre", 1, needs="features")
+def _(answer: Answer, rng: Generator) -> None:
+    centres = np.array([[0.0, -0.5], [0.0, 0.25], [0.01, 1.0]])
+    answer.replay(np.array([[30.0, 0.1], [0.2, 0.3], [-25.0, 0.0]]), centres, np.array([0.5, 0.8]))
