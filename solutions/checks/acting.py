@@ -1,6 +1,7 @@
 """Checks on how a control loop chooses its actions, which a replay cannot see."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -27,12 +28,14 @@ EXPLORING = {
     "excludes_best": "exploring only among the actions that are not greedy",
     "fixed_epsilon": "using a fixed exploration rate instead of epsilon",
     "short_range": "never exploring the last action",
+    "normal_coin": "tossing the coin with a normal draw instead of a uniform one",
 }
 # What only a whole loop can get wrong. `exploring_part` adds these to its exercise.
 CARRYING = {
     "same_action": "choosing an action once and then keeping it",
     "old_state": "choosing each action from the previous state's values",
     "decaying": "lowering epsilon from one episode to the next",
+    "first_action": "not choosing the first action ε-greedily",
 }
 MASKING = {
     "explores_illegal": "exploring among illegal actions too",
@@ -75,6 +78,7 @@ def rivals(best: np.ndarray, allowed: np.ndarray, epsilons: list[float]) -> dict
         "excludes_best": shares(best, allowed & ~best, epsilons),
         "fixed_epsilon": shares(best, allowed, [0.1] * len(epsilons)),
         "short_range": shares(best, allowed & (allowed.cumsum() < allowed.sum()), epsilons),
+        "normal_coin": shares(best, allowed, [(1 + math.erf(e / 2**0.5)) / 2 for e in epsilons]),
     }
 
 
@@ -92,11 +96,13 @@ def exploring_part(
     end: str = "terminated",
     tabular: bool = True,
     masked: bool = False,
+    misread: Mapping[str, Callable[[np.ndarray], np.ndarray]] = {},
 ) -> None:
     """Add a part that requires ε-greedy actions on the latest values.
 
     `play(answer, env, q, settings)` runs the answer on all of `env` from the action values `q`,
     with `settings` holding alpha, epsilon and rng. If `masked`, the last action is illegal.
+    `misread` gives, for a mistake's key, the values that it acts on in place of `q`.
     """
     row = np.array([-2.0, -1.0, -3.0] + [4.0] * masked)
     actions = np.arange(len(row))
@@ -110,14 +116,19 @@ def exploring_part(
         q = np.vstack([np.tile(row, (cycle, 1)), 0 * row])
         return [step.a for step in play(answer, env, q, settings).steps]
 
+    def walk(answer: Answer, wanted: list[int], **settings: Any) -> tuple[np.ndarray, list[int]]:
+        """The values of a row of states whose best actions are `wanted`, and the actions taken."""
+        q = np.array([[*np.roll(row[:3], a - 1), *row[3:]] for a in wanted] + [0 * row])
+        env = Tape([(list(range(len(q))), [0.0] * len(wanted), end)], len(q), len(row))
+        return q, [step.a for step in play(answer, env, q, {"alpha": 1e-6, **settings}).steps]
+
     def greedy_walk(answer: Answer) -> Wrong | None:
         """What goes wrong, if anything, on a walk through states with different best actions."""
         wanted = [1, 0, 2, 1, 2, 0] * 3
-        q = np.array([[*np.roll(row[:3], a - 1), *row[3:]] for a in wanted] + [0 * row])
-        env = Tape([(list(range(len(q))), [0.0] * len(wanted), end)], len(q), len(row))
-        log = play(answer, env, q, {"alpha": 1e-6, "epsilon": 0.0, "rng": Rng()})
-        taken = [step.a for step in log.steps]
+        q, taken = walk(answer, wanted, epsilon=0.0, rng=Rng())
         patterns = {"same_action": [1] * len(wanted), "old_state": [1, *wanted[:-1]]}
+        patterns["first_action"] = [taken[0], *wanted[1:]]
+        patterns |= {key: read(q)[:-1].argmax(axis=1).tolist() for key, read in misread.items()}
         for t in np.flatnonzero(np.not_equal(taken, wanted)):
             return Wrong(
                 f"With epsilon = 0, at step {t + 1} the action values were {q[t].tolist()}, but "
@@ -125,6 +136,22 @@ def exploring_part(
                 next((key for key, pattern in patterns.items() if taken == pattern), None),
             )
         return None
+
+    def require_first_action(answer: Answer, rng: Generator) -> None:
+        """Require ε-greedy of the action that a loop may choose before it begins."""
+
+        def is_greedy(k: int, epsilon: float) -> bool:
+            # The best action moves, so an answer that seeds its own generator passes too.
+            luck = Rng(int(rng.integers(2**32)))
+            return walk(answer, [k % 3] * 4, epsilon=epsilon, rng=luck)[1][0] == k % 3
+
+        if not all(is_greedy(k, 0.0) for k in range(6)):
+            raise Wrong("With epsilon = 0, your first action was not greedy.", "first_action")
+        if all(is_greedy(k, 1.0) for k in range(21)):  # by chance, once in 10**10
+            raise Wrong(
+                "With epsilon = 1, your first action was the greedy one in all of 21 calls.",
+                "first_action",
+            )
 
     def require_constant(answer: Answer, rng: Generator) -> None:
         """Require that the last of many short episodes explore as much as the first."""
@@ -162,6 +189,7 @@ def exploring_part(
         require_shares(np.array(counts), shares(best, legal, epsilons), others, where)
         if strayed:
             raise strayed
+        require_first_action(answer, rng)
         if end != "never":
             require_constant(answer, rng)
 

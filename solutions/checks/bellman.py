@@ -72,6 +72,8 @@ def sweep(backup: Callable[[np.ndarray], np.ndarray], v: np.ndarray, slip: Slips
 
 def settled(backup: Callable[[np.ndarray], np.ndarray], terminal: Any, slip: Slips) -> np.ndarray:
     v = np.zeros(6)
+    if "aliased" in slip:
+        return sweep(backup, v, slip | {"in_place"})
     for _ in range(1 if "one_sweep" in slip else 400):
         v, old = backup(v), v
         if np.abs(v - old).max() < 1e-7:

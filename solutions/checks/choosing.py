@@ -1,7 +1,5 @@
 """Hidden checks for the first exercise of hw3_q_learning: one ε-greedy choice."""
 
-import math
-
 import numpy as np
 from numpy.random import Generator
 
@@ -15,7 +13,6 @@ epsilon_greedy = Exercise(
     "04_q_learning.ipynb#ε-Greedy-Exploration",
     mistakes=EXPLORING
     | {
-        "normal_coin": "tossing the coin with a normal draw instead of a uniform one",
         "first_tie": "always taking the first of several best actions",
         "last_tie": "always taking the last of several best actions",
     },
@@ -37,8 +34,6 @@ def require_choices(
             raise Wrong(f"Your function should return a whole number from 0 to {len(q) - 1}.")
     best, every = np.array(q) == max(q), actions >= 0
     rivals = acting.rivals(best, every, epsilons)
-    normal = [(1 + math.erf(epsilon / 2**0.5)) / 2 for epsilon in epsilons]
-    rivals["normal_coin"] = acting.shares(best, every, normal)
     rivals["first_tie"] = acting.shares(actions == actions[best][0], every, epsilons)
     rivals["last_tie"] = acting.shares(actions == actions[best][-1], every, epsilons)
     where = [f"With q = {q} and epsilon = {epsilon:g}" for epsilon in epsilons]

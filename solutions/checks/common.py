@@ -1,6 +1,7 @@
 """Tapes, starting values, mistakes and parts that several assignments share."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -23,11 +24,14 @@ UPDATES = {
     "sign": "moving away from the target instead of towards it",
     "fixed_alpha": "using a fixed step size instead of alpha",
 }
+# A mistake in storing the update, made by `moved`.
+ASSIGNED = {"assigned": "replacing the estimate by its change instead of adding the change"}
 # Mistakes in the loop around the update, which `add_loop_mistakes` gives to any rule.
 LOOPING = {
     "stuck": "never moving on to the next state",
     "shifted": "recording the state after each step instead of the one before it",
     "skips_last": "leaving the loop before an episode's last update",
+    "uncleared": "keeping the steps of earlier episodes in the list for this one",
 }
 ACTING = {
     "likeliest": "always taking the policy's likeliest action",
@@ -54,6 +58,10 @@ def step_size(alpha: float, slip: Slips) -> float:
     return 0.1 if "fixed_alpha" in slip else alpha
 
 
+def moved(old: float, change: float, slip: Slips) -> float:
+    return change if "assigned" in slip else old + change
+
+
 def add_loop_mistakes(exercise: Exercise, *keys: str) -> None:
     """Let an exercise name these mistakes of `LOOPING`, by showing its rule an altered log."""
     rule = exercise.rule
@@ -67,7 +75,8 @@ def add_loop_mistakes(exercise: Exercise, *keys: str) -> None:
         return episode[:-1] if "skips_last" in slip else episode
 
     def misled(env: Log, *args: Any, slip: Slips, **kwargs: Any) -> Any:
-        seen = env.retold([as_seen(episode, slip) for episode in env.episodes])
+        episodes = [as_seen(episode, slip) for episode in env.episodes]
+        seen = env.retold(list(accumulate(episodes)) if "uncleared" in slip else episodes)
         return rule(seen, *args, slip=slip, **kwargs)
 
     exercise.rule = misled
@@ -194,11 +203,17 @@ def require_shares(
 ) -> None:
     """Require that each row of action counts fits its row of `shares`.
 
-    If not, the mistake is the one rival that does fit. `where` describes each row.
+    If not, the mistake is the rival that fits, if it is far likelier than any other that does.
+    `where` describes each row.
     """
     if worst := implausible(counts, shares):
         row, action = worst
-        fitting = [key for key, rival in rivals.items() if not implausible(counts, rival)]
+        fits = {
+            key: np.sum(counts[counts > 0] * np.log(rival[counts > 0]))
+            for key, rival in rivals.items()
+            if not implausible(counts, rival)
+        }
+        fitting = [key for key, fit in fits.items() if fit > max(fits.values()) - np.log(1000)]
         raise Wrong(
             f"{where[row]}, your function chose action {action} in {counts[worst]:.0f} of "
             f"{counts[row].sum():.0f} tries; expected about {shares[worst]:.0%} of them.",

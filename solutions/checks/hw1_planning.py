@@ -26,6 +26,11 @@ LECTURE = "02_optimality.ipynb#"
 
 
 def policy_rule(P: Any, R: Any, terminal: Any, policy: Any, *, gamma: float, slip: Slips) -> Any:
+    if "transposed" in slip:
+        P = np.einsum("sa,sat->ts", policy, P)[:, None]
+    if "mean_reward" in slip:
+        R = R.mean(axis=1, keepdims=True)
+
     def backup(v: np.ndarray) -> np.ndarray:
         q = lookahead((P, R, terminal), v, gamma, slip)
         return best(q, slip) if slip & {"max", "mean"} else (policy * q).sum(axis=1)
@@ -35,6 +40,7 @@ def policy_rule(P: Any, R: Any, terminal: Any, policy: Any, *, gamma: float, sli
 
 STOPPING = {
     "one_sweep": "stopping after the first sweep",
+    "aliased": "stopping after one sweep in place, as when the old values are not a copy",
     "terminal_late": "setting terminal states to 0 only after the other values are found",
     "early": "stopping before the values have settled to the accuracy asked for",
 }
@@ -73,6 +79,8 @@ policy_values = Exercise(
     | {
         "max": "taking the best action instead of following the policy",
         "mean": "weighting all actions equally instead of by the policy",
+        "mean_reward": "leaving the policy out of the rewards",
+        "transposed": "multiplying by the transition matrix on the wrong side",
     },
     tolerance=1e-3,
     textbook=True,
@@ -96,6 +104,7 @@ solving_parts(optimal_values, lambda rng: [])
 def modified_rule(
     P: Any, R: Any, terminal: Any, v: Any, *, gamma: float, rounds: int, sweeps: int, slip: Slips
 ) -> np.ndarray:
+    v = v * ("no_start" not in slip)
     mdp, first = (P, R, terminal), v
     for _ in range(rounds):
         policy = lookahead(mdp, first if "old_policy" in slip else v, gamma, slip).argmax(axis=1)
@@ -120,6 +129,7 @@ modified_policy_iteration = Exercise(
     | {
         "max": "choosing the best action again in every sweep",
         "old_policy": "never improving on the first policy",
+        "no_start": "starting from zeros instead of from the values given",
         "cold": "starting each evaluation from zero",
         "extra_sweep": "counting the improvement as a sweep of its own",
     },
@@ -154,6 +164,8 @@ def horizon_rule(
             lambda v: best(lookahead((P, R, terminal), v, gamma, slip), slip), rows[-1], slip
         )
         rows.append(row)
+    if "terminal_final" in slip:
+        rows[0] = final
     if "short" in slip:
         rows[-1] = 0 * final
     return np.array(rows[::-1] if "by_time" in slip else rows)
@@ -169,6 +181,7 @@ finite_horizon = Exercise(
     | IN_PLACE
     | {
         "short": "stopping one row short of the horizon",
+        "terminal_final": "leaving a terminal state's final payment in row 0",
         "no_final": "leaving out the final payment",
         "by_time": "ordering the rows by time passed instead of by steps left",
     },
@@ -200,6 +213,8 @@ def actions_rule(
     flags = q >= top - (1e-9 if "exact" in slip else tolerance)
     if "strict" in slip:
         flags = q > top - tolerance
+    if "relative" in slip:
+        flags = np.isclose(q, top, atol=tolerance)
     if "first_only" in slip:
         flags = np.eye(q.shape[1], dtype=bool)[q.argmax(axis=1)]
     return flags & (~terminal | ("terminal" in slip))[:, None]
@@ -215,6 +230,7 @@ optimal_actions = Exercise(
         "terminal": BACKUP["terminal"],
         "terminal_given": BACKUP["terminal_given"],
         "strict": "leaving out an action that is exactly the tolerance from the best",
+        "relative": "allowing a relative tolerance as well, as np.isclose does by default",
         "myopic": "comparing the immediate rewards alone",
         "max_all": "comparing with the best entry of the whole table",
         "exact": "accepting only exact ties, whatever the tolerance",
@@ -247,9 +263,10 @@ def _(answer: Answer, rng: Generator) -> None:
 @optimal_actions.part("no tolerance", 0.5, needs="clear winners")
 def _(answer: Answer, rng: Generator) -> None:
     # Sure moves and whole numbers, so that no way of summing rounds anything.
-    P, v = np.eye(6)[rng.integers(6, size=(6, 3))], rng.integers(-9, 9, 6).astype(float)
-    R = v[:, None] - rng.permuted(np.tile([0, 0, 1], (6, 1)), axis=1) - 0.5 * P @ v
-    answer.replay(P, R, np.zeros(6, bool), v, gamma=0.5, tolerance=0.0)
+    for level in 0.0, 2.0**18:
+        P, v = np.eye(6)[rng.integers(6, size=(6, 3))], level + rng.integers(-9, 9, 6)
+        R = v[:, None] - rng.permuted(np.tile([0, 0, 1], (6, 1)), axis=1) - 0.5 * P @ v
+        answer.replay(P, R, np.zeros(6, bool), v, gamma=0.5, tolerance=0.0)
 
 
 @optimal_actions.part("terminal states", 1)

@@ -29,7 +29,7 @@ def td0_rule(
     v = v.astype(int if "integers" in slip else float)
     for step in env.steps:
         error = td_error(step.r, gamma, ahead(step, v[step.s2], slip), v[step.s], slip)
-        v[step.s] += common.step_size(alpha, slip) * error
+        v[step.s] = common.moved(v[step.s], common.step_size(alpha, slip) * error, slip)
         yield v
 
 
@@ -41,6 +41,7 @@ td0 = Exercise(
     mistakes=UPDATES
     | ENDINGS
     | ACTING
+    | common.ASSIGNED
     | {"integers": "storing the values in an array of integers"},
     view=without_terminal,
     textbook=True,
@@ -162,7 +163,7 @@ def off_policy_rule(
             rho = 1 if "no_ratio" in slip else 1 / rho if "inverted" in slip else rho
             error = td_error(step.r, gamma, ahead(step, v[step.s2], slip), v[step.s], slip)
             error = rho * (error + v[step.s]) - v[step.s] if "target_only" in slip else rho * error
-            v[step.s] += common.step_size(alpha, slip) * error
+            v[step.s] = common.moved(v[step.s], common.step_size(alpha, slip) * error, slip)
             yield v
 
 
@@ -174,6 +175,7 @@ off_policy_td = Exercise(
     mistakes=UPDATES
     | ENDINGS
     | ACTING
+    | common.ASSIGNED
     | {
         "no_ratio": "leaving out the importance ratio",
         "inverted": "turning the importance ratio upside down",

@@ -48,7 +48,7 @@ q_learning = Exercise(
     LECTURE + "Updating-Q",
     returns=["q"],
     rule=q_rule,
-    mistakes=UPDATES | ENDINGS | TARGETS | EXPLORING,
+    mistakes=UPDATES | common.ASSIGNED | ENDINGS | TARGETS | EXPLORING,
     textbook=True,
     **LOOP,
 )
@@ -155,6 +155,7 @@ expected_sarsa = Exercise(
     | ENDINGS
     | EXPECTING
     | EXPLORING
+    | common.ASSIGNED
     | pick("sarsa")
     | {"policy_here": "weighting the next state's values by the current state's policy"},
     **LOOP,
@@ -197,6 +198,8 @@ double_q_learning = Exercise(
         "alternating": "updating the tables in turn instead of tossing a coin",
         "one_table": "updating the same table at every step of an episode",
         "q1_chooses": "letting the first table choose the action in both updates",
+        "acts_on_q1": "acting on the first table alone",
+        "acts_on_q2": "acting on the second table alone",
     },
     **LOOP,
 )
@@ -208,14 +211,20 @@ def double_replay(answer: Answer, rng: Generator, env: Tape, poisoned: bool) -> 
     answer.replay(env, q1, q2, **settings(rng, env))
 
 
+# Two tables, neither of which has the same best action as their mean, `q`.
+HALVES = {
+    "acts_on_q1": lambda q: q + 3 * np.roll(q, 1, axis=1),
+    "acts_on_q2": lambda q: q - 3 * np.roll(q, 1, axis=1),
+}
+
+
 def double_play(answer: Answer, env: Tape, q: np.ndarray, given: dict[str, Any]) -> Log:
-    # Neither table alone has the same best action as their sum.
-    q1, q2 = q + [3, 0, -3], q - [3, 0, -3]
+    q1, q2 = (half(q) for half in HALVES.values())
     return answer.play(env, q1, q2, episodes=len(env.episodes), gamma=0.5, **given)[1]
 
 
 common.ending_parts(double_q_learning, (2, 0.5, 0.5), double_replay, lengths=[3, 1, 1, 1])
-exploring_part(double_q_learning, 1, double_play, needs="update")
+exploring_part(double_q_learning, 1, double_play, needs="update", misread=HALVES)
 
 
 @double_q_learning.part("the coin", 1, needs="update", statistical=True)

@@ -110,7 +110,7 @@ def _(answer: Answer, rng: Generator) -> None:
         replay(answer, rng, tape(rng, ["terminated"] * count), poisoned=True)
 
 
-common.add_loop_mistakes(gradient_mc, "shifted")
+common.add_loop_mistakes(gradient_mc, "shifted", "uncleared")
 add_acting(gradient_mc, "update", np.zeros(3), alpha=0.1)
 
 
@@ -230,7 +230,7 @@ true_online_td = Exercise(
     | {
         "ordinary": "ordinary TD(λ), with neither the Dutch trace nor the correction",
         "accumulating": "using an accumulating trace instead of the Dutch one",
-        "no_correction": "leaving out the correction for the change in V",
+        "no_correction": "leaving out the correction, or undoing it with a V_old from the new w",
         "decayed_first": "taking z · x from a trace that has already decayed",
         "old_is_v": "remembering this state's value instead of the next one's",
         "decay_by_lambda": "decaying the trace by lambda alone, without gamma",

@@ -55,7 +55,8 @@ def n_step_rule(
         unseen = expected or not ahead(step, 1, slip)
         a_next = 0 if unseen else env.next_action(t)
         options = np.array([features(step.s2, a) for a in range(env.tape.n_actions)])
-        before, newest = w.copy(), t + 1 - (1 if over and "no_flush" not in slip else n)
+        flush = step.terminated if "no_flush_at_cut" in slip else over and "no_flush" not in slip
+        before, newest = w.copy(), t + 1 - (1 if flush else n)
         newest = min(newest, tau) if "one_flush" in slip else newest
         while tau <= newest:
             window, q = env.steps[tau : t + 1], options @ (before if "stale" in slip else w)
@@ -82,6 +83,7 @@ N_STEP |= {
     "flat_rewards": "not discounting the rewards inside the window",
     "reversed": "discounting the oldest reward most instead of least",
     "no_flush": "dropping the updates still waiting when an episode ends",
+    "no_flush_at_cut": "dropping the updates still waiting at a time limit",
     "one_flush": "making only one of the updates still waiting when an episode ends",
     "stale": "valuing the last state once for all of an episode's closing updates",
     "newest": "updating the newest state and action instead of the oldest",
@@ -136,6 +138,7 @@ def watkins_rule(
         decay = lam * (1 if "decay_by_lambda" in slip else gamma) * ("no_trace" not in slip)
         x = features(step.s, step.a) * (decay if "decay_after" in slip else 1)
         z = z * (0 if cut and "late_cut" not in slip else decay) + x
+        z *= not (cut and "cut_after" in slip)
         best = q_next[env.next_action(t)] if "sarsa" in slip else q_next.max()
         w += alpha * common.td_error(step.r, gamma, ahead(step, best, slip), q[step.a], slip) * z
         ended = step.terminated or (step.truncated and "kept_at_cut" not in slip)
@@ -158,6 +161,7 @@ watkins_q_lambda = Exercise(
         "never_cut": "keeping the trace after an action that is not greedy",
         "tie_cut": "cutting the trace after an action that ties for best",
         "decay_after": "decaying the trace after adding the features instead of before",
+        "cut_after": "cutting the trace after adding the features instead of before",
         "late_cut": "cutting the trace one step too late",
         "kept": "carrying the trace over into the next episode",
         "kept_at_cut": "clearing the trace on termination but not at a time limit",

@@ -23,6 +23,8 @@ RATE = {
     "swapped": "swapping alpha and beta",
 }
 SLIPS = RATE | {
+    "late_delta": "measuring the TD error again after the average reward has moved",
+    "rate_product": "moving the average reward by alpha times beta instead of by beta",
     "discount": "discounting the next value",
     "old_action": "valuing the next state with the old action",
     "next_gradient": "taking the gradient at the next state and action",
@@ -97,6 +99,7 @@ def differential_rule(
     """n-step differential Sarsa or, if `greedy`, differential Q-learning."""
     if "swapped" in slip:
         alpha, beta = beta, alpha
+    beta *= alpha if "rate_product" in slip else 1
     n += "n_plus_1" in slip
     rate, earlier, rates = 0.0, w.copy(), []
     for t, step in enumerate(env.steps):
@@ -120,8 +123,12 @@ def differential_rule(
             old, earlier = x @ (earlier if "stale" in slip else w), w.copy()
             delta = gain + (0.9 if "discount" in slip else 1) * (x_next @ w) - old
             rate *= 1 - beta * ("rate_decays" in slip)
-            if "rate_fixed" not in slip:
+            explored = "rate_if_greedy" in slip and any(
+                features(first.s, a) @ w > x @ w for a in range(len(options))
+            )
+            if "rate_fixed" not in slip and not explored:
                 rate += beta * (step.r - rate if "rate_by_reward" in slip else delta)
+            delta *= 1 - times * beta * ("late_delta" in slip)
             x = x_next if "next_gradient" in slip else x - x_next * ("full_gradient" in slip)
             w += alpha * delta * x
         yield w, rate
@@ -200,6 +207,7 @@ differential_q_learning = Exercise(
     mistakes=SLIPS
     | EXPLORING
     | {
+        "rate_if_greedy": "updating the average reward only after greedy actions",
         "sarsa": "bootstrapping from the action taken next",
         "max_here": "taking the maximum in the current state instead of the next",
     },

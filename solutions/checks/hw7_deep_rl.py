@@ -17,6 +17,7 @@ from .replay_targets import LECTURE, double_dqn_targets, dqn_targets, n_step_rep
 SCORE = {
     "no_mean": "leaving the expected features out of the score",
     "plain_mean": "averaging the features without weighting them by the policy",
+    "own_term": "subtracting only the chosen action's share of the expected features",
     "times_pi": "taking the gradient of the probability, not of its logarithm",
     "descent": "stepping down the gradient instead of up",
 }
@@ -28,6 +29,8 @@ def score_rule(X: np.ndarray, theta: np.ndarray, a: int, slip: Slips) -> tuple[A
         pi = np.exp(pi - pi.max())
         pi /= pi.sum()
     score = X[a] - (0 if "no_mean" in slip else X.mean(axis=0) if "plain_mean" in slip else pi @ X)
+    if "own_term" in slip:
+        score = (1 - pi[a]) * X[a]
     return pi, score * (pi[a] if "times_pi" in slip else -1 if "descent" in slip else 1)
 
 
@@ -65,6 +68,7 @@ def score_of(env: Log, features: Any, theta: Any, s: int, a: int, slip: Slips) -
 def reinforce_rule(
     env: Log, features: Any, theta: Any, *, alpha: float, gamma: float, slip: Slips, **_: Any
 ) -> np.ndarray:
+    change = 0 * theta
     for episode in env.episodes:
         returns, acted = returns_rule([step.r for step in episode], gamma, slip), theta.copy()
         for t, step in enumerate(episode):
@@ -72,6 +76,8 @@ def reinforce_rule(
             power = len(episode) - 1 - t if "from_end" in slip else t * ("no_decay" not in slip)
             weight = returns[0 if "whole" in slip else t] * gamma**power
             theta += alpha * weight * score / (len(episode) if "mean" in slip else 1)
+        theta += change * ("uncleared" in slip)
+        change = theta - acted
     return theta
 
 
@@ -87,6 +93,7 @@ reinforce = Exercise(
     | NO_DECAY
     | {
         "from_end": "counting the t of gamma to the t from the episode's end",
+        "uncleared": "carrying one episode's sum of scores over into the next",
         "whole": "weighting every step by the whole episode's return",
         "moving": "changing theta before all of the episode's scores are taken",
         "mean": "averaging over the episode's steps instead of summing",

@@ -104,7 +104,7 @@ first_visit_mc = Exercise(
     textbook=True,
     uses=["discounted_returns"],
 )
-common.add_loop_mistakes(first_visit_mc, "shifted")
+common.add_loop_mistakes(first_visit_mc, "shifted", "uncleared")
 
 
 def mc_replay(answer: Answer, rng: Generator, env: Tape, forgive: list[str]) -> None:

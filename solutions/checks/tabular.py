@@ -55,4 +55,4 @@ def best_next(env: Log, t: int, q: np.ndarray, slip: Slips) -> float:
 
 def learn(q: np.ndarray, step: Step, value: float, alpha: float, gamma: float, slip: Slips) -> None:
     error = td_error(step.r, gamma, ahead(step, value, slip), q[step.s, step.a], slip)
-    q[step.s, step.a] += step_size(alpha, slip) * error
+    q[step.s, step.a] = common.moved(q[step.s, step.a], step_size(alpha, slip) * error, slip)

@@ -15,6 +15,7 @@ tile_indices = Exercise(
         "unshifted": "not shifting the tilings, or shifting them by whole tiles",
         "no_low": "measuring from 0 instead of from the low corner",
         "narrow": "leaving no room in the numbering for the extra tile that a shift needs",
+        "wrapped": "numbering in base tiles, so that one row of tiles runs into the next",
         "towards_0": "rounding a negative coordinate towards 0 instead of down",
         "clipped": "merging the extra tile that a shift needs with the one before it",
         "summed": "adding up the coordinates, so that different tiles share an index",
@@ -40,7 +41,7 @@ def require_overlaps(answer: Answer, rng: Generator, box: Any, tilings: int, til
     cells = np.vstack([rng.integers(fine, size=(70, d)), np.zeros(d), np.full(d, fine - 1)])
     states = low + (cells + rng.uniform(0.2, 0.8, cells.shape)) / fine * (high - low)
 
-    def rule(slip: str) -> np.ndarray:
+    def rule(slip: str, order: int = -1) -> np.ndarray:
         k = np.arange(tilings)[:, None]
         scaled = (states - low * (slip != "no_low")) / (high - low) * tiles
         coordinates = np.floor(scaled[:, None] + k / tilings * (slip != "unshifted"))
@@ -48,15 +49,19 @@ def require_overlaps(answer: Answer, rng: Generator, box: Any, tilings: int, til
             coordinates = np.trunc(scaled[:, None] - k / tilings)
         if slip == "clipped":
             coordinates = np.minimum(coordinates, tiles - 1)
-        side = {"narrow": tiles, "summed": 1}.get(slip, 100)
+        side = {"narrow": tiles, "wrapped": tiles, "summed": 1}.get(slip, 100)
         stride = tiles**d if slip == "narrow" else 100**d
         stride *= slip != "shared"
-        return overlaps(coordinates @ side ** np.arange(d)[::-1] + k[:, 0] * stride)
+        return overlaps(coordinates @ side ** np.arange(d)[::order] + k[:, 0] * stride)
 
     found = tiles_of(answer, states, box, tilings, tiles)
     got, expected = overlaps(found), rule("")
     for i, j in np.argwhere(got != expected):
-        matches = [slip for slip in tile_indices.mistakes if np.array_equal(got, rule(slip))]
+        matches = [
+            slip
+            for slip in tile_indices.mistakes
+            if any(np.array_equal(got, rule(slip, order)) for order in (-1, 1))
+        ]
         raise Wrong(
             f"With {tilings} tilings of {tiles} tiles from {low} to {high}, your indices for "
             f"{states[i].round(4)} and {states[j].round(4)} have {got[i, j]} in common; expected "

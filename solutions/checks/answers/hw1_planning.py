@@ -33,6 +33,8 @@ ANSWERS = {
         wrong("max", "(policy * q).sum", "q.max"),
         wrong("mean", "(policy * q).sum", "q.mean"),
         wrong(None, "np.abs(new - v).max()", "(new - v).max()", "< 1e-8", "< 0.01"),
+        wrong("mean_reward", "q = R", "q = R.mean(axis=1)[:, None]"),
+        wrong("transposed", "(P @ v)", "(v @ np.einsum('sa,sat->st', policy, P))[:, None]"),
     ],
     "optimal_values": [
         *ITERATING,
@@ -48,6 +50,11 @@ ANSWERS = {
         ),
         wrong("max_from_0", "q.max(axis=1)", "q.max(axis=1).clip(0)"),
         wrong("mean", "q.max(axis=1)", "q.mean(axis=1)"),
+        wrong(
+            "aliased",
+            "q = R...axis=1))",
+            "new = v\nfor s in np.flatnonzero(~terminal):\n    v[s] = max(R[s] + gamma * P[s] @ v)",
+        ),
     ],
     "modified_policy_iteration": [
         BY_LOOPS,
@@ -67,6 +74,7 @@ ANSWERS = {
             "for s in states[~terminal]:\n    v[s] = pays[s] + gamma * moves[s] @ v",
         ),
         wrong("terminal_given", "v = np.where(terminal, 0.0, v)", "pass"),
+        wrong("no_start", "np.where(terminal, 0.0, v)", "np.zeros(len(R))"),
     ],
     "finite_horizon": [
         right("P @ values[k - 1]", "(P * values[k - 1]).sum(axis=2)"),
@@ -84,6 +92,7 @@ ANSWERS = {
         wrong("shape", "return values", "return values[1:]"),
         wrong("terminal_given", "np.where(terminal, 0.0, final)", "final"),
         wrong("short", "range(1, horizon + 1)", "range(1, horizon)"),
+        wrong("terminal_final", "return values", "values[0] = final\nreturn values"),
     ],
     "optimal_actions": [
         right("q >= ...tolerance", "np.isclose(q.T, q.max(axis=1), rtol=0, atol=tolerance).T"),
@@ -97,5 +106,6 @@ ANSWERS = {
         wrong("terminal", "flags[terminal] = False", "pass", "(terminal, 0.0", "(False, 0.0"),
         wrong("strict", "q >=", "q >"),
         wrong("terminal_given", "(terminal, 0.0", "(False, 0.0"),
+        wrong("relative", "q >= ...tolerance", "np.isclose(q.T, q.max(axis=1), atol=tolerance).T"),
     ],
 }

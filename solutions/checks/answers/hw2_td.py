@@ -81,6 +81,13 @@ ANSWERS = {
         wrong("nan", "return v", "return v * visits / visits"),
         wrong("count_from_2", "/ visits[s]", "/ (visits[s] + 1)"),
         SHIFTED,
+        wrong(
+            "uncleared",
+            "states, rewards = [], []",
+            "pass",
+            "for _ in",
+            "states, rewards = [], []\nfor _ in",
+        ),
     ],
     "td0": [
         BY_CUMSUM,
@@ -107,6 +114,7 @@ ANSWERS = {
         ),
         wrong("reset_pair", "s, _ = env.reset()", "s = env.reset()"),
         wrong("integers", "for _ in", "v = v.astype(int)\nfor _ in"),
+        wrong("assigned", "v[s] +=", "v[s] ="),
     ],
     "batch_td": [
         right("< 1e-9", "< 1e-6"),

@@ -67,6 +67,12 @@ ANSWERS = {
         STUCK,
         wrong("skips_last", "q_next =", "if terminated or truncated:\n    break\nq_next ="),
         wrong("decaying", "done = False", "done, epsilon = False, 0.99 * epsilon"),
+        wrong("assigned", "+= alpha", "= alpha"),
+        wrong(
+            "normal_coin",
+            CHOICE,
+            "rng.integers(len(q[s])) if rng.normal() < epsilon else q[s].argmax()",
+        ),
     ],
     "masked_q_learning": [
         right("q[s2][legal[s2]].max()", "np.where(legal[s2], q[s2], -np.inf).max()"),
@@ -133,7 +139,8 @@ ANSWERS = {
             "for _ in",
             "mine, other = q1, q2\nfor _ in",
         ),
-        wrong(None, "q1[s] + q2[s]", "q1[s]"),
+        wrong("acts_on_q1", "q1[s] + q2[s]", "q1[s]"),
+        wrong("acts_on_q2", "q1[s] + q2[s]", "q2[s]"),
         wrong("q1_chooses", "mine[s2].argmax()", "q1[s2].argmax()"),
     ],
     "shaped_q_learning": [

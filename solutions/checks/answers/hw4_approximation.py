@@ -32,6 +32,15 @@ ANSWERS = {
         ),
         wrong("no_gradient", "@ x) * x", "@ x)"),
         SHIFTED,
+        wrong(
+            "uncleared",
+            "for _ in",
+            "states, rewards = [], []\nfor _ in",
+            "states, returns, terminated = [], [], False",
+            "terminated = False",
+            "returns.append(r)",
+            "rewards.append(r)\nreturns = rewards.copy()",
+        ),
     ],
     "semi_gradient_td": [
         BY_CUMSUM,
@@ -79,6 +88,7 @@ ANSWERS = {
         wrong("decay_by_lambda", "gamma * lam", "lam"),
         wrong("kept", "z, v_old = ...0.0", "pass", "for _ in", "z, v_old = 0 * w, 0\nfor _ in"),
         wrong("decayed_first", "z = decay * z +", "z *= decay\nz +="),
+        wrong("no_correction", "v_old = v_next", "v_old = w @ features(s2)"),
     ],
     "radial_basis": [
         right(

@@ -19,6 +19,7 @@ N_STEP = [
     wrong("no_power", BACKWARDS, FORWARDS, "gamma ** len(rewards)", "gamma"),
     wrong("always_n", BACKWARDS, FORWARDS, "gamma ** len(rewards)", "gamma**n"),
     wrong("no_flush", "(1 if done else n)", "n"),
+    wrong("no_flush_at_cut", "1 if done", "1 if terminated"),
     wrong("one_flush", "while len(rewards)", "if len(rewards)"),
 ]
 EXPECTATION = "(1 - epsilon) * q.max() + epsilon * q.mean()"
@@ -52,6 +53,16 @@ ANSWERS = {
         wrong("no_low", "(states - low)", "states"),
         wrong("towards_0", "np.floor(scaled + k", "np.trunc(scaled - k"),
         wrong("clipped", "k / tilings).T", "k / tilings).clip(0, tiles - 1).T"),
+        wrong(
+            "wrapped",
+            "(tiles + 1)",
+            "tiles",
+            "index = k",
+            "index = 0",
+            "] = index",
+            "] = index * tilings + k",
+        ),
+        wrong("narrow", "(tiles + 1)", "tiles", ").T", ").T[::-1]"),
     ],
     "n_step_sarsa": [
         *N_STEP,
@@ -70,6 +81,7 @@ ANSWERS = {
         ENDINGS[3],
         wrong("reversed", "rewards[::-1]", "rewards"),
         wrong("decaying", "s, _ = env.reset()", "(s, _), epsilon = env.reset(), 0.98 * epsilon"),
+        wrong("first_action", "a = choose(s)\n        waiting", "a = values(s).argmax()\nwaiting"),
     ],
     "n_step_expected_sarsa": [
         *N_STEP,
@@ -107,6 +119,7 @@ ANSWERS = {
         wrong(None, COIN, f"(explored := {COIN})", "q[a] < q.max()", "explored"),
         wrong("tie_cut", "q[a] < q.max()", "a != np.argmax(q)"),
         wrong("decay_after", "z + features(s, a)", "(z + features(s, a))"),
+        wrong("cut_after", "q_next = ", "z *= q[a] == q.max()\nq_next = "),
     ],
     "normalised_sarsa": [
         OTHER_COIN,

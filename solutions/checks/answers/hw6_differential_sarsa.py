@@ -67,6 +67,19 @@ ANSWERS = {
         wrong("shape", "return w, average_reward", "return w"),
         wrong("same_action", "s, a = s2, a2", "s = s2"),
         wrong("old_state", "choose(s2)", "choose(s)"),
+        wrong(
+            "first_action",
+            "a = choose(s)",
+            "a = np.argmax([w @ features(s, b) for b in range(n_actions)])",
+        ),
+        wrong("first_action", "a = choose(s)", "a = rng.integers(n_actions)"),
+        wrong(
+            "late_delta",
+            "alpha * delta",
+            "alpha * (r - average_reward + w @ (features(s2, a2) - x))",
+        ),
+        wrong("rate_product", "beta * delta", "alpha * beta * delta"),
+        right("average_reward = 0.0", "average_reward, rng = 0.0, np.random.default_rng(0)"),
     ],
     "n_step_differential_sarsa": [
         *STYLES,
@@ -105,6 +118,7 @@ ANSWERS = {
         wrong("max_here", "values(s2).max()", "values(s).max()"),
         STUCK,
         wrong("stale", "for _ in", "q = values(s)\nfor _ in", "- w @ x", "- q[a]\nq = values(s2)"),
+        wrong("rate_if_greedy", "beta * delta", "beta * delta * (a == values(s).argmax())"),
     ],
     "unbiased_differential_td": [
         BY_CUMSUM,

@@ -42,6 +42,7 @@ ANSWERS = {
         wrong("twice", "return pi", "pi = np.exp(pi) / np.exp(pi).sum()\nreturn pi"),
         wrong("nan", " - preferences.max()", ""),
         wrong("clipped", "preferences - preferences.max()", "preferences.clip(-700, 700)"),
+        wrong("own_term", "pi @ X", "pi[a] * X[a]"),
     ],
     "reinforce": [
         *POLICY,
@@ -50,6 +51,15 @@ ANSWERS = {
         wrong("mean", "scores[t]", "scores[t] / len(scores)"),
         ENDINGS[3],
         wrong("from_end", "gamma**t", "gamma ** (len(rewards) - 1 - t)"),
+        wrong(
+            "uncleared",
+            "for _ in",
+            "total = 0 * theta\nfor _ in",
+            "theta += alpha",
+            "total += alpha",
+            "scores[t]",
+            "scores[t]\ntheta += total * (t == 0)",
+        ),
     ],
     "dqn_targets": [
         *TARGETS,
