@@ -73,11 +73,18 @@ def test_the_site_has_every_notebook_and_no_dead_link(site):
     assert dead_links([site / "index.html", site / "api.html", *pages]) == []
 
 
+def test_the_reference_lists_algorithms_and_no_filler(site):
+    page = (site / "api/algorithms.html").read_text(encoding="utf-8")
+    assert "q_learning" in page and "Alias for field" not in page
+
+
 def test_the_site_has_maths_navigation_and_search(site, offline):
     offline.goto((site / "index.html").as_uri())
     expect(offline.locator("td mjx-container").first).to_be_visible()
     offline.locator("nav.bd-links a[href*='01_review']").click()
     expect(offline.locator("article img").first).to_be_visible()
     offline.wait_for_load_state("networkidle")
+    cut_off = "all => all.filter((e) => e.scrollWidth > e.clientWidth).map((e) => e.innerText)"
+    assert offline.locator("article pre").evaluate_all(cut_off) == []
     offline.goto((site / "search.html").as_uri() + "?q=q_learning")
     expect(offline.locator("ul.search a[href$='.q_learning']").first).to_be_visible()

@@ -1,10 +1,13 @@
 """Links in notebooks, and the folders that slides and the site are written to."""
 
+import nbformat
 import pytest
+from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.publish import files, pages
+from rlcourse.teach.publish.slides import write_slides
 from tests.publish.courses import contents
 
 
@@ -30,6 +33,15 @@ def test_a_widget_leaves_only_its_still_picture():
     notebook = new_notebook(cells=[new_code_cell(outputs=outputs)])
     pages.drop_live_outputs(notebook)
     assert [set(o.data) for o in notebook.cells[0].outputs] == [{"image/png", "text/plain"}]
+
+
+def test_slides_keep_answers_folded_and_hold_their_pictures(tmp_path):
+    (tmp_path / "a.png").write_bytes(b"PNG")
+    source = '<details><summary>Answer</summary>\n\n![](a.png) <img src="a.png">\n\n</details>'
+    nbformat.write(new_notebook(cells=[new_markdown_cell(source)]), tmp_path / "deck.ipynb")
+    (deck,) = write_slides(tmp_path, tmp_path / "slides")
+    folded = BeautifulSoup(deck.read_text(encoding="utf-8"), "html.parser").select("details img")
+    assert [picture["src"] for picture in folded] == 2 * ["data:image/png;base64,UE5H"]
 
 
 def test_publishing_again_removes_the_last_build_and_nothing_else(tmp_path):

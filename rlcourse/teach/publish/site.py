@@ -36,6 +36,7 @@ def write_site(course: Course, folder: Path, assignments: Sequence[str] = ()) ->
 def add_sources(edition: Path) -> None:
     """Make the edition a Sphinx project, with the start page as its front page."""
     shutil.copyfile(Path(__file__).with_name("sphinx_conf.py"), edition / "conf.py")
+    shutil.copyfile(pages.TEMPLATE_FOLDER / "site.css", edition / "site.css")
     add_reference(edition)
     front = (edition / START_PAGE).rename(edition / "index.ipynb")
     for path in edition.rglob("*.ipynb"):

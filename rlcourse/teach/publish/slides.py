@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 from nbconvert import HTMLExporter
+from nbconvert.filters.markdown_mistune import IPythonRenderer
 from pygments.formatters import HtmlFormatter
 
 from rlcourse.errors import CourseError
@@ -28,16 +29,17 @@ def write_slides(lectures: Path, folder: Path) -> list[Path]:
         exclude_input_prompt=True,
         exclude_output_prompt=True,
         exclude_anchor_links=True,
-        embed_images=True,
     )
+    # The exporter's own embedding closes each piece of HTML by itself, which empties a <details>.
+    embedder = IPythonRenderer(escape=False, embed_images=True, path=str(lectures))
     decks = {notebook.name: f"{notebook.stem}.html" for notebook in notebooks}
     with tempfile.TemporaryDirectory() as built:
         for path in notebooks:
             notebook = pages.read_notebook(path)
             pages.drop_live_outputs(notebook)
             pages.relink(notebook, lambda file: decks.get(file.removeprefix("../lectures/")))
-            resources = shared | {"metadata": {"name": path.stem, "path": str(lectures)}}
+            resources = shared | {"metadata": {"name": path.stem}}
             html, _ = exporter.from_notebook_node(notebook, resources)
-            Path(built, decks[path.name]).write_text(html, encoding="utf-8")
+            Path(built, decks[path.name]).write_text(embedder.block_html(html), encoding="utf-8")
         files.publish(Path(built), folder)
     return [folder / deck for deck in decks.values()]

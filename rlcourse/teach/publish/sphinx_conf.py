@@ -26,6 +26,7 @@ autodoc_preserve_defaults = True
 suppress_warnings = ["config.cache", "myst.header"]
 
 html_theme = "sphinx_book_theme"
+html_static_path = html_css_files = ["site.css"]
 html_copy_source = False
 html_show_copyright = False
 html_theme_options = {
@@ -48,6 +49,11 @@ def plain_text(app: Any, kind: str, name: str, obj: Any, options: Any, lines: li
             lines += [*re.sub(r"(`[^`]+`)(?=\w)", r"\1\\ ", escaped).splitlines(), ""]
 
 
+def skip_fields(app: Any, kind: str, name: str, obj: Any, skip: bool, options: Any) -> bool | None:
+    """A named tuple's fields are in its signature, and have no docstrings of their own."""
+    return True if (obj.__doc__ or "").startswith("Alias for field number") else None
+
+
 def unwrap_algorithms() -> None:
     """An algorithm is an object around a function. Autodoc lists it only as the function."""
     importlib.import_module("rlcourse.api")
@@ -59,3 +65,4 @@ def unwrap_algorithms() -> None:
 def setup(app: Any) -> None:
     unwrap_algorithms()
     app.connect("autodoc-process-docstring", plain_text)
+    app.connect("autodoc-skip-member", skip_fields)

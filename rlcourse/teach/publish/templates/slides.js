@@ -68,6 +68,7 @@ byId("next").onclick = next;
 byId("back").onclick = back;
 byId("code").onclick = toggleCode;
 onhashchange = followAddress;
+addEventListener("toggle", () => show(current), true); // Unfolded answers must fit too.
 onresize = () => show(current);
 onload = () => MathJax.startup.promise.then(followAddress);
 window.MathJax = {
