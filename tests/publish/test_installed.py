@@ -79,7 +79,7 @@ def course(from_wheel, tmp_path):
 
 
 @pytest.mark.parametrize("install", ["from_wheel", "from_git"])
-def test_init_and_demo(request, install, repository, tmp_path):
+def test_init(request, install, repository, tmp_path):
     installed = request.getfixturevalue(install)
     where = installed.run("python", "-c", "import rlcourse; print(rlcourse.__file__)")
     assert Path(where.strip()).is_relative_to(installed.packages)
@@ -87,7 +87,18 @@ def test_init_and_demo(request, install, repository, tmp_path):
     installed.run("rlcourse", "init", tmp_path / "course")
     expected = {n: data for n, data in contents(repository).items() if n.startswith(CONTENTS)}
     assert contents(tmp_path / "course") == expected
-    installed.run("rlcourse", "demo", "--students=3", cwd=tmp_path)
+
+
+def test_a_wheel_and_git_install_the_same_files(from_wheel, from_git):
+    def files(installed):
+        found = contents(installed.prefix).items()
+        return {name: data for name, data in found if "/rlcourse/" in name and ".pyc" not in name}
+
+    assert len(files(from_wheel)) > 100 and files(from_wheel) == files(from_git)
+
+
+def test_demo(from_git, tmp_path):
+    from_git.run("rlcourse", "demo", "--students=3", cwd=tmp_path)
     assert "auto_score" in (tmp_path / "demo/grades.csv").read_text(encoding="utf-8-sig")
 
 
