@@ -23,7 +23,8 @@ def trial(rng: np.random.Generator, episodes: int = 500) -> np.ndarray:
 
 def measure(peers: bool, runs: int = 100) -> dict[str, Any]:
     rl.run(trial, 1)  # compile
-    result, seconds = timed(lambda: rl.run(trial, runs))
+    # One worker, like a C program. Two may share a physical core, which inflates CPU seconds.
+    result, seconds = timed(lambda: rl.run(trial, runs, workers=1))
     steps = int(result.values.sum())
     figures = {"steps": steps, "cpu_seconds": seconds, "steps_per_cpu_second": steps / seconds}
     if peers:

@@ -10,7 +10,7 @@ from .acting import EXPLORING
 
 epsilon_greedy = Exercise(
     "epsilon_greedy",
-    "04_q_learning.ipynb#ε-Greedy-Exploration",
+    "04_q_learning.ipynb#A-Random-Action-Now-and-Then",
     mistakes=EXPLORING
     | {
         "first_tie": "always taking the first of several best actions",

@@ -222,7 +222,7 @@ def true_online_rule(
 
 true_online_td = Exercise(
     "true_online_td",
-    PREDICTION + "TD(λ)-with-Value-Function-Approximation",
+    PREDICTION + "The-backward-view",
     returns=["w"],
     rule=true_online_rule,
     mistakes=ENDINGS

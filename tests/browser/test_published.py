@@ -31,10 +31,11 @@ def offline(page):
     """A page on which any request to a server, missing file or script error fails the test."""
     problems = []
     page.route("http*://**", lambda route: route.abort())
-    page.on("requestfailed", lambda request: problems.append(request.url))
+    page.on("requestfailed", lambda request: problems.append(f"{request.failure} {request.url}"))
     page.on("pageerror", problems.append)
     yield page
-    assert problems == []
+    # Leaving a page cancels what it was still loading. Blocked and missing files fail otherwise.
+    assert [p for p in problems if not str(p).startswith("net::ERR_ABORTED")] == []
 
 
 def test_every_slide_fits_the_screen_with_its_maths_typeset(offline, tmp_path):
