@@ -35,17 +35,25 @@ def measure(peers: bool, students: int = 200) -> dict[str, Any]:
         result = {"students": students, "seconds": seconds}
         if not peers:
             return result
-        _, stock_seconds = timed(lambda: finish(*map(_start_stock, shares)), time.perf_counter)
+        _, stock_seconds = timed(lambda: _run_stock(shares), time.perf_counter)
         marks = gradebook_marks(ours)
         stock_marks = {key: mark for c in shares for key, mark in gradebook_marks(c).items()}
-        for key in sorted(marks | stock_marks):
-            if (ours_gave := marks.get(key)) != (theirs := stock_marks.get(key)):
-                raise AssertionError(f"{key}: we gave {ours_gave}, nbgrader {theirs}")
-        return result | {
+        failed = {student for student, _ in marks} - {
+            path.parts[-3] for c in shares for path in c.root.glob("autograded/*/*/*.ipynb")
+        }
+        compared = [key for key in sorted(marks) if key[0] not in failed]
+        result |= {
             "nbgrader_seconds": stock_seconds,
             "times_faster": stock_seconds / seconds,
-            "equal_scores": len(marks),
+            "students_that_nbgrader_failed_on": len(failed),
+            "scores_compared": len(compared),
         }
+        differ = [
+            (k, marks[k], stock_marks.get(k)) for k in compared if marks[k] != stock_marks.get(k)
+        ]
+        if differ or not compared:
+            raise AssertionError(f"ours and nbgrader's scores differ: {differ}\n{result}")
+        return result
 
 
 def _share(course: Course, root: Path, core: int) -> Course:
@@ -57,7 +65,17 @@ def _share(course: Course, root: Path, core: int) -> Course:
     return share
 
 
-def _start_stock(course: Course) -> subprocess.Popen[bytes]:
+def _run_stock(courses: list[Course]) -> None:
+    """nbgrader goes on past a student that it fails on. Its last errors are printed."""
     command = [sys.executable, "-m", "nbgrader", "autograde", ASSIGNMENT, "--quiet"]
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # as our kernels have
-    return subprocess.Popen(command, cwd=course.root, env=environment, stderr=subprocess.DEVNULL)
+    runs = {}
+    for course in courses:
+        with (course.root / "log").open("wb") as log:
+            runs[log.name] = subprocess.Popen(command, cwd=course.root, env=environment, stderr=log)
+    for name, process in runs.items():
+        if process.wait():
+            lines = Path(name).read_text(encoding="utf-8").splitlines()
+            print(
+                *[line for line in lines if "error" in line.lower()][-8:], sep="\n", file=sys.stderr
+            )
