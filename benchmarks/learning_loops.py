@@ -1,6 +1,7 @@
 """Four algorithms, compiled and uncompiled, beside plain NumPy loops on Gymnasium."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -8,11 +9,12 @@ import numpy as np
 
 import rlcourse as rl
 from benchmarks import _plain
-from benchmarks._timing import timed
+from benchmarks._timing import agree, timed
 from benchmarks.mountain_car import ALPHA, CAR, TILES
 
 CLIFF = rl.from_gymnasium(gymnasium.make("CliffWalking-v1"))
-REPEATS = 100  # compiled runs for each plain one, so that both take long enough to time
+RUNS = 100  # compiled runs for each plain one, so that both take long enough to time
+ROUNDS = 7  # the loops take turns, since a shared machine's speed drifts; figures are medians
 
 
 class Case(NamedTuple):
@@ -95,37 +97,51 @@ CASES = {
 }
 
 
-def _compare(case: Case, peers: bool) -> dict[str, float]:
-    def trial(rng: np.random.Generator) -> tuple[Any, int]:
-        env = rl.Env(case.task, rng)
-        return case.ours(env, rng), env.lengths.sum()
+def _compiled(case: Case, seed: int) -> tuple[np.ndarray, float]:
+    """What each of some runs learned, and their steps per CPU second."""
 
-    trial(rl.generator())  # compile
-    trials, seconds = timed(lambda: [trial(rl.generator(i)) for i in range(REPEATS)])
-    speeds = {"compiled": sum(steps for _, steps in trials) / seconds}
-    if not peers:
-        return {"steps_per_cpu_second": speeds["compiled"]}
-    outcomes = np.array([case.outcome(learned) for learned, _ in trials])
-    for name, learn in {"uncompiled": case.ours, "plain": case.plain}.items():
-        counted, env = Counted(case.make()), case.make()  # count first, so as not to time counting
-        counted.reset(seed=0)
-        env.reset(seed=0)
-        learn(counted, rl.generator())
-        learned, seconds = timed(lambda: learn(env, rl.generator()))  # noqa: B023
-        speeds[name] = counted.steps / seconds
-        gap = abs(case.outcome(learned) - outcomes.mean())
-        assert gap <= 5 * outcomes.std() + 1e-9, f"the {name} loop learned something else"
-    return {
-        "steps_per_cpu_second": speeds["compiled"],
-        "plain_steps_per_cpu_second": speeds["plain"],
-        "times_plain": speeds["compiled"] / speeds["plain"],
-        "uncompiled_times_plain": speeds["uncompiled"] / speeds["plain"],
-    }
+    def trial(rng: np.random.Generator) -> dict[str, Any]:
+        env = rl.Env(case.task, rng)
+        return {"learned": case.ours(env, rng), "steps": env.lengths.sum()}
+
+    result, seconds = timed(lambda: rl.run(trial, RUNS, seed=seed, workers=1))
+    outcomes = np.array([case.outcome(learned) for learned in result["learned"].values])
+    return outcomes, result["steps"].values.sum() / seconds
+
+
+def _on_gymnasium(learn: Callable[..., Any], env: Any) -> Any:
+    env.reset(seed=0)
+    return learn(env, rl.generator())
+
+
+def _compare(case: Case, peers: bool) -> dict[str, float]:
+    outcomes, _ = _compiled(case, ROUNDS)  # and compile
+    loops = {"uncompiled": case.ours, "plain": case.plain} if peers else {}
+    steps = {}
+    for name, learn in loops.items():  # count first, so as not to time the counting
+        counted = Counted(case.make())
+        outcome = case.outcome(_on_gymnasium(learn, counted))
+        agree(f"what the {name} loop learned", outcomes.mean(), outcome, 5 * outcomes.std() + 1e-9)
+        steps[name] = counted.steps
+    rounds = []
+    for seed in range(ROUNDS):
+        speeds = {}
+        for name, learn in loops.items():
+            speeds[name] = steps[name] / timed(partial(_on_gymnasium, learn, case.make()))[1]
+        ours = _compiled(case, seed)[1]
+        rounds.append({"steps_per_cpu_second": ours})
+        if peers:
+            rounds[-1] |= {
+                "plain_steps_per_cpu_second": speeds["plain"],
+                "times_plain": ours / speeds["plain"],
+                "uncompiled_times_plain": speeds["uncompiled"] / speeds["plain"],
+            }
+    return {key: float(np.median([each[key] for each in rounds])) for key in rounds[0]}
 
 
 def measure(peers: bool) -> dict[str, Any]:
     return {
-        f"{name}.{key}": float(value)
+        f"{name}.{key}": value
         for name, case in CASES.items()
         for key, value in _compare(case, peers).items()
     }

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.random import Generator
 
 from rlcourse import validate
-from rlcourse.compiler import piece, unsigned
+from rlcourse.compiler import piece
 from rlcourse.errors import Diverged
 from rlcourse.threads import current, in_threads
 
 MAX_LOG_BYTES = 2**31
-EPISODE, RUNNING = 0, 1  # entries of Sampler.clock
+STEPS, RETURN, RUNNING, EPISODE = range(4)  # entries of Sampler.now
+WATCHED = 2  # a row of the log holds STEPS and RETURN, and from here on the watched array
 
 
 class Environment(Protocol):
@@ -36,32 +37,37 @@ class Sampler(NamedTuple):
     time_limit: int
     give_up: int
     stop: np.ndarray
-    clock: np.ndarray
-    lengths: np.ndarray
-    returns: np.ndarray
+    now: np.ndarray  # about the latest episode
+    log: np.ndarray  # a row for each episode
     watched: np.ndarray
-    snapshots: np.ndarray
+
+    @piece
+    def record(self) -> int:
+        """Bring the log up to date. Returns how many episodes have begun."""
+        episode = int(self.now[EPISODE])
+        if episode >= 0:
+            self.log[episode, STEPS], self.log[episode, RETURN] = self.now[STEPS], self.now[RETURN]
+        return episode + 1
 
     @piece
     def reset(self) -> tuple[Any, None]:
-        episode = self.clock[EPISODE] + 1
-        if episode >= len(self.lengths):
+        episode = self.record()
+        if episode >= len(self.log):
             raise RuntimeError("env.reset() was called far more often than the run needs")
-        self.clock[EPISODE], self.clock[RUNNING] = episode, 1
+        self.now[STEPS], self.now[RETURN], self.now[RUNNING], self.now[EPISODE] = 0, 0, 1, episode
         for i in range(len(self.watched)):
-            self.snapshots[episode, i] = self.watched[i]
+            self.log[episode, WATCHED + i] = self.watched[i]
         return self.dynamics.begin(self.state, self.rng), None
 
     @piece
     def step(self, a: int) -> tuple[Any, float, bool, bool, None]:
-        episode = unsigned(self.clock[EPISODE])
-        if not self.clock[RUNNING]:
+        if not self.now[RUNNING]:
             raise RuntimeError("no episode is under way: call env.reset() before env.step()")
         if not 0 <= a < self.n_actions:
             raise ValueError("env.step() was given an action that is out of range")
         if self.stop[0]:
             raise InterruptedError("the run was stopped")
-        t = self.lengths[episode] + 1
+        t = self.now[STEPS] + 1
         if t > self.give_up:
             raise Diverged(
                 "an episode went on past Env's give_up limit, so the policy may never end it. "
@@ -69,10 +75,10 @@ class Sampler(NamedTuple):
             )
         s, reward, terminated = self.dynamics.move(self.state, a, self.rng)
         truncated = t == self.time_limit
-        self.lengths[episode] = t
-        self.returns[episode] += reward
+        self.now[STEPS] = t
+        self.now[RETURN] += reward
         if terminated or truncated:
-            self.clock[RUNNING] = 0
+            self.now[RUNNING] = 0
         return s, reward, terminated, truncated, None
 
 
@@ -108,16 +114,14 @@ class Env(gymnasium.Env):
         self.sampler = Sampler(
             dynamics=getattr(task, "dynamics", task),
             n_actions=int(self.action_space.n),
-            state=np.zeros(shape) if shape else np.zeros(1, np.int64),
+            state=np.array(memory(task, [0.0] * shape[0])) if shape else np.zeros(1, np.int64),
             rng=self.np_random,
             time_limit=0 if time_limit is None else validate.whole("time_limit", time_limit),
             give_up=max(validate.whole("give_up", give_up), time_limit or 0),
             stop=current().stop,
-            clock=np.array([-1, 0], np.int64),
-            lengths=np.zeros(0, np.int64),
-            returns=np.zeros(0),
+            now=np.array([0.0, 0.0, 0.0, -1.0]),
+            log=np.zeros((0, WATCHED + watch.size)),
             watched=watch.reshape(-1),
-            snapshots=np.zeros((0, watch.size)),
         )
 
     def reset(
@@ -139,42 +143,44 @@ class Env(gymnasium.Env):
     @property
     def episodes(self) -> int:
         """How many episodes have begun."""
-        return int(self.sampler.clock[EPISODE]) + 1
+        return self.sampler.record()
 
     @property
     def lengths(self) -> np.ndarray:
         """The number of steps in each episode so far."""
-        return self.sampler.lengths[: self.episodes].copy()
+        return self.sampler.log[: self.episodes, STEPS].astype(np.int64)
 
     @property
     def returns(self) -> np.ndarray:
         """The undiscounted sum of rewards in each episode so far."""
-        return self.sampler.returns[: self.episodes].copy()
+        return self.sampler.log[: self.episodes, RETURN].copy()
 
     @property
     def history(self) -> np.ndarray:
         """The watched array: history[k] is its value after k episodes, from k = 0."""
         if not self._watch.size:
             raise ValueError("history needs an array to follow: Env(task, rng, watch=w)")
-        rows = np.vstack([self.sampler.snapshots[: self.episodes], self.sampler.watched])
+        rows = np.vstack([self.sampler.log[: self.episodes, WATCHED:], self.sampler.watched])
         return rows.reshape(-1, *self._watch.shape)
 
     def reserve(self, episodes: int) -> None:
-        """Make room in the logs for more episodes, since compiled code cannot."""
-        sampler, used = self.sampler, self.episodes
-        if used + episodes <= len(sampler.lengths):
+        """Make room in the log for more episodes, since compiled code cannot."""
+        old, used = self.sampler.log, self.episodes
+        if used + episodes <= len(old):
             return
-        if (used + episodes) * 8 * (2 + self._watch.size) > MAX_LOG_BYTES:
+        if (used + episodes) * 8 * old.shape[1] > MAX_LOG_BYTES:
             raise ValueError(
                 f"the log of {used + episodes:,} episodes would pass {MAX_LOG_BYTES >> 30} GB: "
                 "run fewer at a time, or watch a smaller array"
             )
-        logs: dict[str, Any] = {}
-        for name in ("lengths", "returns", "snapshots"):
-            old = getattr(sampler, name)
-            logs[name] = np.zeros((2 * used + episodes, *old.shape[1:]), old.dtype)
-            logs[name][:used] = old[:used]
-        self.sampler = sampler._replace(**logs)
+        log = np.zeros((2 * used + episodes, old.shape[1]))
+        log[:used] = old[:used]
+        self.sampler = self.sampler._replace(log=log)
+
+
+def memory(task: Any, s: list[float]) -> list[float]:
+    """What a task with continuous states keeps between steps: s, unless the task says otherwise."""
+    return getattr(task, "memory", list)(s)
 
 
 def _plain(s: Any) -> Any:

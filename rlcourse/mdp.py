@@ -12,7 +12,7 @@ from scipy import sparse
 from rlcourse import validate
 from rlcourse.compiler import piece, unsigned
 
-SHORT_ROW = 8  # outcomes; so few are quicker to scan than to look up in a guide
+SMALL_GUIDE = 2**14  # entries: a guide this long still fits in the nearest cache
 
 
 class MDP:
@@ -101,12 +101,13 @@ class MDP:
         total = np.concatenate([[0], rows.data.cumsum()])
         low, high = total[first[row]], total[first[row + 1]]
         below = (total[1:] - low) / (high - low)
-        share = (np.arange(len(row)) - first[row]) / counts[row]
-        guide = np.searchsorted(row + below, row + share).clip(first[row], first[row + 1] - 1)
-        guide, state = guide.astype(np.int32), rows.indices.astype(np.int32)
         even = np.bincount(row, rows.data != rows.data[first[row]], len(counts)) == 0
+        slots = 1 << (max(2 * len(row), SMALL_GUIDE) // len(counts) // 2).bit_length()
+        ends = row * slots + np.ceil(below * slots).astype(np.int64)
+        guide = np.bincount(ends).cumsum(dtype=np.int32)
+        state = rows.indices.astype(np.int32)
         return Outcomes(
-            self.n_actions, first, even, below, guide, state, self._rewards, self.terminal
+            self.n_actions, first, even, below, slots, guide, state, self._rewards, self.terminal
         )
 
     def spaces(self) -> tuple[gymnasium.Space, gymnasium.Space]:
@@ -157,7 +158,8 @@ class Outcomes(NamedTuple):
     first: np.ndarray  # where each row begins
     even: np.ndarray  # whether the row's outcomes are equally likely
     below: np.ndarray  # cumulative probability within the row
-    guide: np.ndarray  # where to begin the search, so that a draw takes constant time
+    slots: int  # a power of two
+    guide: np.ndarray  # entry row * slots + j is the outcome that a draw of j / slots picks
     state: np.ndarray
     reward: np.ndarray
     terminal: np.ndarray
@@ -172,11 +174,14 @@ class Outcomes(NamedTuple):
             k += int(rng.random() * count)
         elif count > 1:
             u = rng.random()
-            if count > SHORT_ROW:
-                k = np.int64(self.guide[unsigned(k + int(u * count))])
-                k += 1 if self.below[unsigned(k)] <= u else 0  # usually enough, with no branch
-            while self.below[unsigned(k)] <= u:
-                k += 1
+            slot = row * self.slots + int(u * self.slots)
+            k, last = np.int64(self.guide[unsigned(slot)]), np.int64(self.guide[unsigned(slot + 1)])
+            while k < last:  # most slots lie within one outcome, and need no search
+                middle = (k + last) >> 1
+                if self.below[unsigned(middle)] <= u:
+                    k = middle + 1
+                else:
+                    last = middle
         return unsigned(k)
 
     @piece

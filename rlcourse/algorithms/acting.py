@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rlcourse.algorithms.contract import BLEW_UP, HUGE
-from rlcourse.compiler import piece, unsigned
+from rlcourse.compiler import numbers, piece, unsigned
 from rlcourse.env import Environment
 from rlcourse.errors import Diverged
 
@@ -14,11 +14,11 @@ from rlcourse.errors import Diverged
 @piece
 def sample(probabilities: np.ndarray, rng: Generator) -> int:
     """Draw an index with the given probabilities."""
-    u, a = rng.random(), 0
-    for b in range(len(probabilities) - 1):
-        u -= probabilities[b]
-        a = b + 1 if u >= 0 else a
-    while probabilities[a] == 0 and a > 0:  # rounding must not pick an impossible action
+    p, u, a = numbers(probabilities), rng.random(), 0
+    for b in range(len(p) - 1):
+        u -= p[b]
+        a += u >= 0
+    while p[a] == 0 and a > 0:  # rounding must not pick an impossible action
         a -= 1
     return a
 
@@ -34,19 +34,33 @@ def highest(q: np.ndarray) -> float:
 
 
 @piece
+def _break_ties(q: np.ndarray, rng: Generator) -> int:
+    """The index of a largest entry, each as likely."""
+    choice, ties = 0, 1
+    for a in range(1, len(q)):
+        if q[a] > q[choice]:
+            choice, ties = a, 1
+        elif q[a] == q[choice]:
+            ties += 1
+            if rng.random() * ties < 1:
+                choice = a
+    return choice
+
+
+@piece
 def epsilon_greedy(q: np.ndarray, epsilon: float, rng: Generator) -> int:
     """With probability epsilon any action, otherwise a best one, with ties broken at random.
 
     `q` holds the values of the actions in one state. An action valued -inf is illegal.
     """
-    choice, best, ties = 0, q[0], 1
-    for a in range(1, len(q)):
-        if q[a] > best:
-            choice, best, ties = a, q[a], 1
-        elif q[a] == best:
-            ties += 1
-            if rng.random() * ties < 1:
-                choice = a
+    values = numbers(q)
+    choice, best, tied = 0, values[0], False
+    for a in range(1, len(values)):  # simple enough to compile with no branch to mispredict
+        tied |= values[a] == best
+        choice = a if values[a] > best else choice
+        best = values[a] if values[a] > best else best
+    if tied:
+        choice = _break_ties(q, rng)
     if not abs(best) < HUGE:
         raise Diverged(BLEW_UP)
     if epsilon > 0 and rng.random() < epsilon:

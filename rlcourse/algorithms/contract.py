@@ -19,6 +19,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 HUGE = 1e12  # a value past this has diverged
+FEW = 8  # up to so many actions, each number of them gets compiled code of its own
 BLEW_UP = "the values grew without bound. Try a smaller step size"
 
 # A parameter's name means the same in every algorithm, so its name picks its check.
@@ -48,7 +49,8 @@ class Algorithm(Generic[P, T]):
         if env is not None and not isinstance(env, Env):
             return self._interpreted(arguments)
         classes = map(type, [env and env.sampler.dynamics, arguments.get("features")])
-        return _finite(drive(compile_for(self.function, *classes), arguments))
+        compiled = compile_for(self.function, *classes, columns=_few_columns(arguments))
+        return _finite(drive(compiled, arguments))
 
     def uncompiled(self, *args: P.args, **kwargs: P.kwargs) -> T:
         """The same run in plain Python, where a debugger can follow it."""
@@ -115,6 +117,12 @@ def _check_against_env(arguments: dict[str, Any]) -> None:
     if "q" in arguments:
         arguments["q"] = validate.table("q", arguments["q"], legal.shape, "states by actions")
         arguments["q"][~legal & legal.any(axis=1, keepdims=True)] = -np.inf  # never chosen
+
+
+def _few_columns(arguments: dict[str, Any]) -> int:
+    """The number of columns, one for each action, if the matrices share it and it is small."""
+    counts = {x.shape[1] for x in arguments.values() if isinstance(x, np.ndarray) and x.ndim == 2}
+    return counts.pop() if len(counts) == 1 and max(counts) <= FEW else 0
 
 
 def _finite(result: Any) -> Any:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlcourse.compiler import piece
+from rlcourse.compiler import filled, piece
 
 
 @piece
@@ -24,37 +24,42 @@ class Window(NamedTuple):
     """
 
     gamma: float
-    counts: np.ndarray  # of new rewards, and of old ones
-    new: np.ndarray
-    running: np.ndarray  # the discounted sum of the new rewards, and the discount after them
-    old: np.ndarray  # the same two numbers from each old reward on, oldest last
+    counts: list[int]  # of new rewards, and of old ones
+    new: list[float]
+    running: list[float]  # the discounted sum of the new rewards, and the discount after them
+    sums: list[float]  # the same two numbers from each old reward on, oldest last
+    discounts: list[float]
 
     @piece
     def push(self, r: float) -> None:
         """Add the latest reward."""
-        self.new[self.counts[0]] = r
-        self.counts[0] += 1
-        self.running[0] += self.running[1] * r
-        self.running[1] *= self.gamma
+        counts, running = self.counts, self.running
+        self.new[counts[0]] = r
+        counts[0] += 1
+        running[0] += running[1] * r
+        running[1] *= self.gamma
 
     @piece
     def pop_return(self, last_value: float) -> float:
         """The discounted sum of the rewards and then `last_value`. Drops the oldest reward."""
-        left = self.counts[1]
+        counts, running = self.counts, self.running
+        left = counts[1]
         if left == 0:
-            left, total, discount = self.counts[0], 0.0, 1.0
+            left, total, discount = counts[0], 0.0, 1.0
             for k in range(left):
-                self.old[k, 0] = total = self.new[left - 1 - k] + self.gamma * total
-                self.old[k, 1] = discount = self.gamma * discount
-            self.counts[0], self.running[0], self.running[1] = 0, 0.0, 1.0
-        self.counts[1] = k = left - 1
-        return self.old[k, 0] + self.old[k, 1] * (self.running[0] + self.running[1] * last_value)
+                self.sums[k] = total = self.new[left - 1 - k] + self.gamma * total
+                self.discounts[k] = discount = self.gamma * discount
+            counts[0], running[0], running[1] = 0, 0.0, 1.0
+        counts[1] = k = left - 1
+        return self.sums[k] + self.discounts[k] * (running[0] + running[1] * last_value)
 
 
 @piece
 def reward_window(n: int, gamma: float) -> Window:
     """An empty window with room for n rewards."""
-    return Window(gamma, np.zeros(2, np.int64), np.empty(n), np.array([0.0, 1.0]), np.empty((n, 2)))
+    running = filled(2, 0.0)
+    running[1] = 1.0
+    return Window(gamma, filled(2, 0), filled(n, 0.0), running, filled(n, 0.0), filled(n, 0.0))
 
 
 @piece

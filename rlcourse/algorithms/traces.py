@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlcourse.compiler import kernel, piece, unsigned
-from rlcourse.features import Features, v_hat
+from rlcourse.compiler import kernel, no_overlap, piece, unsigned
+from rlcourse.features import Features, q_hats, v_hat
 
 SCALE, OWED, LIVE = 0, 1, 2  # entries of Traces.totals
 SMALLEST_SCALE = 1e-5  # below this, w + owed * u would lose too many digits
@@ -29,14 +29,17 @@ class Traces(NamedTuple):
     listed: np.ndarray  # whether (i, a) is among the live ones
     live: np.ndarray
     totals: np.ndarray
+    spare: np.ndarray  # room for a number for each action
 
 
 @piece
 def no_traces(w: np.ndarray) -> Traces:
     """All traces zero. State values count as the values of a single action, 0."""
-    table = w.reshape(len(w), -1)
+    table = w if w.ndim == 2 else w[:, None]
     listed, live = np.zeros(table.shape, np.bool_), np.empty((w.size, 2), np.int64)
-    return Traces(table, np.zeros(table.shape), listed, live, np.array([1.0, 0.0, 0.0]))
+    totals = np.zeros(3)
+    totals[SCALE] = 1.0
+    return Traces(table, np.zeros(table.shape), listed, live, totals, np.zeros(table.shape[1]))
 
 
 @kernel
@@ -46,13 +49,17 @@ def traced_value(features: Features, z: Traces, s: Any, a: int) -> float:
 
 
 @kernel
+@no_overlap
 def traced_values(features: Features, z: Traces, s: Any, q: np.ndarray) -> None:
     """Fill q with the value of each action."""
+    q_hats(features, z.w, s, q)
+    q_hats(features, z.u, s, z.spare)
     for a in range(len(q)):
-        q[a] = traced_value(features, z, s, a)
+        q[a] += z.totals[OWED] * z.spare[a]
 
 
 @kernel
+@no_overlap
 def mark(features: Features, z: Traces, s: Any, a: int, replacing: bool) -> None:
     """Add x(s) to the traces of action a, or with replacing traces, set them to it."""
     unit, owed = 1 / z.totals[SCALE], z.totals[OWED]
@@ -69,6 +76,7 @@ def mark(features: Features, z: Traces, s: Any, a: int, replacing: bool) -> None
 
 
 @kernel
+@no_overlap
 def settle(z: Traces, keep: float) -> None:
     """Bring w up to date, and multiply the traces by `keep`."""
     factor, owed, count = z.totals[SCALE] * keep, z.totals[OWED], 0

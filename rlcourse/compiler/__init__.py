@@ -9,6 +9,8 @@ import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 PIECES: list[tuple[Callable[..., Any], Callable[..., Any]]] = []  # (name called, body compiled)
@@ -35,32 +37,46 @@ def kernel(function: F) -> F:
     """A piece that is a loop over numbers, so that it runs compiled even when Python calls it.
 
     It plays the part of a NumPy routine. Its caller answers for the shapes of its arguments.
-    If the first argument's class is marked `quick_in_python`, the loop is too short to be worth it.
+    If the first argument's class is marked `quick_in_python`, the loop is too short to be worth it:
+    Python runs the function itself, or the class's own method of that name.
     """
     remember_source(function)
+    chosen: dict[type, Callable[..., Any]] = {}
 
-    chosen: dict[type, Callable[..., Any] | None] = {}
+    def choose(cls: Any) -> Callable[..., Any]:
+        if hasattr(cls, "quick_in_python"):
+            chosen[cls] = getattr(cls, function.__name__, function)
+        else:
+            run = compile_for(function, cls).dispatcher
+            chosen[cls] = lambda *args: run(args)
+        return chosen[cls]
 
     @functools.wraps(function)
     def call(*args: Any) -> Any:
-        cls: Any = type(args[0])
-        if cls not in chosen:
-            quick = hasattr(cls, "quick_in_python")
-            chosen[cls] = None if quick else compile_for(function, cls).dispatcher
-        run = chosen[cls]
-        return run(args) if run else function(*args)
+        return (chosen.get(type(args[0])) or choose(type(args[0])))(*args)
 
     PIECES.append((call, function))
     return cast(F, call)
 
 
+def no_overlap(function: F) -> F:
+    """Promise that a piece's arrays share no memory, so that its sums can stay in registers."""
+    function.no_overlap = True  # type: ignore[attr-defined]
+    return function
+
+
 @functools.cache
-def compile_for(function: Callable[..., Any], *classes: type) -> Any:
-    """The compiled function. It is kept on disk unless it involves a NamedTuple of the user's."""
+def compile_for(function: Callable[..., Any], *classes: type, columns: int = 0) -> Any:
+    """The compiled function. It is kept on disk unless it involves a NamedTuple of the user's.
+
+    `columns` promises that every matrix among its arguments has that many, so that loops over
+    them can be unrolled.
+    """
     from rlcourse.compiler import bridge
 
     parts = [function, *(cls for cls in classes if hasattr(cls, "_fields"))]
-    return bridge.Entry(function, cache=all(p.__module__.startswith("rlcourse.") for p in parts))
+    ours = all(part.__module__.startswith("rlcourse.") for part in parts)
+    return bridge.Entry(function, cache=ours, columns=columns)
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -76,6 +92,16 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 def unsigned(i: Any) -> Any:
     """The index itself. Compiled, it tells Numba to skip its test for negative indices."""
     return i
+
+
+def filled(n: int, value: float) -> Any:
+    """n copies of a number: a list in Python and an array when compiled, as each is quickest."""
+    return [value] * n
+
+
+def numbers(row: np.ndarray) -> Any:
+    """An array's entries, to be read: in Python as a list, since NumPy's scalars are slow."""
+    return row.tolist()
 
 
 remember_source(piece)

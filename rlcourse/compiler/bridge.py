@@ -1,10 +1,12 @@
 """Teaches Numba our pieces, and keeps its cache from going stale."""
 
+import contextlib
+import gc
 import hashlib
 import inspect
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import FunctionType
 from typing import Any
 
@@ -12,12 +14,21 @@ import numba
 import numpy as np
 import platformdirs
 from numba import types
-from numba.extending import intrinsic, overload, overload_method
+from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import overload, overload_method
 
-from rlcourse.compiler import PIECES, SOURCES, remember_source, unsigned
+from rlcourse.compiler import PIECES, SOURCES, filled, numbers, remember_source, unsigned
+from rlcourse.compiler.borrowing import borrower
+from rlcourse.compiler.inlining import Inlined
 
-INLINE: Any = {"forceinline": True, "error_model": "numpy"}
-LEAN: Any = {"no_cfunc_wrapper": True}  # less to compile
+INLINE: Any = {
+    "forceinline": True,
+    "error_model": "numpy",
+    "pipeline_class": Inlined,
+    "no_cfunc_wrapper": True,
+    "no_cpython_wrapper": True,
+}
+OUTER: Any = {"nogil": True, "no_cfunc_wrapper": True}
 _methods: set[str] = set()
 _lock = threading.Lock()
 
@@ -27,31 +38,14 @@ def _unsigned(i):  # type: ignore[no-untyped-def]
     return lambda i: np.uint64(i)
 
 
-def _borrower(only: type) -> Any:
-    """A compiled function that switches off reference counting inside some of a call's arguments.
+@overload(filled, jit_options=INLINE)
+def _filled(n, value):  # type: ignore[no-untyped-def]
+    return lambda n, value: np.full(n, value)
 
-    An environment is a tuple of many arrays, and counting references to them at each step costs
-    far more than the step. The Python caller keeps its arguments alive, so nothing needs counting.
-    A function that borrows an array may return it, but must not return a view of it.
-    """
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def strip(kind: Any, item: Any, chosen: bool) -> Any:
-            if isinstance(kind, types.BaseTuple):
-                for i, part in enumerate(kind.types):  # type: ignore[attr-defined]
-                    inner = builder.extract_value(item, i)
-                    inner = strip(part, inner, chosen or isinstance(part, only))
-                    item = builder.insert_value(item, inner, i)
-            elif chosen and isinstance(kind, types.Array | types.NumPyRandomGeneratorType):
-                i = context.data_model_manager[kind].get_field_position("meminfo")
-                item = builder.insert_value(item, item.type.elements[i](None), i)
-            else:
-                context.nrt.incref(builder, kind, item)
-            return item
-
-        return strip(signature.args[0], args[0], False)
-
-    return intrinsic(lambda typing_context, values: (values(values), build))
+@overload(numbers, jit_options=INLINE)
+def _numbers(row):  # type: ignore[no-untyped-def]
+    return lambda row: row
 
 
 def _entry(args: Any) -> Any:
@@ -76,7 +70,7 @@ def _register(called: Callable[..., Any], body: Callable[..., Any]) -> None:
 
 def inner(function: Callable[..., Any], *, trusted: bool) -> Any:
     """A compiled function for other compiled code to call. Untrusted code has bounds checks."""
-    return numba.njit(function, boundscheck=not trusted, **INLINE | LEAN)
+    return numba.njit(function, boundscheck=not trusted, **INLINE)
 
 
 class CannotCompile(TypeError):
@@ -92,6 +86,18 @@ def _kind(value: Any) -> Any:
     return value if callable(value) else type(value)
 
 
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Python's garbage collector would take a quarter of the time that Numba needs."""
+    running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if running:
+            gc.enable()
+
+
 class Entry:
     """A compiled function for Python to call, with arguments by position.
 
@@ -99,15 +105,16 @@ class Entry:
     source gets a cache folder of its own.
     """
 
-    def __init__(self, function: Callable[..., Any], *, cache: bool, trusted: bool = True) -> None:
+    def __init__(
+        self, function: Callable[..., Any], *, cache: bool, trusted: bool = True, columns: int = 0
+    ) -> None:
         body = inner(function, trusted=trusted)
-        body.targetoptions["no_cpython_wrapper"] = True
-        borrow = _borrower(types.Type if trusted else types.BaseNamedTuple)
+        borrow = borrower(types.Type if trusted else types.BaseNamedTuple, columns)
         entry = FunctionType(
             _entry.__code__, {"body": body, "borrow": borrow, "__name__": __name__}
         )
-        entry.__qualname__ = f"{function.__module__}.{function.__qualname__}"
-        self.dispatcher = numba.njit(entry, nogil=True, **LEAN)
+        entry.__qualname__ = f"{function.__module__}.{function.__qualname__}_{columns}"
+        self.dispatcher = numba.njit(entry, **OUTER)
         self.versions: dict[Any, Callable[..., Any]] = {}
         with _lock:
             while PIECES:
@@ -127,10 +134,13 @@ class Entry:
         kind = _kind(args)
         if kind not in self.versions:
             try:
-                self.versions[kind] = self.dispatcher.compile((numba.typeof(args),))
+                with global_compiler_lock, _collector_paused():
+                    self.versions[kind] = self.dispatcher.compile((numba.typeof(args),))
             except Exception as error:
                 raise CannotCompile(str(error)) from error
         return self.versions[kind](args)
 
 
 remember_source(inner)
+remember_source(borrower)
+remember_source(Inlined)

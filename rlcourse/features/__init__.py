@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlcourse import validate
-from rlcourse.compiler import compile_for, kernel, unsigned
+from rlcourse.compiler import compile_for, kernel, no_overlap, unsigned
 
 
 class Features(Protocol):
@@ -39,7 +39,7 @@ class Features(Protocol):
 @kernel
 def v_hat(features: Features, w: np.ndarray, s: Any) -> float:
     """The value of a state, w · x(s)."""
-    total = 0.0
+    total = -0.0  # unlike 0.0, adding to it changes nothing, which saves a step
     for k in range(features.n_active()):
         i, x = features.active(s, k)
         total += w[unsigned(i)] * x
@@ -47,10 +47,15 @@ def v_hat(features: Features, w: np.ndarray, s: Any) -> float:
 
 
 @kernel
+@no_overlap
 def q_hats(features: Features, w: np.ndarray, s: Any, q: np.ndarray) -> None:
     """Fill q with the value of each action in a state."""
     for a in range(len(q)):
-        q[a] = v_hat(features, w[:, a], s)
+        q[a] = -0.0
+    for k in range(features.n_active()):
+        i, x = features.active(s, k)
+        for a in range(len(q)):
+            q[a] += w[unsigned(i), a] * x
 
 
 @kernel

@@ -61,6 +61,17 @@ class Groups(NamedTuple):
     def active(self, s: int, k: int) -> tuple[int, float]:
         return self.group[unsigned(s)], 1.0
 
+    # What the sums over x(s) come to. Only plain Python needs telling: the compiler works it out.
+
+    def v_hat(self, w: np.ndarray, s: int) -> float:
+        return w.item(self.group.item(s))
+
+    def q_hats(self, w: np.ndarray, s: int, q: np.ndarray) -> None:
+        q[:] = w[self.group.item(s)]
+
+    def nudge(self, w: np.ndarray, s: int, amount: float) -> None:
+        w[self.group.item(s)] += amount
+
 
 def aggregation(group: ArrayLike) -> Groups:
     """State aggregation: state s shares the one weight of its group, `group[s]`."""
