@@ -34,7 +34,7 @@ class Sampler(NamedTuple):
     n_actions: int
     state: np.ndarray
     rng: Generator
-    time_limit: int
+    time_limit: float  # infinite for none
     give_up: int
     stop: np.ndarray
     now: np.ndarray  # about the latest episode
@@ -61,7 +61,7 @@ class Sampler(NamedTuple):
 
     @piece
     def step(self, a: int) -> tuple[Any, float, bool, bool, None]:
-        if not self.now[RUNNING]:
+        if self.now[RUNNING] < 1:
             raise RuntimeError("no episode is under way: call env.reset() before env.step()")
         if not 0 <= a < self.n_actions:
             raise ValueError("env.step() was given an action that is out of range")
@@ -74,7 +74,7 @@ class Sampler(NamedTuple):
                 "Explore more, or give Env a time_limit"
             )
         s, reward, terminated = self.dynamics.move(self.state, a, self.rng)
-        truncated = t == self.time_limit
+        truncated = t >= self.time_limit
         self.now[STEPS] = t
         self.now[RETURN] += reward
         if terminated or truncated:
@@ -110,14 +110,15 @@ class Env(gymnasium.Env):
         self._watch = watch = np.zeros(0) if watch is None else watch
         if getattr(watch, "dtype", None) != np.float64 or not watch.flags.c_contiguous:
             raise ValueError("watch must be the float array that the learner updates in place")
+        limit = 0 if time_limit is None else validate.whole("time_limit", time_limit)
         shape = self.observation_space.shape
         self.sampler = Sampler(
             dynamics=getattr(task, "dynamics", task),
             n_actions=int(self.action_space.n),
             state=np.array(memory(task, [0.0] * shape[0])) if shape else np.zeros(1, np.int64),
             rng=self.np_random,
-            time_limit=0 if time_limit is None else validate.whole("time_limit", time_limit),
-            give_up=max(validate.whole("give_up", give_up), time_limit or 0),
+            time_limit=float(limit or np.inf),
+            give_up=max(validate.whole("give_up", give_up), limit),
             stop=current().stop,
             now=np.array([0.0, 0.0, 0.0, -1.0]),
             log=np.zeros((0, WATCHED + watch.size)),
@@ -187,6 +188,11 @@ def _plain(s: Any) -> Any:
     return np.array(s) if isinstance(s, tuple) else int(s)
 
 
+def _ends(env: Env) -> bool:
+    """Whether an episode can end."""
+    return env.sampler.time_limit < np.inf or bool(np.any(getattr(env.task, "terminal", True)))
+
+
 def drive(compiled: Callable[..., Any], arguments: dict[str, Any]) -> Any:
     """Call a compiled function, giving it the Sampler of any Env, so that it can be interrupted."""
     result = []
@@ -195,8 +201,7 @@ def drive(compiled: Callable[..., Any], arguments: dict[str, Any]) -> Any:
         if not isinstance(value, Env):
             return value
         steps = int(arguments.get("steps", 0))
-        ends = value.sampler.time_limit or np.any(getattr(value.task, "terminal", True))
-        value.reserve(int(arguments.get("episodes", steps if ends else 0)) + 2)
+        value.reserve(int(arguments.get("episodes", steps if steps and _ends(value) else 0)) + 2)
         give_up = max(value.sampler.give_up, steps + 1)  # a run of set length cannot hang
         return value.sampler._replace(stop=current().stop, give_up=give_up)
 

@@ -102,7 +102,7 @@ class MDP:
         low, high = total[first[row]], total[first[row + 1]]
         below = (total[1:] - low) / (high - low)
         even = np.bincount(row, rows.data != rows.data[first[row]], len(counts)) == 0
-        slots = 1 << (max(2 * len(row), SMALL_GUIDE) // len(counts) // 2).bit_length()
+        slots = 1 << (max(len(row) // 2, SMALL_GUIDE) // len(counts) // 2).bit_length()
         ends = row * slots + np.ceil(below * slots).astype(np.int64)
         guide = np.bincount(ends).cumsum(dtype=np.int32)
         state = rows.indices.astype(np.int32)

@@ -5,20 +5,22 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.algorithms.contract import BLEW_UP, HUGE
-from rlcourse.compiler import numbers, piece, unsigned
+from rlcourse.algorithms.contract import BLEW_UP, FEW, HUGE
+from rlcourse.compiler import no_allocation, numbers, piece, unsigned
 from rlcourse.env import Environment
 from rlcourse.errors import Diverged
 
 
 @piece
+@no_allocation
 def sample(probabilities: np.ndarray, rng: Generator) -> int:
     """Draw an index with the given probabilities."""
     p, u, a = numbers(probabilities), rng.random(), 0
     for b in range(len(p) - 1):
         u -= p[b]
-        a += u >= 0
-    while p[a] == 0 and a > 0:  # rounding must not pick an impossible action
+        if u >= 0.0:
+            a += 1
+    while p[a] == 0.0 and a > 0:  # rounding must not pick an impossible action
         a -= 1
     return a
 
@@ -34,36 +36,39 @@ def highest(q: np.ndarray) -> float:
 
 
 @piece
-def _break_ties(q: np.ndarray, rng: Generator) -> int:
-    """The index of a largest entry, each as likely."""
-    choice, ties = 0, 1
-    for a in range(1, len(q)):
-        if q[a] > q[choice]:
-            choice, ties = a, 1
-        elif q[a] == q[choice]:
+def _any_best(q: np.ndarray, rng: Generator) -> tuple[int, float]:
+    """The index of a largest entry, each as likely, and that entry."""
+    values = numbers(q)
+    choice, best, ties = 0, values[0], 1
+    for a in range(1, len(values)):
+        if values[a] > best:
+            choice, best, ties = a, values[a], 1
+        elif values[a] == best:
             ties += 1
             if rng.random() * ties < 1:
                 choice = a
-    return choice
+    return choice, best
 
 
 @piece
+@no_allocation
 def epsilon_greedy(q: np.ndarray, epsilon: float, rng: Generator) -> int:
     """With probability epsilon any action, otherwise a best one, with ties broken at random.
 
     `q` holds the values of the actions in one state. An action valued -inf is illegal.
     """
     values = numbers(q)
-    choice, best, tied = 0, values[0], False
-    for a in range(1, len(values)):  # simple enough to compile with no branch to mispredict
-        tied |= values[a] == best
-        choice = a if values[a] > best else choice
-        best = values[a] if values[a] > best else best
-    if tied:
-        choice = _break_ties(q, rng)
+    choice, best, maybe_tied = 0, values[0], len(values) > FEW
+    if not maybe_tied:  # a first look, which compiles with no branch for the processor to guess
+        for a in range(1, len(values)):
+            maybe_tied |= values[a] == best
+            choice = a if values[a] > best else choice
+            best = values[a] if values[a] > best else best
+    if maybe_tied:
+        choice, best = _any_best(q, rng)
     if not abs(best) < HUGE:
         raise Diverged(BLEW_UP)
-    if epsilon > 0 and rng.random() < epsilon:
+    if epsilon > 0.0 and rng.random() < epsilon:
         choice = int(rng.random() * len(q))
         while q[unsigned(choice)] == -np.inf:
             choice = int(rng.random() * len(q))

@@ -1,10 +1,10 @@
 """The targets that the algorithms move towards."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlcourse.compiler import filled, piece
+from rlcourse.compiler import no_allocation, piece, scratch
 
 
 @piece
@@ -24,11 +24,11 @@ class Window(NamedTuple):
     """
 
     gamma: float
-    counts: list[int]  # of new rewards, and of old ones
-    new: list[float]
-    running: list[float]  # the discounted sum of the new rewards, and the discount after them
-    sums: list[float]  # the same two numbers from each old reward on, oldest last
-    discounts: list[float]
+    counts: Any  # of new rewards, and of old ones
+    new: Any
+    running: Any  # the discounted sum of the new rewards, and the discount after them
+    sums: Any  # the same two numbers from each old reward on, oldest last
+    discounts: Any
 
     @piece
     def push(self, r: float) -> None:
@@ -40,26 +40,28 @@ class Window(NamedTuple):
         running[1] *= self.gamma
 
     @piece
+    @no_allocation
     def pop_return(self, last_value: float) -> float:
         """The discounted sum of the rewards and then `last_value`. Drops the oldest reward."""
-        counts, running = self.counts, self.running
+        gamma, counts, new, running, sums, discounts = self
         left = counts[1]
         if left == 0:
             left, total, discount = counts[0], 0.0, 1.0
             for k in range(left):
-                self.sums[k] = total = self.new[left - 1 - k] + self.gamma * total
-                self.discounts[k] = discount = self.gamma * discount
+                sums[k] = total = new[left - 1 - k] + gamma * total
+                discounts[k] = discount = gamma * discount
             counts[0], running[0], running[1] = 0, 0.0, 1.0
         counts[1] = k = left - 1
-        return self.sums[k] + self.discounts[k] * (running[0] + running[1] * last_value)
+        return sums[k] + discounts[k] * (running[0] + running[1] * last_value)
 
 
 @piece
 def reward_window(n: int, gamma: float) -> Window:
     """An empty window with room for n rewards."""
-    running = filled(2, 0.0)
-    running[1] = 1.0
-    return Window(gamma, filled(2, 0), filled(n, 0.0), running, filled(n, 0.0), filled(n, 0.0))
+    counts, running = scratch(2, np.int64), scratch(2, np.float64)
+    counts[0], counts[1], running[0], running[1] = 0, 0, 0.0, 1.0
+    new, sums, discounts = scratch(n, np.float64), scratch(n, np.float64), scratch(n, np.float64)
+    return Window(gamma, counts, new, running, sums, discounts)
 
 
 @piece

@@ -59,6 +59,12 @@ def kernel(function: F) -> F:
     return cast(F, call)
 
 
+def no_allocation(function: F) -> F:
+    """Promise that a piece makes no array or list and returns none, so it counts no references."""
+    function.no_allocation = True  # type: ignore[attr-defined]
+    return function
+
+
 def no_overlap(function: F) -> F:
     """Promise that a piece's arrays share no memory, so that its sums can stay in registers."""
     function.no_overlap = True  # type: ignore[attr-defined]
@@ -94,14 +100,14 @@ def unsigned(i: Any) -> Any:
     return i
 
 
-def filled(n: int, value: float) -> Any:
-    """n copies of a number: a list in Python and an array when compiled, as each is quickest."""
-    return [value] * n
+def scratch(n: int, kind: type) -> Any:
+    """Room for n numbers, to be set before they are read: a list, or when compiled an array."""
+    return [0] * n
 
 
-def numbers(row: np.ndarray) -> Any:
+def numbers(row: Any) -> Any:
     """An array's entries, to be read: in Python as a list, since NumPy's scalars are slow."""
-    return row.tolist()
+    return row.tolist() if isinstance(row, np.ndarray) else row
 
 
 remember_source(piece)

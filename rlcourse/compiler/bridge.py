@@ -17,7 +17,7 @@ from numba import types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import overload, overload_method
 
-from rlcourse.compiler import PIECES, SOURCES, filled, numbers, remember_source, unsigned
+from rlcourse.compiler import PIECES, SOURCES, numbers, remember_source, scratch, unsigned
 from rlcourse.compiler.borrowing import borrower
 from rlcourse.compiler.inlining import Inlined
 
@@ -38,9 +38,9 @@ def _unsigned(i):  # type: ignore[no-untyped-def]
     return lambda i: np.uint64(i)
 
 
-@overload(filled, jit_options=INLINE)
-def _filled(n, value):  # type: ignore[no-untyped-def]
-    return lambda n, value: np.full(n, value)
+@overload(scratch, jit_options=INLINE)
+def _scratch(n, kind):  # type: ignore[no-untyped-def]
+    return lambda n, kind: np.empty(n, kind)
 
 
 @overload(numbers, jit_options=INLINE)
@@ -59,13 +59,21 @@ def _register(called: Callable[..., Any], body: Callable[..., Any]) -> None:
     def choose(*args: Any, **kwargs: Any) -> Any:
         return getattr(args[0].instance_class, name, None) if is_method else body
 
-    choose.__signature__ = signature  # type: ignore[attr-defined]
-    options: Any = {"strict": False, "jit_options": INLINE}
+    def unless_given_a_list(*args: Any, **kwargs: Any) -> Any:
+        kinds = [*args, *kwargs.values()]
+        return None if any(isinstance(kind, types.MutableSequence) for kind in kinds) else body
+
+    choose.__signature__ = unless_given_a_list.__signature__ = signature  # type: ignore[attr-defined]
+    counted: Any = {"strict": False, "jit_options": INLINE}
+    uncounted: Any = {"strict": False, "jit_options": INLINE | {"_nrt": False}}
+    lean = hasattr(body, "no_allocation")
     if not is_method:
-        overload(called, **options)(choose)
+        if lean:  # tried first. Numba cannot even read a list without counting
+            overload(called, **uncounted)(unless_given_a_list)
+        overload(called, **counted)(choose)
     elif name not in _methods:  # once is enough: it serves any NamedTuple with such a method
         _methods.add(name)
-        overload_method(types.BaseNamedTuple, name, **options)(choose)
+        overload_method(types.BaseNamedTuple, name, **(uncounted if lean else counted))(choose)
 
 
 def inner(function: Callable[..., Any], *, trusted: bool) -> Any:

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -8,6 +9,8 @@ import numpy as np
 import pytest
 
 import rlcourse as rl
+from rlcourse.compiler import bridge
+from rlcourse.env import drive
 
 
 def choose(q, epsilon, rng):
@@ -92,3 +95,50 @@ def test_importing_the_package_loads_nothing_heavy():
     program = "import rlcourse, sys; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert not {"numba", "nbgrader", "matplotlib", "scipy"} & set(loaded)
+
+
+def test_a_students_function_may_choose_from_a_list_or_an_array(capsys):
+    def picks(rng):
+        values = [1.0 * (a % 3 == 1) for a in range(12)]
+        rows = [values[:3], values[:5], values]
+        from_lists = [rl.epsilon_greedy(row, 0.2, rng) for row in rows * 30]
+        return from_lists + [rl.epsilon_greedy(np.array(row), 0.2, rng) for row in rows * 30]
+
+    assert rl.compiled(picks)(rl.generator()) == picks(rl.generator())
+    assert not capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ["semi_gradient_sarsa", "n_step_sarsa", "sarsa_lambda"])
+def test_a_step_counts_no_references(name):
+    """One count left in a loop makes it several times slower, and a small edit can leave one."""
+    learn, rng = getattr(rl, name), rl.generator()
+    env, tiles = rl.Env(rl.MountainCar(), rng, time_limit=5), rl.tile_coding([-2, -1], [1, 1])
+    given = {"env": env, "features": tiles, "w": np.zeros((tiles.size, 3)), "rng": rng}
+    given |= {"n": 2, "episodes": 1, "replacing": False}
+    entry = bridge.Entry(learn.function, cache=False, columns=3)
+    drive(entry, {key: given.get(key, 0.5) for key in learn.signature.parameters})
+    (code,) = entry.dispatcher.inspect_llvm().values()
+    loop = code[code.index("\ndefine ") :].split("\n}\n")[0]
+    assert env.lengths.tolist() == [5]
+    assert "cos" in loop
+    assert "@NRT_incref" not in loop
+
+
+@pytest.mark.parametrize("actions", [1, 2, 8, 9])
+def test_any_number_of_actions_learns_as_in_python(actions):
+    lands = rl.generator().integers(6, size=(6, actions, 3))
+    task = rl.MDP(*rl.from_outcomes(lands, [0.2, 0.3, 0.5], lands - 3), terminal=[5])
+
+    def learned(learn):
+        rng, w = rl.generator(), np.zeros((3, actions))
+        env, pairs = rl.Env(task, rng, time_limit=20), rl.aggregation(np.arange(6) // 2)
+        return learn(env, pairs, w, episodes=30, alpha=0.1, gamma=0.9, epsilon=0.1, rng=rng)
+
+    w = learned(rl.semi_gradient_sarsa)
+    assert w.any()
+    assert np.array_equal(w, learned(rl.semi_gradient_sarsa.uncompiled))
+
+
+def test_compiling_leaves_the_garbage_collector_on():
+    assert rl.compiled(lambda x: x + 1)(1) == 2
+    assert gc.isenabled()
