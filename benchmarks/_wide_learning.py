@@ -66,6 +66,8 @@ def _varying(what: str, name: str, k: int) -> Work:
     if what == "dense features":
         X = np.random.default_rng(0).random((101, 20 * k)) / np.sqrt(20 * k)
         return learning(name, chain(length=length), length, k, features=rl.from_matrix(X))
+    if what == "planning steps":
+        return learning(name, chain(), 100, 10 * k, planning=10 * k)
     if what == "tilings":
         tiles = rl.tile_coding([-1.2, -0.07], [0.5, 0.07], tilings=6 * k)
         return learning(name, rl.MountainCar(), 500, k, features=tiles)
@@ -88,7 +90,8 @@ AXES = {
     "dense features": f"{PREDICTION} {CONTROL} differential_td differential_sarsa",
     "tilings": "semi_gradient_sarsa sarsa_lambda",
     "tiles in 4 dimensions": "semi_gradient_sarsa sarsa_lambda",
-    "Fourier terms": "semi_gradient_sarsa",
+    "Fourier terms": "semi_gradient_sarsa sarsa_lambda",
+    "planning steps": "dyna_q",
     "hidden units": "reinforce reinforce_with_baseline dqn",
 }
 CASES: dict[str, Case] = {

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from benchmarks import _wide_exact, _wide_learning
+from benchmarks import _wide_exact, _wide_learning, _wide_plots
 from benchmarks._timing import timed
+
+CASES = _wide_learning.CASES | _wide_exact.CASES | _wide_plots.CASES
 
 
 def _cost(work: _wide_learning.Work) -> float:
@@ -19,7 +21,7 @@ def _cost(work: _wide_learning.Work) -> float:
 
 def measure(peers: bool, only: str = "") -> dict[str, Any]:
     """Worst growth first."""
-    cases = {k: v for k, v in (_wide_learning.CASES | _wide_exact.CASES).items() if only in k}
+    cases = {name: case for name, case in CASES.items() if only in name}
     costs = {name: (_cost(case(1)), _cost(case(10))) for name, case in cases.items()}
     return {
         name: {
