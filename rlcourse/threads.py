@@ -28,6 +28,11 @@ def current() -> Job:
     return getattr(_local, "job", None) or Job()
 
 
+def raise_in(thread: int, error: type[BaseException]) -> None:
+    """Raise an exception in the thread of that id, at its next line of Python."""
+    ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), ctypes.py_object(error))
+
+
 def in_threads(work: Callable[[], None], workers: int = 1) -> None:
     """Call `work` in each of some threads and wait. The first error stops the rest."""
     if hasattr(_local, "job"):  # already in one, as when a trial calls an algorithm
@@ -57,9 +62,7 @@ def in_threads(work: Callable[[], None], workers: int = 1) -> None:
         job.stop[0] = True
         for thread, done in zip(threads, finished, strict=True):
             if thread.ident and not done.wait(0.2):  # plain Python, which reads no flag
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                    ctypes.c_ulong(thread.ident), ctypes.py_object(KeyboardInterrupt)
-                )
+                raise_in(thread.ident, KeyboardInterrupt)
                 done.wait(1)
         raise
     if errors:

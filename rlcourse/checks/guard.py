@@ -2,7 +2,6 @@
 
 import builtins
 import contextlib
-import ctypes
 import io
 import itertools
 import sys
@@ -14,6 +13,8 @@ from types import FrameType
 from typing import Any
 
 import numpy as np
+
+from rlcourse.threads import raise_in
 
 MAX_PRINTED = 2_000
 WALL_FACTOR = 12  # an answer that only waits is stopped after this many times its CPU limit
@@ -43,8 +44,7 @@ def within(seconds: float, function: Callable[[], Any]) -> Any:
             if used > seconds and importing():
                 cpu, wall = time.process_time(), time.monotonic()
             elif used > seconds:
-                raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
-                raise_in(ctypes.c_ulong(caller), ctypes.py_object(Overtime))
+                raise_in(caller, Overtime)
 
     watcher = threading.Thread(target=watch, daemon=True)
     try:
