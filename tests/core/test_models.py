@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import gymnasium
 import numpy as np
 import pytest
@@ -77,6 +79,25 @@ def test_samples_follow_the_model(chances):
     for drawn in starts, [s for s, _ in steps]:
         counts = np.bincount(drawn, minlength=n)
         assert stats.chisquare(counts[expected > 0], expected[expected > 0]).pvalue > 1e-6
+
+
+@pytest.mark.parametrize(
+    "n", [3, 50_000]
+)  # the second has far more starts than the guide has slots
+def test_a_draw_picks_the_outcome_that_its_number_falls_in(n):
+    rng = np.random.default_rng(0)
+    start = rng.dirichlet(np.full(n, 0.5))
+    lands, chances = np.tile([0, 1, 2], (n, 1, 1)), [0.25, 2**-30, 0.75 - 2**-30]
+    dynamics = rl.MDP(*rl.from_outcomes(lands, chances, 0), start=start).dynamics
+
+    def drawn(row, us):
+        tape = SimpleNamespace(random=iter(us).__next__)
+        return [dynamics.state[dynamics.draw(row, tape)] for _ in us]
+
+    us = rng.random(2000)
+    assert drawn(n, us) == np.searchsorted(start.cumsum(), us).tolist()
+    edges = [0, np.nextafter(0.25, 0), 0.25, 0.25 + 2**-30, np.nextafter(1, 0)]
+    assert drawn(n - 1, edges) == [0, 0, 1, 2, 2]
 
 
 def test_an_environment_logs_truncates_and_refuses_misuse():
