@@ -4,26 +4,28 @@ If several weight vectors give the same values, the shortest is returned. That i
 learning finds from w = 0.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from rlcourse import validate
 from rlcourse.exact.average import stationary_distribution
-from rlcourse.exact.linear import System
-from rlcourse.exact.policies import NeverEnds, markov_chain, steps_to
-from rlcourse.features import Features, check_fit, feature_matrix
+from rlcourse.exact.linear import System, shortest_solution
+from rlcourse.exact.policies import check_ends, markov_chain, steps_to
+from rlcourse.features import Features, check_fit, sparse_matrix
 from rlcourse.mdp import MDP
 
-MAX_ENTRIES = 10**8  # of the dense matrix of states by features
+MAX_ENTRIES = 10**8  # of a dense matrix
+MANY = 100  # features; past this, those that are all 0 or 1 stay in a sparse matrix
 
 
 def _reached(mdp: MDP, P: sparse.csr_array, start: np.ndarray, must_end: bool) -> np.ndarray:
     """Flags for the states, terminal ones aside, that the chain can reach from a distribution."""
     on = np.isfinite(steps_to(start > 0, P.T)) & ~mdp.terminal
     if must_end:
-        for s in np.flatnonzero(on & np.isinf(steps_to(mdp.terminal, P)))[:1]:
-            raise NeverEnds(f"from state {s} this policy never reaches a terminal state")
+        check_ends(mdp, P, on)
     return on
 
 
@@ -60,34 +62,43 @@ def msve(estimate: ArrayLike, v: ArrayLike, d: ArrayLike) -> np.ndarray:
     return (v - validate.table("estimate", estimate, shape, "the states come last")) ** 2 @ d
 
 
-def _matrix(features: Features) -> np.ndarray:
+def _matrix(features: Features, may_be_sparse: bool) -> Any:
+    """The rows x(s). Sparse solvers lose digits that groups and tiles can spare, and others not."""
     if not getattr(features, "n_states", 0):
         raise ValueError("features must be a feature map for numbered states, as from_matrix makes")
+    X = sparse_matrix(features)
+    if may_be_sparse and features.size > MANY and (X.data == 1).all():
+        return X
     if features.n_states * features.size > MAX_ENTRIES:
         raise ValueError(f"states times features must be at most {MAX_ENTRIES:,} to solve exactly")
-    return feature_matrix(features)
+    return X.toarray()
 
 
-def _chain_matrix(mdp: MDP, features: Features) -> np.ndarray:
+def _chain_matrix(mdp: MDP, features: Features, lam: float) -> Any:
     check_fit(features, mdp.spaces()[0])
-    return _matrix(features)[: mdp.n_states]
+    return _matrix(features, may_be_sparse=lam == 0)[: mdp.n_states]  # traces fill a matrix in
 
 
 def best_weights(features: Features, v: ArrayLike, d: ArrayLike) -> np.ndarray:
     """The weights with the lowest MSVE, which gradient Monte Carlo tends to."""
-    X = _matrix(features)
-    v, d = _values_and_shares(v, d, len(X))
+    X = _matrix(features, may_be_sparse=True)
+    v, d = _values_and_shares(v, d, X.shape[0])
+    if sparse.issparse(X):
+        weighted = X.T @ sparse.diags_array(d)
+        return shortest_solution(weighted @ X, weighted @ v, X[d > 0])
     return np.linalg.lstsq(np.sqrt(d)[:, None] * X, np.sqrt(d) * v)[0]
 
 
 def _system(
-    mdp: MDP, policy: ArrayLike, X: np.ndarray, d: np.ndarray, gamma: float, lam: float
-) -> tuple[np.ndarray, np.ndarray]:
+    mdp: MDP, policy: ArrayLike, X: Any, d: np.ndarray, gamma: float, lam: float
+) -> tuple[Any, np.ndarray]:
     gamma, lam = validate.fraction("gamma", gamma), validate.fraction("lam", lam)
     P, r = markov_chain(mdp, policy)
     on = _reached(mdp, P, d, must_end=gamma == 1)
     P, X = P[on][:, on], X[on]
-    traces = _summed(gamma * lam * P.T, d[on, None] * X)  # d[s] times the mean trace in state s
+    traces = sparse.diags_array(d[on]) @ X  # d[s] times the mean trace in state s
+    if lam:
+        traces = _summed(gamma * lam * P.T, traces)
     return traces.T @ (X - gamma * (P @ X)), traces.T @ r[on]
 
 
@@ -106,14 +117,20 @@ def expected_td_update(
     """
     d = on_policy_distribution(mdp, policy) if d is None else d
     d = validate.distribution("d", d, mdp.n_states)
-    return _system(mdp, policy, _chain_matrix(mdp, features), d, gamma, lam)
+    X = _chain_matrix(mdp, features, lam)
+    if features.size**2 > MAX_ENTRIES:
+        raise ValueError(f"A would have over {MAX_ENTRIES:,} entries: use fewer features")
+    A, b = _system(mdp, policy, X, d, gamma, lam)
+    return A.toarray() if sparse.issparse(A) else A, b
 
 
 def td_fixed_point(
     mdp: MDP, policy: ArrayLike, features: Features, gamma: float, *, lam: float = 0.0
 ) -> np.ndarray:
     """The weights that on-policy linear TD(λ) tends to. At λ = 1 they are the best weights."""
-    X, d = _chain_matrix(mdp, features), on_policy_distribution(mdp, policy)
+    X, d = _chain_matrix(mdp, features, lam), on_policy_distribution(mdp, policy)
+    if sparse.issparse(X):
+        return shortest_solution(*_system(mdp, policy, X, d, gamma, lam), X[d > 0])
     # Solving in an orthonormal basis drops redundant features, and loses half as many digits.
     _, lengths, directions = np.linalg.svd(np.sqrt(d)[:, None] * X, full_matrices=False)
     keep = lengths > lengths[0] * max(X.shape) * np.finfo(float).eps

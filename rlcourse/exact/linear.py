@@ -1,14 +1,17 @@
 """Sparse linear systems, which every exact value comes down to."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from scipy.sparse import linalg
 
 SMALL = 1200  # unknowns; up to here, factoring is quick whatever the structure
 ITERATIONS = 60
 ROUNDING = 1e-13
+REFINEMENTS = 10
 
 
 class System:
@@ -41,3 +44,26 @@ class System:
                 return x
             self.iterate = False
         return self.factors.solve(b, "T" if transposed else "N")
+
+
+def shortest_solution(A: sparse.sparray, b: np.ndarray, X: sparse.csr_array) -> np.ndarray:
+    """The shortest w with A w = b, where A w depends only on the values X w.
+
+    Redundant features make A singular, so we factor it with a slightly larger diagonal. That gives
+    some solution, and so the values. The shortest weights with those values come the same way.
+    """
+    own = A.diagonal()  # each equation has its own scale, since some states are far rarer
+    near = System(A + sparse.diags_array(np.where(own > 0, 1e-12 * own, 1.0))).factors
+    values = X @ _refined(near.solve, A, b)
+    gram = X.T @ X
+    fit = System(gram + 1e-8 * gram.diagonal().max() * sparse.eye_array(len(b))).factors.solve
+    # Multiplying by X last clears out whatever rounding put where it changes no value.
+    return _refined(lambda miss: X.T @ (X @ fit(fit(X.T @ miss))), X, values)
+
+
+def _refined(roughly: Callable[[np.ndarray], np.ndarray], A: Any, b: np.ndarray) -> np.ndarray:
+    """Solve A w = b roughly, and then again and again for what is left over."""
+    w = np.zeros(A.shape[1])
+    for _ in range(REFINEMENTS):
+        w += roughly(b - A @ w)
+    return w

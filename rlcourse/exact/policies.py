@@ -71,15 +71,18 @@ def steps_to(targets: np.ndarray, P: sparse.csr_array) -> np.ndarray:
     return csgraph.dijkstra(P.T, indices=np.flatnonzero(targets), unweighted=True, min_only=True)
 
 
+def check_ends(mdp: MDP, P: sparse.csr_array, on: np.ndarray, advice: str = "") -> None:
+    """Refuse a chain that cannot reach a terminal state from one of the flagged states."""
+    for s in np.flatnonzero(on & np.isinf(steps_to(mdp.terminal, P)))[:1]:
+        raise NeverEnds(f"from state {s} this policy never reaches a terminal state{advice}")
+
+
 def _solve(
     mdp: MDP, P: sparse.csr_array, r: np.ndarray, gamma: float, on: np.ndarray
 ) -> np.ndarray:
     if validate.fraction("gamma", gamma) == 1:
-        for s in np.flatnonzero(on & np.isinf(steps_to(mdp.terminal, P)))[:1]:
-            raise NeverEnds(
-                f"from state {s} this policy never reaches a terminal state, so with gamma = 1 "
-                "it has no value. Use gamma < 1, or a policy that ends"
-            )
+        advice = ", so with gamma = 1 it has no value. Use gamma < 1, or a policy that ends"
+        check_ends(mdp, P, on, advice)
     v, on = np.zeros(mdp.n_states), on & ~mdp.terminal
     v[on] = System(sparse.eye_array(on.sum()) - gamma * P[on][:, on]).solve(r[on])
     return v

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from rlcourse import validate
 from rlcourse.compiler import compile_for, kernel, no_overlap, unsigned
@@ -71,6 +72,12 @@ def _fill(features: Features, states: np.ndarray, X: np.ndarray) -> None:
         nudge(features, X[j], states[j], 1.0)
 
 
+def _list_entries(features: Features, indices: np.ndarray, entries: np.ndarray) -> None:
+    for s in range(len(indices)):
+        for k in range(features.n_active()):
+            indices[s, k], entries[s, k] = features.active(s, k)
+
+
 def _predict(features: Features, states: np.ndarray, w: np.ndarray, values: np.ndarray) -> None:
     for j in range(len(states)):
         q_hats(features, w, states[j], values[j])
@@ -111,6 +118,17 @@ def feature_matrix(features: Features, states: ArrayLike | None = None) -> np.nd
     X = np.zeros((len(rows), features.size))
     compile_for(_fill, type(features))(features, rows, X)
     return X.reshape(*shape, features.size)
+
+
+def sparse_matrix(features: Features) -> sparse.csr_array:
+    """The vector x(s) of every numbered state, as the rows of a sparse matrix."""
+    shape = (features.n_states, features.n_active())
+    indices, entries = np.zeros(shape, np.int64), np.zeros(shape)
+    compile_for(_list_entries, type(features))(features, indices, entries)
+    rows = np.arange(shape[0]).repeat(shape[1])
+    X = sparse.csr_array((entries.ravel(), (rows, indices.ravel())), (shape[0], features.size))
+    X.eliminate_zeros()
+    return X
 
 
 def predict(features: Features, w: ArrayLike, states: ArrayLike | None = None) -> np.ndarray:

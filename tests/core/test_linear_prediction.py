@@ -112,7 +112,7 @@ def test_network_sgd_follows_the_gradient(sgd):
         (lambda: rl.msve([0, 0], [1, 2], [1, 1]), "d must be probabilities that sum to 1"),
         (lambda: rl.msve([0], [1, 2], [1, 0]), "estimate must have shape"),
         (lambda: rl.best_weights(rl.fourier(0, 1, order=1), [1], [1]), "for numbered states"),
-        (lambda: rl.best_weights(rl.one_hot(10**5), [1], [1]), "must be at most"),
+        (lambda: rl.td_fixed_point(WALK, POLICY, rl.one_hot(10**5), 1, lam=0.5), "must be at most"),
         (lambda: rl.td_fixed_point(WALK, POLICY, rl.one_hot(3), 1), "for 3 numbered states"),
         (lambda: rl.td_fixed_point(WALK, POLICY, PAIRS, 1, lam=2), "lam must be"),
         (lambda: rl.td_fixed_point(*random_task(0)[:2], rl.one_hot(8), 1), "never reaches"),
@@ -126,3 +126,36 @@ def test_network_sgd_follows_the_gradient(sgd):
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def tiled(n_states, tilings, tiles):
+    features = rl.tile_coding(0, n_states, tilings=tilings, tiles=tiles)
+    return rl.feature_matrix(features, np.arange(n_states)[:, None])
+
+
+@pytest.mark.parametrize("gamma", [0.9, 1])
+@pytest.mark.parametrize("right", [0.5, 0.52])  # the second makes the left end very rare
+@pytest.mark.parametrize(
+    "X", [np.eye(302), np.eye(160)[np.arange(302) // 2], tiled(302, 5, 30), tiled(302, 50, 5)]
+)
+def test_many_sparse_features_get_the_answers_of_dense_ones(X, right, gamma):
+    walk = rl.random_walk(300, jump=3)
+    policy = np.tile([1 - right, right], (302, 1))
+    v, d = rl.evaluate_policy(walk, policy, gamma), rl.on_policy_distribution(walk, policy)
+
+    def answers(scale):  # features other than 0 or 1 are solved as a dense matrix
+        features = rl.from_matrix(scale * X)
+        A, b = rl.expected_td_update(walk, policy, features, gamma)
+        fixed = rl.td_fixed_point(walk, policy, features, gamma)
+        return scale * rl.best_weights(features, v, d), scale * fixed, A / scale**2, b / scale
+
+    for quick, careful in zip(answers(1), answers(2), strict=True):
+        np.testing.assert_allclose(quick, careful, atol=1e-9 * np.abs(careful).max())
+
+
+def test_a_table_of_many_states_has_the_true_values_as_its_fixed_point():
+    walk = rl.random_walk(20_000, jump=5)
+    policy, table = rl.uniform_policy(walk), rl.one_hot(20_002)
+    v, d = rl.evaluate_policy(walk, policy, 1), rl.on_policy_distribution(walk, policy)
+    np.testing.assert_allclose(rl.td_fixed_point(walk, policy, table, 1), v, atol=1e-7)
+    np.testing.assert_allclose(rl.best_weights(table, v, d), v, atol=1e-7)
