@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import gymnasium
@@ -10,16 +11,17 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from rlcourse import validate
-from rlcourse.compiler import compile_for, remember_source
+from rlcourse.compiler import compile_for, for_class, remember_source
 from rlcourse.env import Env, drive
 from rlcourse.errors import Diverged
-from rlcourse.features import check_fit
+from rlcourse.features import check_fit, nudge, q_hats, v_hat
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 HUGE = 1e12  # a value past this has diverged
 FEW = 8  # up to so many actions, each number of them gets compiled code of its own
+KERNELS: list[Callable[..., Any]] = [v_hat, q_hats, nudge]
 BLEW_UP = "the values grew without bound. Try a smaller step size"
 
 # A parameter's name means the same in every algorithm, so its name picks its check.
@@ -57,8 +59,13 @@ class Algorithm(Generic[P, T]):
         return self._interpreted(self._checked(args, kwargs))
 
     def _interpreted(self, arguments: dict[str, Any]) -> T:
+        function = self.function
+        if "features" in arguments:  # look their kernels up once, and not at every step
+            cls: type = type(arguments["features"])
+            kernels = {k.__name__: for_class(inspect.unwrap(k), cls) for k in KERNELS}
+            function = FunctionType(function.__code__, function.__globals__ | kernels)
         with np.errstate(over="ignore", invalid="ignore"):  # reported as Diverged instead
-            return _finite(self.function(**arguments))
+            return _finite(function(**arguments))
 
     def _checked(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         bound = self.signature.bind(*args, **kwargs)

@@ -41,22 +41,23 @@ def kernel(function: F) -> F:
     Python runs the function itself, or the class's own method of that name.
     """
     remember_source(function)
-    chosen: dict[type, Callable[..., Any]] = {}
-
-    def choose(cls: Any) -> Callable[..., Any]:
-        if hasattr(cls, "quick_in_python"):
-            chosen[cls] = getattr(cls, function.__name__, function)
-        else:
-            run = compile_for(function, cls).dispatcher
-            chosen[cls] = lambda *args: run(args)
-        return chosen[cls]
 
     @functools.wraps(function)
     def call(*args: Any) -> Any:
-        return (chosen.get(type(args[0])) or choose(type(args[0])))(*args)
+        cls: type = type(args[0])
+        return for_class(function, cls)(*args)
 
     PIECES.append((call, function))
     return cast(F, call)
+
+
+@functools.cache
+def for_class(function: Callable[..., Any], cls: type) -> Callable[..., Any]:
+    """What Python runs for a kernel's function, given the class of its first argument."""
+    if hasattr(cls, "quick_in_python"):
+        return getattr(cls, function.__name__, function)
+    run = compile_for(function, cls).dispatcher
+    return lambda *args: run(args)
 
 
 def no_allocation(function: F) -> F:
