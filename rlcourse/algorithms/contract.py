@@ -139,3 +139,6 @@ def _finite(result: Any) -> Any:
         ):
             raise Diverged(BLEW_UP)
     return result
+
+
+remember_source(algorithm)  # compiled code holds the constants above

@@ -139,4 +139,5 @@ def predict(features: Features, w: ArrayLike, states: ArrayLike | None = None) -
     weights = weights.reshape(features.size, -1)
     values = np.zeros((len(rows), weights.shape[1]))
     compile_for(_predict, type(features))(features, rows, weights, values)
+    values += 0.0  # so that no zero is shown as -0
     return values.reshape((*shape, *actions))

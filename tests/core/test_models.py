@@ -125,6 +125,10 @@ def test_a_state_outside_the_tiles_counts_as_on_the_edge():
     assert edge.sum() == edge @ edge == 16
 
 
+def test_a_state_with_no_features_is_worth_plain_zero():
+    assert str(rl.predict(rl.from_matrix([[0], [1]]), [-2.0])) == "[ 0. -2.]"
+
+
 def test_features_from_a_matrix_keep_only_its_nonzero_entries():
     X = np.array([[0, 2.0, 0, -1], [0, 0, 0, 0], [3, 0, 0, 0]])
     features = rl.from_matrix(X)
