@@ -15,6 +15,8 @@ import numpy as np
 import platformdirs
 from numba import types
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.typing.collections import NamedTupleAttribute
+from numba.core.typing.templates import infer_getattr
 from numba.extending import overload, overload_method
 
 from rlcourse.compiler import PIECES, SOURCES, numbers, remember_source, scratch, unsigned
@@ -46,6 +48,13 @@ def _scratch(n, kind):  # type: ignore[no-untyped-def]
 @overload(numbers, jit_options=INLINE)
 def _numbers(row):  # type: ignore[no-untyped-def]
     return lambda row: row
+
+
+@infer_getattr
+class _FieldsFirst(NamedTupleAttribute):
+    """Keeps our method `step` from hiding a field of that name in someone else's NamedTuple."""
+
+    metadata = {"target": "cpu"}  # which Numba tries before its own, generic rule
 
 
 def _entry(args: Any) -> Any:

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -137,6 +138,15 @@ def test_any_number_of_actions_learns_as_in_python(actions):
     w = learned(rl.semi_gradient_sarsa)
     assert w.any()
     assert np.array_equal(w, learned(rl.semi_gradient_sarsa.uncompiled))
+
+
+def test_a_students_fields_may_share_names_with_our_methods(capsys):
+    class Settings(NamedTuple):
+        step: int
+        pull: float
+
+    assert rl.compiled(lambda settings: settings.step + settings.pull)(Settings(1, 0.5)) == 1.5
+    assert not capsys.readouterr().out
 
 
 def test_compiling_leaves_the_garbage_collector_on():
