@@ -56,7 +56,8 @@ def shortest_solution(A: sparse.sparray, b: np.ndarray, X: sparse.csr_array) -> 
     near = System(A + sparse.diags_array(np.where(own > 0, 1e-12 * own, 1.0))).factors
     values = X @ _refined(near.solve, A, b)
     gram = X.T @ X
-    fit = System(gram + 1e-8 * gram.diagonal().max() * sparse.eye_array(len(b))).factors.solve
+    ridge = 1e-8 * gram.diagonal().max(initial=1)
+    fit = System(gram + ridge * sparse.eye_array(len(b))).factors.solve
     # Multiplying by X last clears out whatever rounding put where it changes no value.
     return _refined(lambda miss: X.T @ (X @ fit(fit(X.T @ miss))), X, values)
 

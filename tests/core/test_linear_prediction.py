@@ -159,3 +159,8 @@ def test_a_table_of_many_states_has_the_true_values_as_its_fixed_point():
     v, d = rl.evaluate_policy(walk, policy, 1), rl.on_policy_distribution(walk, policy)
     np.testing.assert_allclose(rl.td_fixed_point(walk, policy, table, 1), v, atol=1e-7)
     np.testing.assert_allclose(rl.best_weights(table, v, d), v, atol=1e-7)
+
+
+def test_weights_stay_zero_if_no_visited_state_has_a_feature():
+    features = rl.from_matrix([np.zeros(200), np.ones(200)])
+    assert rl.best_weights(features, [3, 4], [1, 0]).tolist() == [0] * 200
