@@ -17,7 +17,7 @@ from rlcourse.exact.policies import check_ends, markov_chain, steps_to
 from rlcourse.features import Features, check_fit, sparse_matrix
 from rlcourse.mdp import MDP
 
-MAX_ENTRIES = 10**8  # of a dense matrix
+MAX_ENTRIES = 10**8  # held in one matrix
 MANY = 100  # features; past this, those that are all 0 or 1 stay in a sparse matrix
 
 
@@ -62,15 +62,20 @@ def msve(estimate: ArrayLike, v: ArrayLike, d: ArrayLike) -> np.ndarray:
     return (v - validate.table("estimate", estimate, shape, "the states come last")) ** 2 @ d
 
 
+def _check_size(what: str, entries: int) -> None:
+    if entries > MAX_ENTRIES:
+        raise ValueError(f"{what} must be at most {MAX_ENTRIES:,} to solve exactly")
+
+
 def _matrix(features: Features, may_be_sparse: bool) -> Any:
     """The rows x(s). Sparse solvers lose digits that groups and tiles can spare, and others not."""
     if not getattr(features, "n_states", 0):
         raise ValueError("features must be a feature map for numbered states, as from_matrix makes")
+    _check_size("states times active features", features.n_states * features.n_active())
     X = sparse_matrix(features)
     if may_be_sparse and features.size > MANY and (X.data == 1).all():
         return X
-    if features.n_states * features.size > MAX_ENTRIES:
-        raise ValueError(f"states times features must be at most {MAX_ENTRIES:,} to solve exactly")
+    _check_size("states times features", features.n_states * features.size)
     return X.toarray()
 
 
@@ -118,8 +123,7 @@ def expected_td_update(
     d = on_policy_distribution(mdp, policy) if d is None else d
     d = validate.distribution("d", d, mdp.n_states)
     X = _chain_matrix(mdp, features, lam)
-    if features.size**2 > MAX_ENTRIES:
-        raise ValueError(f"A would have over {MAX_ENTRIES:,} entries: use fewer features")
+    _check_size("features times features, the size of A,", features.size**2)
     A, b = _system(mdp, policy, X, d, gamma, lam)
     return A.toarray() if sparse.issparse(A) else A, b
 

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 import rlcourse as rl
+from rlcourse.features.tabular import Lookup
 
 WALK = rl.random_walk(5)
 POLICY = rl.uniform_policy(WALK)
+WIDE = Lookup(10**5, *np.broadcast_to(0, (2, 10**5, 10**5)))  # takes no memory
 PAIRS = rl.aggregation([0, 0, 0, 1, 1, 2, 2])
 
 
@@ -113,6 +115,8 @@ def test_network_sgd_follows_the_gradient(sgd):
         (lambda: rl.msve([0], [1, 2], [1, 0]), "estimate must have shape"),
         (lambda: rl.best_weights(rl.fourier(0, 1, order=1), [1], [1]), "for numbered states"),
         (lambda: rl.td_fixed_point(WALK, POLICY, rl.one_hot(10**5), 1, lam=0.5), "must be at most"),
+        (lambda: rl.expected_td_update(WALK, POLICY, rl.one_hot(10**5), 1), "the size of A"),
+        (lambda: rl.best_weights(WIDE, [1], [1]), "states times active features"),
         (lambda: rl.td_fixed_point(WALK, POLICY, rl.one_hot(3), 1), "for 3 numbered states"),
         (lambda: rl.td_fixed_point(WALK, POLICY, PAIRS, 1, lam=2), "lam must be"),
         (lambda: rl.td_fixed_point(*random_task(0)[:2], rl.one_hot(8), 1), "never reaches"),
