@@ -9,9 +9,9 @@ from typing import Any
 import nbformat
 
 from rlcourse.teach.course import CONFIG_FILE, Course
-from rlcourse.teach.generated import write_class
+from rlcourse.teach.gradebook.results import read_grades
 from rlcourse.teach.grading.release import release
-from rlcourse.teach.results import read_grades
+from rlcourse.teach.term.generated import write_class
 
 ASSIGNMENT = "hw2_td"
 CORES = 2

@@ -6,9 +6,9 @@ from typing import Any
 
 from benchmarks._timing import timed
 from rlcourse.checks.call import serve
-from rlcourse.teach.hidden import judge
 from rlcourse.teach.judging import catalogue
 from rlcourse.teach.judging.audit import notebook_with
+from rlcourse.teach.judging.judge import judge
 
 ROOT = Path(__file__).parents[1]
 

@@ -7,9 +7,9 @@ from typing import Any
 import joblib
 
 from rlcourse.checks.call import serve
-from rlcourse.teach.hidden import sample_answers, try_part
 from rlcourse.teach.judging import catalogue
 from rlcourse.teach.judging.audit import notebook_with
+from rlcourse.teach.judging.judge import sample_answers, try_part
 
 ROOT = Path(__file__).parents[1]
 

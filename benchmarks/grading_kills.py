@@ -15,8 +15,8 @@ from benchmarks._grading import (
     start_grading,
 )
 from rlcourse.teach.course import Course
-from rlcourse.teach.grading.record import RECORD_FILE
-from rlcourse.teach.results import load_results
+from rlcourse.teach.gradebook.record import RECORD_FILE
+from rlcourse.teach.gradebook.results import load_results
 
 
 def measure(peers: bool, kills: int = 20, students: int = 200, seed: int = 0) -> dict[str, Any]:

@@ -12,10 +12,10 @@ import psutil
 
 from benchmarks._grading import finish
 from rlcourse.teach.course import Course
-from rlcourse.teach.generated import submissions
 from rlcourse.teach.grading.release import release
+from rlcourse.teach.publish.demo import ASSIGNMENT, DOWNLOAD, SHEET, UPLOAD, write_canvas
 from rlcourse.teach.publish.init import init
-from rlcourse.teach.term.demo import ASSIGNMENT, DOWNLOAD, SHEET, UPLOAD, write_canvas
+from rlcourse.teach.term.generated import submissions
 
 COMMANDS = {
     "collect": [DOWNLOAD],

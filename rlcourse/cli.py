@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from rlcourse.errors import CourseError
+from rlcourse.home import START_PAGE, course_folder
 
-START_PAGE = "start.ipynb"
 CAN_TEACH = find_spec("rlcourse.teach") is not None  # The student edition leaves it out.
 
 
@@ -34,14 +34,6 @@ def main() -> None:
     # Imports make many objects that live to the end. Do not keep searching them for garbage.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-
-
-def course_folder() -> Path:
-    """The nearest folder, from the working directory up, that has the start page."""
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        if (folder / START_PAGE).is_file():
-            return folder
-    raise CourseError(f"{Path.cwd()} is not in a course folder: there is no {START_PAGE}.")
 
 
 @main.command(context_settings={"ignore_unknown_options": True})

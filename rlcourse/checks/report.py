@@ -1,6 +1,7 @@
-"""What a student calls in a notebook. Nothing here raises or writes to stderr."""
+"""What a student calls in a notebook. A cross never stops Run All."""
 
 import functools
+import os
 import sys
 import textwrap
 from collections.abc import Iterable
@@ -30,7 +31,10 @@ def check(name: str, *examples: Example) -> None:
     """
     _checked[name] = list(examples)
     standing = _standing(sys._getframe(1).f_globals, name)
-    print(standing.headline + standing.details)
+    # nbgrader's Validate counts a cell as failed only if it raises or writes to stderr.
+    validating = os.environ.get("NBGRADER_EXECUTION") == "validate"
+    stream = sys.stderr if validating and not standing.passed else sys.stdout
+    print(standing.headline + standing.details, file=stream)
 
 
 def summary() -> None:

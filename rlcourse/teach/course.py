@@ -3,14 +3,17 @@
 import functools
 import glob
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from alembic.script import ScriptDirectory
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from nbgrader import api
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.dbutil import ALEMBIC_DIR
+from tqdm import tqdm
 from traitlets.config import Config
 from traitlets.config.loader import PyFileConfigLoader
 
@@ -124,6 +127,21 @@ class Course:
 
     def _folder(self, step: str, student: str, assignment: str) -> Path:
         return Path(self.coursedir.format_path(step, student, assignment))
+
+
+@contextmanager
+def exclusive(course: Course) -> Iterator[None]:
+    """Hold the course's lock, and say so if that means waiting."""
+    lock = course.lock()
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        tqdm.write("Waiting for another command that is working on this course.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @functools.cache

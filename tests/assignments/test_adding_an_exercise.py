@@ -7,11 +7,11 @@ import nbformat
 from click.testing import CliRunner
 
 from rlcourse.teach.course import Course
+from rlcourse.teach.gradebook.results import load_results
 from rlcourse.teach.grading.grade import grade
 from rlcourse.teach.grading.release import release
 from rlcourse.teach.judging.__main__ import main
 from rlcourse.teach.publish.init import init
-from rlcourse.teach.results import load_results
 from tests.assignments.course import ROOT
 
 

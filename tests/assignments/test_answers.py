@@ -5,9 +5,9 @@ import inspect
 import pytest
 
 from rlcourse.checks.report import summarise
-from rlcourse.teach.hidden import sample_answers
 from rlcourse.teach.judging import catalogue
 from rlcourse.teach.judging.audit import audit
+from rlcourse.teach.judging.judge import sample_answers
 from tests.assignments.course import EXERCISES, ROOT, cell_of, notebook_with, verdict_on
 
 every_exercise = pytest.mark.parametrize(("hw", "name"), EXERCISES)

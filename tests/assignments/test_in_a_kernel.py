@@ -7,7 +7,7 @@ from nbgrader.utils import determine_grade, is_grade
 
 from rlcourse.checks.notebook import check_notebook
 from rlcourse.errors import CourseError
-from rlcourse.teach.hidden import exercise_of
+from rlcourse.teach.judging.judge import exercise_of
 from rlcourse.teach.judging.starter import ClearSolutionsKeepStarter
 from tests.assignments.course import ROOT
 

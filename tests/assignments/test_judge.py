@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from rlcourse.checks import wire
 from rlcourse.checks.call import serve
 from rlcourse.errors import CourseError
-from rlcourse.teach.hidden import Lost, exercise_of, judge
 from rlcourse.teach.judging import answer
+from rlcourse.teach.judging.judge import Lost, exercise_of, judge
 from tests.assignments.course import ROOT, cell_of, notebook_with, verdict_on
 
 HW2, HW3 = "hw2_td", "hw3_q_learning"

@@ -9,8 +9,8 @@ import pytest
 from nbgrader.nbgraderformat import MetadataValidator
 
 from rlcourse.checks import visible
-from rlcourse.teach.hidden import exercise_of
 from rlcourse.teach.judging import catalogue
+from rlcourse.teach.judging.judge import exercise_of
 from rlcourse.teach.judging.starter import ClearSolutionsKeepStarter
 from tests.assignments.course import ASSIGNMENTS, ROOT
 

@@ -14,8 +14,8 @@ from rlcourse.algorithms.reinforce import action_probabilities, score
 from rlcourse.checks import wire
 from rlcourse.checks.call import serve
 from rlcourse.checks.guard import SOLVED_IN
-from rlcourse.teach.hidden import judge
 from rlcourse.teach.judging import catalogue
+from rlcourse.teach.judging.judge import judge
 from tests.assignments.course import ASSIGNMENTS, EXERCISES, ROOT, cell_of, notebook_with
 
 # The nearest function of the package, for each exercise that has no namesake there.

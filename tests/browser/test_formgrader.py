@@ -5,7 +5,7 @@ import shutil
 
 from playwright.sync_api import expect
 
-from rlcourse.cli import START_PAGE
+from rlcourse.home import START_PAGE
 from rlcourse.teach.grading.grade import grade
 from rlcourse.teach.term.collect import collect
 from rlcourse.teach.term.feedback import page_path

@@ -12,7 +12,7 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from rlcourse.teach.course import Course
-from rlcourse.teach.results import load_results
+from rlcourse.teach.gradebook.results import load_results
 
 REPOSITORY = Path(__file__).parents[2]
 BODIES = {"total": "np.sum(xs)", "largest": "max(xs)", "spread": "abs(xs[0] - xs[-1])"}

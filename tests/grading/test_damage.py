@@ -5,9 +5,9 @@ import json
 import nbformat
 import pytest
 
+from rlcourse.teach.files import files_digest
 from rlcourse.teach.grading import reading
 from rlcourse.teach.grading.grade import grade
-from rlcourse.teach.grading.record import files_digest
 from tests.grading.classroom import (
     Work,
     copy_course,

@@ -14,7 +14,7 @@ from rlcourse.teach.course import Course
 from rlcourse.teach.grading.grade import SafeAutograde, grade
 from rlcourse.teach.grading.settings import Grader
 from rlcourse.teach.grading.template import load_template
-from rlcourse.teach.hidden import sample_answers
+from rlcourse.teach.judging.judge import sample_answers
 from tests.grading.classroom import BODIES, REPOSITORY, Work, copy_course, hand_in, results, right
 
 ANSWERS = {"right": 2, "wrong": 0, "dies": 0, "untouched": 0, "deleted": 0}

@@ -10,7 +10,8 @@ from nbformat.v4 import new_code_cell
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
-from rlcourse.teach.grading import record, store
+from rlcourse.teach.gradebook import record
+from rlcourse.teach.grading import store
 from rlcourse.teach.grading.grade import grade
 from rlcourse.teach.grading.release import release
 from tests.grading.classroom import Work, hand_in, labelled, rebuilt, results, scores

@@ -5,7 +5,7 @@ import unicodedata
 import pytest
 
 from rlcourse.errors import CourseError
-from rlcourse.teach.results import load_results
+from rlcourse.teach.gradebook.results import load_results
 from rlcourse.teach.term import download as limits
 from rlcourse.teach.term.collect import collect
 from tests.term.small_course import (

@@ -14,11 +14,11 @@ from bs4 import BeautifulSoup
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
-from rlcourse.teach.generated import submissions
+from rlcourse.teach.gradebook.results import load_results
 from rlcourse.teach.grading.sandbox import isolation
+from rlcourse.teach.publish import demo, gradescope
 from rlcourse.teach.publish.init import init
-from rlcourse.teach.results import load_results
-from rlcourse.teach.term import demo, gradescope
+from rlcourse.teach.term.generated import submissions
 from tests.publish.courses import MARKER, plant_markers
 from tests.term.small_course import HW, run, table, work
 

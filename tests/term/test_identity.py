@@ -5,8 +5,8 @@ import zipfile
 import pytest
 from nbgrader.apps import NbGraderAPI
 
+from rlcourse.teach.gradebook.results import load_results
 from rlcourse.teach.grading.grade import grade
-from rlcourse.teach.results import load_results
 from rlcourse.teach.term.collect import collect
 from tests.term.small_course import (
     HW,

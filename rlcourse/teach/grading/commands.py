@@ -26,8 +26,8 @@ def grade(
 ) -> None:
     """Grade what is new or changed in submitted/."""
     from rlcourse.teach.course import Course
+    from rlcourse.teach.gradebook.results import Status
     from rlcourse.teach.grading.grade import grade
-    from rlcourse.teach.results import Status
 
     summary = grade(Course.find(), assignment, jobs, student, force, trusted)
     click.echo(summary)

@@ -9,12 +9,13 @@ from nbformat import NotebookNode, from_dict
 from nbgrader.preprocessors import NbGraderPreprocessor
 
 from rlcourse.errors import CourseError
+from rlcourse.teach.gradebook.parts import Part
+from rlcourse.teach.gradebook.record import Mark
 from rlcourse.teach.grading.rebuild import is_students
-from rlcourse.teach.grading.record import Mark
 from rlcourse.teach.grading.runner import Runner, Step
 from rlcourse.teach.grading.sandbox.session import Budget
 from rlcourse.teach.grading.template import Role, Slot, Template
-from rlcourse.teach.hidden import Part, judge
+from rlcourse.teach.judging.judge import judge
 
 
 @dataclass

@@ -15,15 +15,15 @@ from tqdm import tqdm
 from traitlets import TraitError
 
 from rlcourse.errors import CourseError
-from rlcourse.teach.course import CONFIG_FILE, Course
-from rlcourse.teach.grading.record import GRADER_ERROR, Record, grader_digest, tests_digest
-from rlcourse.teach.grading.release import exclusive, register
+from rlcourse.teach.course import CONFIG_FILE, Course, exclusive
+from rlcourse.teach.gradebook.record import GRADER_ERROR, Record, grader_digest, tests_digest
+from rlcourse.teach.gradebook.results import out_of_date, read_grades
+from rlcourse.teach.grading.release import register
 from rlcourse.teach.grading.settings import Grader
 from rlcourse.teach.grading.store import Store
 from rlcourse.teach.grading.summary import Summary, summarise
 from rlcourse.teach.grading.template import instantiate, load_template
 from rlcourse.teach.grading.worker import Job, grade_in_parallel
-from rlcourse.teach.results import out_of_date, read_grades
 
 EXAMINE = "rlcourse.teach.grading.examine.Examine"
 

@@ -9,10 +9,10 @@ from nbgrader.preprocessors import ClearSolutions, SaveCells
 from traitlets.config import Config
 
 from rlcourse.errors import CourseError
+from rlcourse.teach.gradebook.results import Status
 from rlcourse.teach.grading.grade import EXAMINE, SafeAutograde
 from rlcourse.teach.grading.release import CheckRelease, UpdateCells
 from rlcourse.teach.judging.starter import ClearSolutionsKeepStarter
-from rlcourse.teach.results import Status
 
 _source_folders = NbGraderAPI.get_source_assignments
 

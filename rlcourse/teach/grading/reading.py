@@ -9,10 +9,10 @@ from typing import Any
 
 from nbformat import NotebookNode
 
+from rlcourse.teach.files import files_in
+from rlcourse.teach.gradebook.timestamps import TIMESTAMP_FILE
 from rlcourse.teach.grading.matching import Matching
-from rlcourse.teach.grading.record import files_in
 from rlcourse.teach.grading.template import Template
-from rlcourse.teach.results import TIMESTAMP_FILE
 
 RECEIPT_FILE = "receipt.txt"  # Blackboard's, which is not the student's work
 MAX_FILES = 200

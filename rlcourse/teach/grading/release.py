@@ -4,24 +4,20 @@ import copy
 import glob
 import logging
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import Timeout
 from nbformat import NotebookNode
 from nbgrader import api
 from nbgrader.converters import GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import NbGraderPreprocessor, SaveCells
 from nbgrader.utils import capture_log, find_all_files
-from tqdm import tqdm
 
 from rlcourse.errors import CourseError
-from rlcourse.teach.course import Course
+from rlcourse.teach.course import Course, exclusive
 from rlcourse.teach.grading.template import Template, load_template, resources_for
-from rlcourse.teach.hidden import exercise_of
+from rlcourse.teach.judging.judge import exercise_of
 
 _PRIVATE_MARKERS = b"BEGIN SOLUTION", b"BEGIN HIDDEN TESTS"
 _PRIVATE_NAME = re.compile(r"(?i)solution|answer.?key")
@@ -54,21 +50,6 @@ def release(course: Course, assignment: str | None = None) -> list[Path]:
             if not outcome["success"]:
                 raise CourseError(f"{name} could not be released:\n{outcome.get('log', '')}")
     return [course.released(name) for name in chosen]
-
-
-@contextmanager
-def exclusive(course: Course) -> Iterator[None]:
-    """Hold the course's lock, and say so if that means waiting."""
-    lock = course.lock()
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        tqdm.write("Waiting for another command that is working on this course.")
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def register(course: Course, template: Template) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rlcourse.teach.grading.sandbox.session import Budget, Sandbox, Session
 from rlcourse.teach.grading.sandbox.wire import Kind
-from rlcourse.teach.hidden import Lost
+from rlcourse.teach.judging.judge import Lost
 
 CELL_BUDGETS = 3  # all of a student's cells together get this many times an exercise's seconds
 _CRASH_SHARE = 0.1  # of an exercise's seconds, charged for each restart

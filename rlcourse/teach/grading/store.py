@@ -7,9 +7,10 @@ from typing import Any
 from nbgrader import api
 
 from rlcourse.teach.course import Course
-from rlcourse.teach.grading.record import Record, digest, write_whole
+from rlcourse.teach.files import digest, write_whole
+from rlcourse.teach.gradebook.record import Record
+from rlcourse.teach.gradebook.timestamps import TIMESTAMP_FILE, read_timestamp
 from rlcourse.teach.grading.worker import ERROR_LOG, Outcome
-from rlcourse.teach.results import TIMESTAMP_FILE, read_timestamp
 
 
 class Store:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from rlcourse.teach.course import Course
-from rlcourse.teach.results import Status, each_result
+from rlcourse.teach.gradebook.results import Status, each_result
 
 _MOST_NAMED = 10
 

@@ -20,9 +20,9 @@ from traitlets.config import Config
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
+from rlcourse.teach.files import files_in
 from rlcourse.teach.grading import names
-from rlcourse.teach.grading.record import files_in
-from rlcourse.teach.hidden import exercise_of
+from rlcourse.teach.judging.judge import exercise_of
 
 _QUIET = logging.getLogger(__name__)  # a preprocessor that fails also raises, and that is shown
 _QUIET.disabled = True

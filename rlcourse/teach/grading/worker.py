@@ -19,9 +19,10 @@ from nbgrader.utils import is_task
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
+from rlcourse.teach.files import digest, files_digest
+from rlcourse.teach.gradebook.record import GRADER_ERROR, UNREADABLE, Record
 from rlcourse.teach.grading.reading import Unreadable, read_submission
 from rlcourse.teach.grading.rebuild import is_students
-from rlcourse.teach.grading.record import GRADER_ERROR, UNREADABLE, Record, digest, files_digest
 from rlcourse.teach.grading.sandbox.session import Sandbox
 from rlcourse.teach.grading.template import Template, resources_for
 

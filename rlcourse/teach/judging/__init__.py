@@ -1,4 +1,4 @@
-"""What hidden checks are written with. `rlcourse.teach.hidden` runs them."""
+"""What hidden checks are written with. `judge.py` runs them."""
 
 from rlcourse.checks.chance import implausible
 from rlcourse.checks.props import Lookup, Rng, Tape

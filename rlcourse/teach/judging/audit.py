@@ -10,8 +10,8 @@ import numpy as np
 
 import rlcourse
 from rlcourse.checks.call import serve
-from rlcourse.teach.hidden import Verdict, judge, sample_answers
 from rlcourse.teach.judging import catalogue
+from rlcourse.teach.judging.judge import Verdict, judge, sample_answers
 
 
 @functools.lru_cache(maxsize=64)

@@ -36,7 +36,7 @@ def bundle(file: Path, assignments: tuple[str, ...]) -> None:
 @click.option("--to", type=FOLDER, help="Where to write.  [default: slides in the course folder]")
 def slides(to: Path | None) -> None:
     """Turn each lecture into slides that need no network."""
-    from rlcourse.cli import course_folder
+    from rlcourse.home import course_folder
     from rlcourse.teach.publish.slides import write_slides
 
     root = course_folder()
@@ -62,4 +62,27 @@ def site(assignments: tuple[str, ...], to: Path | None) -> None:
     click.echo(f"Wrote the site. Open {to / 'index.html'}")
 
 
-COMMANDS: list[click.Command] = [init, bundle, slides, site]
+@click.command()
+@click.argument("assignment")
+@click.argument("file", type=click.Path(path_type=Path), metavar="FILE.zip")
+@click.option("--trusted", is_flag=True, help="Grade even where code cannot be isolated.")
+def gradescope(assignment: str, file: Path, trusted: bool) -> None:
+    """Write an autograder for Gradescope."""
+    from rlcourse.teach.course import Course
+    from rlcourse.teach.publish.gradescope import write_autograder
+
+    write_autograder(Course.find(), assignment, file, trusted=trusted)
+    click.echo(f"Wrote {file}. It holds the solutions: upload it to Gradescope and nowhere else.")
+
+
+@click.command()
+@click.argument("directory", type=click.Path(path_type=Path), default="demo")
+@click.option("--students", type=click.IntRange(1, 5000), default=30, show_default=True)
+def demo(directory: Path, students: int) -> None:
+    """Run the whole cycle on a generated class, in DIRECTORY (default: demo)."""
+    from rlcourse.teach.publish.demo import demo
+
+    demo(directory, students)
+
+
+COMMANDS: list[click.Command] = [init, bundle, slides, site, gradescope, demo]

@@ -11,8 +11,8 @@ import nbformat
 from nbgrader.api import Base
 from sqlalchemy import NullPool, create_engine
 
-from rlcourse.cli import START_PAGE
 from rlcourse.errors import CourseError
+from rlcourse.home import START_PAGE
 from rlcourse.teach.course import CONFIG_FILE, Course
 from rlcourse.teach.grading.release import release
 from rlcourse.teach.publish.files import copy_files, visible_files

@@ -5,8 +5,8 @@ from importlib import metadata
 from pathlib import Path
 
 import rlcourse
-from rlcourse.cli import START_PAGE
 from rlcourse.errors import CourseError
+from rlcourse.home import START_PAGE
 
 CONTENTS = (START_PAGE, "nbgrader_config.py", "lectures", "solutions")
 CLUTTER = shutil.ignore_patterns(".*", "__pycache__")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import nbformat
 
-from rlcourse.cli import START_PAGE
 from rlcourse.errors import CourseError
+from rlcourse.home import START_PAGE
 from rlcourse.teach.course import Course
 from rlcourse.teach.publish import files, pages
 from rlcourse.teach.publish.edition import student_edition

@@ -16,8 +16,8 @@ from itertools import count
 from pathlib import Path
 
 from rlcourse.teach.course import Course
-from rlcourse.teach.grading.record import digest, write_whole
-from rlcourse.teach.results import TIMESTAMP_FILE
+from rlcourse.teach.files import digest, write_whole
+from rlcourse.teach.gradebook.timestamps import TIMESTAMP_FILE
 from rlcourse.teach.term.download import File
 from rlcourse.teach.term.layouts import Attempt
 

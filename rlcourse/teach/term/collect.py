@@ -9,10 +9,10 @@ from pathlib import Path
 from nbgrader.utils import parse_utc
 
 from rlcourse.errors import CourseError
-from rlcourse.teach.course import Course
-from rlcourse.teach.grading.record import source_cells, write_whole
-from rlcourse.teach.grading.release import exclusive
-from rlcourse.teach.results import TIMESTAMP_FILE
+from rlcourse.teach.course import Course, exclusive
+from rlcourse.teach.files import write_whole
+from rlcourse.teach.gradebook.record import source_cells
+from rlcourse.teach.gradebook.timestamps import TIMESTAMP_FILE
 from rlcourse.teach.term.attempts import History, Receipt
 from rlcourse.teach.term.download import File, code_within, open_download
 from rlcourse.teach.term.enrolment import enrol, listed_in

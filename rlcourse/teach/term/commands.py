@@ -108,26 +108,4 @@ def report(assignment: str) -> None:
     click.echo(f"Wrote {report(_course(), assignment)}")
 
 
-@click.command()
-@click.argument("assignment")
-@click.argument("file", type=PATH, metavar="FILE.zip")
-@click.option("--trusted", is_flag=True, help="Grade even where code cannot be isolated.")
-def gradescope(assignment: str, file: Path, trusted: bool) -> None:
-    """Write an autograder for Gradescope."""
-    from rlcourse.teach.term.gradescope import write_autograder
-
-    write_autograder(_course(), assignment, file, trusted=trusted)
-    click.echo(f"Wrote {file}. It holds the solutions: upload it to Gradescope and nowhere else.")
-
-
-@click.command()
-@click.argument("directory", type=PATH, default="demo")
-@click.option("--students", type=click.IntRange(1, 5000), default=30, show_default=True)
-def demo(directory: Path, students: int) -> None:
-    """Run the whole cycle on a generated class, in DIRECTORY (default: demo)."""
-    from rlcourse.teach.term.demo import demo
-
-    demo(directory, students)
-
-
-COMMANDS: list[click.Command] = [collect, due, feedback, export, report, gradescope, demo]
+COMMANDS: list[click.Command] = [collect, due, feedback, export, report]

@@ -9,8 +9,7 @@ from collections import Counter
 from nbgrader.api import Assignment, Gradebook, SubmittedAssignment
 
 from rlcourse.errors import CourseError
-from rlcourse.teach.course import Course
-from rlcourse.teach.grading.release import exclusive
+from rlcourse.teach.course import Course, exclusive
 from rlcourse.teach.term.attempts import History
 from rlcourse.teach.term.rosters import Roster
 from rlcourse.teach.term.students import UNKNOWN_LETTER, Person, Register, folded

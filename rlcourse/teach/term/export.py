@@ -8,8 +8,8 @@ from pathlib import Path
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
-from rlcourse.teach.grading.record import write_whole
-from rlcourse.teach.results import Result, Status, load_results
+from rlcourse.teach.files import write_whole
+from rlcourse.teach.gradebook.results import Result, Status, load_results
 from rlcourse.teach.term.enrolment import keys_seen, tell_namesakes_apart
 from rlcourse.teach.term.lateness import Deadlines, Lateness
 from rlcourse.teach.term.output import figure

@@ -13,8 +13,8 @@ from markupsafe import Markup
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
-from rlcourse.teach.grading.record import write_whole
-from rlcourse.teach.results import Result, Status, each_result
+from rlcourse.teach.files import write_whole
+from rlcourse.teach.gradebook.results import Result, Status, each_result
 from rlcourse.teach.term import markup
 from rlcourse.teach.term.attempts import History
 from rlcourse.teach.term.output import PAGES, new_zip

@@ -8,9 +8,8 @@ from pathlib import Path
 from nbgrader.api import Assignment, Gradebook, SubmittedAssignment
 
 from rlcourse.errors import CourseError
-from rlcourse.teach.course import Course
-from rlcourse.teach.grading.release import exclusive
-from rlcourse.teach.results import Result
+from rlcourse.teach.course import Course, exclusive
+from rlcourse.teach.gradebook.results import Result
 from rlcourse.teach.term.attempts import Receipt
 from rlcourse.teach.term.enrolment import enrol, listed_in, submission_of
 from rlcourse.teach.term.rosters import read_roster

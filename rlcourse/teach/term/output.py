@@ -9,7 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from rlcourse.errors import CourseError
-from rlcourse.teach.grading.record import write_whole
+from rlcourse.teach.files import write_whole
 
 
 def figure(value: float, places: int = 2) -> str:

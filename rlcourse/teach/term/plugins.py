@@ -17,9 +17,9 @@ from traitlets import default
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
+from rlcourse.teach.files import write_whole
+from rlcourse.teach.gradebook.results import Result, load_results
 from rlcourse.teach.grading.rebuild import is_students
-from rlcourse.teach.grading.record import write_whole
-from rlcourse.teach.results import Result, load_results
 from rlcourse.teach.term import markup
 from rlcourse.teach.term.export import as_cell
 from rlcourse.teach.term.feedback import Pages

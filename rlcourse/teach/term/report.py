@@ -7,8 +7,8 @@ from pathlib import Path
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
-from rlcourse.teach.grading.record import write_whole
-from rlcourse.teach.results import Result, Status, load_results
+from rlcourse.teach.files import write_whole
+from rlcourse.teach.gradebook.results import Result, Status, load_results
 from rlcourse.teach.term.markup import course_markdown
 from rlcourse.teach.term.output import PAGES
 from rlcourse.teach.term.sections import Sections

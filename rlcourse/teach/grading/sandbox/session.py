@@ -16,7 +16,7 @@ import psutil
 
 from rlcourse.teach.grading.sandbox.launcher import Kernel, Launcher
 from rlcourse.teach.grading.sandbox.wire import TOKEN_BYTES, Kind, receive, send
-from rlcourse.teach.hidden import Lost
+from rlcourse.teach.judging.judge import Lost
 
 MAX_THREADS = 64
 MAX_SCRATCH_FILES = 2000

@@ -14,11 +14,11 @@ from typing import Any
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import CONFIG_FILE, Course
+from rlcourse.teach.gradebook.results import Exercise, Result, Status, load_results
 from rlcourse.teach.grading.grade import grade
 from rlcourse.teach.grading.template import load_template
 from rlcourse.teach.publish.files import copy_files, visible_files
 from rlcourse.teach.publish.package import copy_package
-from rlcourse.teach.results import Exercise, Result, Status, load_results
 from rlcourse.teach.term.collect import collect
 from rlcourse.teach.term.output import figure, new_zip
 from rlcourse.teach.term.times import Term

@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from nbgrader import api
-from nbgrader.utils import parse_utc
 
 from rlcourse.teach.course import Course
-from rlcourse.teach.grading import record as records
-from rlcourse.teach.grading.record import Mark, Record
-from rlcourse.teach.hidden import Part
-
-TIMESTAMP_FILE = "timestamp.txt"
+from rlcourse.teach.files import files_digest
+from rlcourse.teach.gradebook import record as records
+from rlcourse.teach.gradebook.parts import Part
+from rlcourse.teach.gradebook.record import Mark, Record
+from rlcourse.teach.gradebook.timestamps import read_timestamp
 
 
 class Status(StrEnum):
@@ -103,17 +102,6 @@ def each_result(course: Course, assignment: str) -> Iterator[Result]:
         yield result
 
 
-def read_timestamp(folder: Path) -> datetime | None:
-    """When the work in `folder` was handed in, if that is known."""
-    path = folder / TIMESTAMP_FILE
-    try:
-        text = path.read_text(encoding="utf-8-sig").strip() if path.is_file() else ""
-        # nbgrader takes an offset that stands apart, such as +0100, for that many seconds.
-        return parse_utc(text.replace(" +", "+").replace(" -", "-")) if text else None
-    except (ValueError, OverflowError, OSError) as error:
-        raise ValueError(f"{TIMESTAMP_FILE} holds no date, so lateness is unknown.") from error
-
-
 def read_grades(book: api.Gradebook, assignment: str) -> dict[str, dict[str, Any]]:
     """The gradebook's marks, as student -> cell -> row."""
     grade = api.Grade
@@ -125,7 +113,7 @@ def out_of_date(record: Record | None, folder: Path, tests: str, grades: dict[st
     """Why `record` does not describe the work now in `folder`; empty if it does."""
     if record is None:
         return "It has not been graded yet."
-    if record.files != records.files_digest(folder):
+    if record.files != files_digest(folder):
         return "The submission has changed since it was graded."
     if record.tests != tests:
         return "The tests have changed since it was graded."

@@ -15,10 +15,10 @@ from nbgrader import api
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import CONFIG_FILE, Course
-from rlcourse.teach.generated import Generated, submissions
+from rlcourse.teach.gradebook.results import load_results
 from rlcourse.teach.publish.init import CONTENTS, init
-from rlcourse.teach.results import load_results
 from rlcourse.teach.term.feedback import page_path
+from rlcourse.teach.term.generated import Generated, submissions
 
 ASSIGNMENT = "hw2_td"
 MARKER = ".rlcourse-demo"
@@ -104,8 +104,7 @@ def clear(directory: Path) -> None:
 
 
 def _run(*arguments: str) -> None:
-    from rlcourse.cli import main
-
+    main = click.get_current_context().find_root().command
     click.secho(f"\n$ rlcourse {shlex.join(arguments)}", bold=True)
     main(arguments, standalone_mode=False)
 

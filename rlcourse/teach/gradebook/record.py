@@ -4,10 +4,7 @@ Marks and comments live in the gradebook. A record, kept under `autograded/`, sa
 files and tests those marks came from. It is written last, so it also proves that grading finished.
 """
 
-import hashlib
 import json
-import os
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,6 +12,7 @@ from typing import Any
 import rlcourse
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
+from rlcourse.teach.files import digest, files_digest, files_in, write_whole
 
 RECORD_FILE = "result.json"
 UNREADABLE = "unreadable"
@@ -63,49 +61,6 @@ class Record:
     def agrees_with(self, auto_scores: dict[str, float | None]) -> bool:
         """Whether the gradebook, given as cell -> automatic score, still holds these marks."""
         return auto_scores == {mark.cell: mark.score for mark in self.marks}
-
-
-def write_whole(path: Path, content: str | bytes) -> None:
-    """Write a file so that a kill leaves either the old one or the new one."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(
-            content.encode(errors="replace") if isinstance(content, str) else content
-        )
-        try:
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise CourseError(f"Cannot write {path}: {error.strerror}.") from error
-
-
-def digest(*values: object) -> str:
-    """A hash of plain data."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
-
-
-def files_in(folder: Path) -> list[Path]:
-    """The regular files under `folder`, less links, caches and anything that starts with a dot."""
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [f for f in folders if f[0] != "." and f not in ("__pycache__", "__MACOSX")]
-        found += [Path(parent, name) for name in names if name[0] != "."]
-    return sorted(path for path in found if path.is_file() and not path.is_symlink())
-
-
-def files_digest(folder: Path, paths: Iterable[Path] | None = None) -> str:
-    """A hash of the names and contents of the files in a folder."""
-    entries = []
-    for path in files_in(folder) if paths is None else paths:
-        try:
-            with path.open("rb") as file:
-                content = hashlib.file_digest(file, "sha256").hexdigest()
-        except OSError as error:
-            content = type(error).__name__
-        entries.append((path.relative_to(folder).as_posix(), content))
-    return digest(entries)
 
 
 def tests_digest(course: Course, assignment: str) -> str:

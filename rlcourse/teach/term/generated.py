@@ -8,7 +8,7 @@ from typing import Any
 
 from rlcourse.teach.course import Course
 from rlcourse.teach.grading.template import load_template
-from rlcourse.teach.hidden import sample_answers
+from rlcourse.teach.judging.judge import sample_answers
 
 Cells = list[dict[str, Any]]
 

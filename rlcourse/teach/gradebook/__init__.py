@@ -1,0 +1,1 @@
+"""The one store: nbgrader's gradebook, with what grading found beside the marks."""
