@@ -62,9 +62,10 @@ from rlcourse.features import feature_matrix, predict
 from rlcourse.features.bases import fourier, haar, polynomial
 from rlcourse.features.tabular import aggregation, from_matrix, one_hot
 from rlcourse.features.tiles import tile_coding
+from rlcourse.listings import show
 from rlcourse.mdp import MDP, from_outcomes
 from rlcourse.network import mlp
-from rlcourse.notebook import animate, explore, show
+from rlcourse.notebook import animate, explore
 from rlcourse.result import Result
 from rlcourse.runner import generator, run
 from rlcourse.tasks.baird import baird
