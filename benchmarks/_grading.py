@@ -9,7 +9,7 @@ from typing import Any
 import nbformat
 
 from rlcourse.teach.course import CONFIG_FILE, Course
-from rlcourse.teach.gradebook.results import read_grades
+from rlcourse.teach.gradebook.rows import read_grades
 from rlcourse.teach.grading.release import release
 from rlcourse.teach.term.generated import write_class
 

@@ -15,7 +15,6 @@ from benchmarks._grading import (
     start_grading,
 )
 from rlcourse.teach.course import Course
-from rlcourse.teach.gradebook.record import RECORD_FILE
 from rlcourse.teach.gradebook.results import load_results
 
 
@@ -47,4 +46,4 @@ def measure(peers: bool, kills: int = 20, students: int = 200, seed: int = 0) ->
 
 
 def _done(course: Course) -> int:
-    return len(list(course.root.glob(f"autograded/*/.{ASSIGNMENT}/{RECORD_FILE}")))
+    return len(list(course.root.glob(f"autograded/*/{ASSIGNMENT}/*.ipynb")))

@@ -1,18 +1,19 @@
 """A course folder: its nbgrader configuration, its working folders and its gradebook."""
 
-import functools
 import glob
+import json
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from alembic.script import ScriptDirectory
 from filelock import FileLock, Timeout
 from nbgrader import api
 from nbgrader.coursedir import CourseDirectory
-from nbgrader.dbutil import ALEMBIC_DIR
+from sqlalchemy.exc import DatabaseError
 from tqdm import tqdm
 from traitlets.config import Config
 from traitlets.config.loader import PyFileConfigLoader
@@ -20,6 +21,12 @@ from traitlets.config.loader import PyFileConfigLoader
 from rlcourse.errors import CourseError
 
 CONFIG_FILE = "nbgrader_config.py"
+CHECKS_FOLDER = "checks"
+
+# nbgrader logs a traceback before it raises a database error, which `gradebook` puts in one line.
+logging.getLogger("tornado.application").addFilter(
+    lambda entry: not str(entry.msg).startswith("Rolling back session")
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +53,11 @@ class Course:
         config.CourseDirectory.root = str(root)
         return cls(config, CourseDirectory(config=config))
 
+    @classmethod
+    def of(cls, app: Any) -> "Course":
+        """The course of an nbgrader application, cut loose so that it can be sent to a worker."""
+        return cls(app.config, CourseDirectory(**app.coursedir.trait_values(config=True)))
+
     @property
     def root(self) -> Path:
         return Path(self.coursedir.root)
@@ -57,9 +69,9 @@ class Course:
 
     @property
     def assignments(self) -> list[str]:
-        """The names of the source folders that hold a notebook of the same name."""
-        notebooks = self.solutions.glob("*/*.ipynb")
-        return sorted(path.stem for path in notebooks if path.stem == path.parent.name)
+        """The names of the source folders that hold a notebook."""
+        notebooks = self.solutions.glob("[!.]*/[!.]*.ipynb")
+        return sorted({path.parent.name for path in notebooks} - {CHECKS_FOLDER})
 
     def assignment(self, name: str) -> str:
         """Return the assignment that `name` means (`hw2` will do for `hw2_td`), or raise."""
@@ -68,11 +80,6 @@ class Course:
         matches = [a for a in known if a == name] or [
             a for a in known if typed in (a.casefold(), a.casefold().partition("_")[0])
         ]
-        if not matches and (misnamed := sorted((self.solutions / name).glob("*.ipynb"))):
-            raise CourseError(
-                f"{misnamed[0]} is not an assignment. That is one notebook named after its "
-                f"folder, such as {misnamed[0].parent.name}.ipynb: rename it, or move it away."
-            )
         if len(matches) != 1:
             raise CourseError(
                 f"There is no assignment {name!r} in {self.solutions}. "
@@ -80,14 +87,18 @@ class Course:
             )
         return matches[0]
 
-    def source(self, assignment: str) -> Path:
-        """The instructor's notebook."""
-        return self.solutions / assignment / f"{assignment}.ipynb"
+    def notebooks(self, assignment: str) -> list[str]:
+        """The names of an assignment's notebooks, without their endings."""
+        return sorted(path.stem for path in (self.solutions / assignment).glob("[!.]*.ipynb"))
 
-    def released(self, assignment: str) -> Path:
-        """The students' notebook."""
+    def source(self, assignment: str, notebook: str = "") -> Path:
+        """The instructor's notebook; by default, the one named after the assignment."""
+        return self.solutions / assignment / f"{notebook or assignment}.ipynb"
+
+    def released(self, assignment: str, notebook: str = "") -> Path:
+        """The students' notebook; by default, the one named after the assignment."""
         folder = self._folder(self.coursedir.release_directory, ".", assignment)
-        return folder / f"{assignment}.ipynb"
+        return folder / f"{notebook or assignment}.ipynb"
 
     def submitted(self, student: str, assignment: str) -> Path:
         """The folder of what a student handed in."""
@@ -103,7 +114,7 @@ class Course:
         return self._folder(self.coursedir.autograded_directory, student, assignment)
 
     def records(self, student: str, assignment: str) -> Path:
-        """The folder of the grader's notes. nbgrader would copy them into feedback from above."""
+        """The folder of a student's earlier rebuilt notebooks, and of the grader's error log."""
         return self._folder(self.coursedir.autograded_directory, student, f".{assignment}")
 
     def feedback(self, student: str, assignment: str) -> Path:
@@ -117,13 +128,15 @@ class Course:
         pattern = Path(*("*" if part == "\0" else glob.escape(part) for part in parts))
         return sorted(Path(path).parts[place] for path in glob.glob(f"{pattern}{os.sep}"))
 
-    def gradebook(self) -> api.Gradebook:
-        """Open nbgrader's gradebook, creating it if need be. Use it in a `with` block."""
-        return api.Gradebook(self.coursedir.db_url, self.coursedir.course_id)
-
-    def lock(self) -> FileLock:
-        """The lock that a command holds while it changes grades. A killed holder frees it."""
-        return FileLock(self.root / "gradebook.db.lock")
+    @contextmanager
+    def gradebook(self) -> Iterator[api.Gradebook]:
+        """Open nbgrader's gradebook, creating it if need be."""
+        try:
+            with api.Gradebook(self.coursedir.db_url, self.coursedir.course_id) as book:
+                yield book
+        except (DatabaseError, api.InvalidEntry) as error:
+            cause = getattr(error, "orig", error)
+            raise CourseError(f"The gradebook cannot be used: {cause}") from error
 
     def _folder(self, step: str, student: str, assignment: str) -> Path:
         return Path(self.coursedir.format_path(step, student, assignment))
@@ -131,24 +144,25 @@ class Course:
 
 @contextmanager
 def exclusive(course: Course) -> Iterator[None]:
-    """Hold the course's lock, and say so if that means waiting."""
-    lock = course.lock()
+    """Hold the course's lock, and say so if that means waiting. A killed holder frees it."""
+    lock = FileLock(course.root / "gradebook.db.lock")
     try:
         lock.acquire(blocking=False)
     except Timeout:
         tqdm.write("Waiting for another command that is working on this course.")
         lock.acquire()
+    except OSError as error:
+        raise CourseError(f"Cannot write to {course.root}: {error.strerror}.") from error
     try:
         yield
     finally:
         lock.release()
 
 
-@functools.cache
-def _schema_version() -> str | None:
-    return ScriptDirectory(ALEMBIC_DIR).get_current_head()
-
-
-# To make a gradebook, nbgrader asks the `alembic` program for this. That takes seconds, and fails
-# when the virtual environment is not active.
-api.get_alembic_version = _schema_version
+def read_cells(path: Path) -> list[dict[str, Any]]:
+    """The cells of one of the course's own notebooks, as plain data with their text joined."""
+    try:
+        cells = json.loads(path.read_bytes())["cells"]
+        return [cell | {"source": "".join(cell["source"])} for cell in cells]
+    except (ValueError, KeyError, TypeError) as error:
+        raise CourseError(f"{path} is not a readable notebook: {error}") from error

@@ -47,7 +47,8 @@ def test_the_page_adds_a_working_exercise(tmp_path, monkeypatch, capsys):
     assert capsys.readouterr().out == "✓ reward_average passes its example.\n"
 
     course = Course.find(tmp_path)
-    [released] = release(course, "hw2_td")
+    release(course, "hw2_td")
+    released = course.released("hw2_td")
     for student, path in ("blank", released), ("solved", source):
         folder = tmp_path / "submitted" / student / "hw2_td"
         folder.mkdir(parents=True)

@@ -35,7 +35,7 @@ def test_all_three_ways_give_the_same_grades(course, run, tmp_path):
     subprocess.run(command, cwd=by_command.root, check=True)
     formgrader = NbGraderAPI(by_button.coursedir, config=by_button.config)
     for student in by_button.submitters("toy"):
-        assert formgrader.autograde("toy", student)["success"]
+        assert formgrader.autograde("toy", student)["success"] == (student != "cut")
 
     assert [result.auto_score for result in results(course).values()] == [0, 5, None, 6]
     assert results(course) == results(by_command) == results(by_button)
@@ -70,10 +70,10 @@ def test_a_file_named_as_the_solutions_stops_a_release(course):
         release(course, "toy")
 
 
-def test_a_notebook_not_named_after_its_folder_is_not_passed_over(course, run):
-    course.source("plain").rename(course.source("plain").with_name("problem1.ipynb"))
-    for arguments in (["release"], ["grade", "plain"]):
-        assert "such as plain.ipynb" in run(*arguments).output
+def test_a_notebook_need_not_be_named_after_its_folder(course, run):
+    course.source("plain").rename(course.source("plain", "problem1"))
+    assert "plain/problem1.ipynb" in run("release").output
+    assert [path.name for path in course.released("plain").parent.iterdir()] == ["problem1.ipynb"]
 
 
 def test_a_check_on_several_lines_costs_no_marks(course):

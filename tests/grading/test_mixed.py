@@ -9,12 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import grading_kills
-from rlcourse.teach import generated
 from rlcourse.teach.course import Course
-from rlcourse.teach.grading.grade import SafeAutograde, grade
+from rlcourse.teach.grading.grade import grade
+from rlcourse.teach.grading.job import GradingJob
 from rlcourse.teach.grading.settings import Grader
 from rlcourse.teach.grading.template import load_template
 from rlcourse.teach.judging.judge import sample_answers
+from rlcourse.teach.term import generated
 from tests.grading.classroom import BODIES, REPOSITORY, Work, copy_course, hand_in, results, right
 
 ANSWERS = {"right": 2, "wrong": 0, "dies": 0, "untouched": 0, "deleted": 0}
@@ -31,8 +32,8 @@ MORE_DAMAGE = {
 def job(released, tmp_path_factory):
     """One warm worker, in this process."""
     course = copy_course(released, tmp_path_factory.mktemp("mixed"))
-    converter = SafeAutograde(coursedir=course.coursedir, config=course.config)
-    job = converter.job("toy", Grader())
+    templates = [load_template(course, "toy")]
+    job = GradingJob(course, templates, Grader().sandbox(course, templates))
     yield job
     job.sandbox.launcher.close()
 
@@ -69,7 +70,7 @@ def test_damage_never_changes_a_mark(job, answers, edits, cell_damage, file_dama
     if "cut short" in file_damage or (record.failure and set(answers) == {"deleted"}):
         assert (record.failure, record.marks) == ("unreadable", [])
     else:
-        *automatic, written = (mark.score for mark in record.marks)
+        *automatic, written = (mark["score"] for mark in record.marks)
         assert automatic == [*map(ANSWERS.get, answers)] and not written
 
 

@@ -1,6 +1,5 @@
 """Resubmissions, changed tests, manual marks, kills and failures: nothing is lost."""
 
-import itertools
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
@@ -10,8 +9,8 @@ from nbformat.v4 import new_code_cell
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
-from rlcourse.teach.gradebook import record
-from rlcourse.teach.grading import store
+from rlcourse.teach.gradebook.store import Store
+from rlcourse.teach.grading import grade as grading
 from rlcourse.teach.grading.grade import grade
 from rlcourse.teach.grading.release import release
 from tests.grading.classroom import Work, hand_in, labelled, rebuilt, results, scores
@@ -161,26 +160,22 @@ def test_a_lost_gradebook_is_made_again(course):
     assert results(course)["a"].score == 6
 
 
-@pytest.mark.parametrize("writes", [0, 1])
-def test_a_run_that_stops_between_writes_resumes(course, monkeypatch, writes):
+@pytest.mark.parametrize("step", [(grading, "write_whole"), (Store, "save")])
+def test_a_run_that_stops_between_writes_resumes(course, monkeypatch, step):
     Work(course).hand_in("a")
     grade(course, "toy")
-    Work(course).body("total", "return 0").hand_in("a")
-    count, write = itertools.count(), record.write_whole
+    Work(course).body("total", "return -77").hand_in("a")
 
-    def write_or_stop(path, text):
-        if next(count) == writes:
-            raise KeyboardInterrupt
-        write(path, text)
+    def stop(*_):
+        raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(record, "write_whole", write_or_stop)
-        patch.setattr(store, "write_whole", write_or_stop)
+        patch.setattr(*step, stop)
         grade(course, "toy")
     assert results(course)["a"].score is None
-    Work(course).hand_in("a")  # the old record fits these files again, but the marks may not
+    Work(course).hand_in("a")  # the old marks fit these files again, but the notebook may not
     grade(course, "toy")
-    assert results(course)["a"].score == 6
+    assert results(course)["a"].score == 6 and "-77" not in rebuilt(course, "a")
 
 
 def test_two_graders_at_once_share_the_work(course):

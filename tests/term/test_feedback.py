@@ -55,12 +55,13 @@ def test_students_html_stays_text(graded):
 
 def test_nbgraders_command_writes_the_same_page_and_nothing_private(graded):
     log = graded.records("twostudent_12", HW) / "error.log"
+    log.parent.mkdir()
     log.write_text(f"Traceback {SECRET}", encoding="utf-8")
     command = [sys.executable, "-m", "nbgrader", "generate_feedback", HW]
     subprocess.run(command, cwd=graded.root, check=True, capture_output=True)
     theirs = {p: p.read_bytes() for p in graded.root.glob("feedback/**/*") if p.is_file()}
     feedback(graded, HW)
-    assert [path.suffix for path in theirs] == [".html"] * 3
+    assert [path.suffix for path in theirs] == [".html"] * 4
     assert theirs == {path: path.read_bytes() for path in theirs}
     for path in *graded.root.glob("feedback/*/*/*"), *graded.root.glob("release/*/*"):
         assert SECRET.encode() not in path.read_bytes()

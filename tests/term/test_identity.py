@@ -105,6 +105,7 @@ def test_a_whole_class_is_not_filed_under_one_student(graded):
 def test_feedback_on_emailed_work_keeps_the_name_that_the_lms_needs(graded):
     (graded.root / "mail.ipynb").write_bytes(b"{}")
     run(graded.root, "collect", HW, "mail.ipynb", "--student", "12")
+    run(graded.root, "grade", HW)
     run(graded.root, "feedback", HW, "--zip", "pages.zip")
     with zipfile.ZipFile(graded.root / "pages.zip") as pages:
         assert f"twostudent_LATE_12_902_{HW}_feedback.html" in pages.namelist()

@@ -1,7 +1,11 @@
-"""Where every student stands on an assignment: the gradebook, joined with what grading found."""
+"""Where every student stands on an assignment.
+
+Every status and total that anyone sees comes from `load_results`: in our commands, nbgrader's,
+the formgrader and the pages.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -10,11 +14,13 @@ from typing import Any
 
 from nbgrader import api
 
-from rlcourse.teach.course import Course
-from rlcourse.teach.files import files_digest
-from rlcourse.teach.gradebook import record as records
+from rlcourse.teach.course import Course, read_cells
+from rlcourse.teach.gradebook.digests import tests_digest, work_digest
+from rlcourse.teach.gradebook.lateness import Deadlines, Lateness
+from rlcourse.teach.gradebook.migration import open_store
 from rlcourse.teach.gradebook.parts import Part
-from rlcourse.teach.gradebook.record import Mark, Record
+from rlcourse.teach.gradebook.record import GRADER_ERROR, UNREADABLE, Mark, Record
+from rlcourse.teach.gradebook.rows import ByCell, read_comments, read_grades, read_records
 from rlcourse.teach.gradebook.timestamps import read_timestamp
 
 
@@ -24,14 +30,14 @@ class Status(StrEnum):
     GRADED = "graded"
     REPAIRED = "repaired"
     AWAITING = "awaiting manual marks"
-    UNREADABLE = records.UNREADABLE
+    UNREADABLE = UNREADABLE
     MISSING = "missing"
-    ERROR = records.GRADER_ERROR
+    ERROR = GRADER_ERROR
     NOT_GRADED = "not graded"  # handed in, or changed, since the last run of the grader
 
 
 @dataclass(frozen=True)
-class Exercise:
+class ExerciseMark:
     """One cell that carries points. `score` is None while it waits for a person."""
 
     name: str
@@ -40,80 +46,89 @@ class Exercise:
     manual: bool
     comment: str
     parts: list[Part]
+    notebook: str
     cell: str  # its nbgrader grade id
 
 
 @dataclass
-class Result:
-    """One student. `reason` and `repairs` may be shown to them; `flags` are for the instructor."""
+class StudentResult:
+    """`reason` and `repairs` may be shown to the student; `flags` are for the instructor."""
 
     student_id: str
     max_score: float
     first_name: str | None = None
     last_name: str | None = None
     lms_user_id: str | None = None
+    email: str | None = None
     status: Status = Status.MISSING
     reason: str = "Nothing was handed in."
     repairs: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     submitted_at: datetime | None = None  # naive UTC, as in nbgrader
+    due: datetime | None = None  # the class's
     auto_score: float | None = None
-    score: float | None = None
-    exercises: list[Exercise] = field(default_factory=list)
+    score: float | None = None  # with manual marks, before any late penalty
+    lateness: Lateness = Lateness()
+    exercises: list[ExerciseMark] = field(default_factory=list)
+
+    @property
+    def total(self) -> float | None:
+        """The grade: the score less the late penalty. None until everything is marked."""
+        return None if self.score is None else round(self.score - self.lateness.penalty, 6)
+
+    @property
+    def by_notebook(self) -> dict[str, float]:
+        """The score in each notebook; empty until everything is marked."""
+        scores: dict[str, float] = defaultdict(float)
+        for exercise in self.exercises if self.score is not None else ():
+            scores[exercise.notebook] += exercise.score or 0.0
+        return dict(scores)
 
 
-def load_results(course: Course, assignment: str) -> list[Result]:
-    """Return a result for everyone in the gradebook or in `submitted/`, in order of id."""
-    return list(each_result(course, assignment))
+def load_results(
+    course: Course,
+    assignment: str,
+    only: Collection[str] | None = None,
+    times: dict[str, datetime] | None = None,
+) -> list[StudentResult]:
+    """A result for everyone in the gradebook or in `submitted/`, or `only` some, in order of id.
 
-
-def each_result(course: Course, assignment: str) -> Iterator[Result]:
-    """Yield the results one at a time."""
+    `times` says when work was handed in, where its folder does not.
+    """
     assignment = course.assignment(assignment)
-    tests = records.tests_digest(course, assignment)
-    cells = [c["metadata"].get("nbgrader", {}) for c in records.source_cells(course, assignment)]
-    total = float(sum(c["points"] for c in cells if c.get("grade") or c.get("task")))
+    tests, points = tests_digest(course, assignment), _points(course, assignment)
     submitters = set(course.submitters(assignment))
-    with course.gradebook() as book:
-        columns = api.Student.first_name, api.Student.last_name, api.Student.lms_user_id
-        names = {student: rest for student, *rest in book.db.query(api.Student.id, *columns)}
-        grades = read_grades(book, assignment)
-        comments = _by_student(book, assignment, api.Comment, api.Comment.manual_comment)
-
-    for student in sorted(submitters | set(names)):
-        result = Result(student, total, *names.get(student, ()))
-        if student in submitters:
-            folder = course.submitted(student, assignment)
-            record = Record.load(course.records(student, assignment))
-            try:
-                result.submitted_at = read_timestamp(folder)
-            except ValueError as error:
-                result.flags.append(str(error))
-            if reason := out_of_date(record, folder, tests, grades[student]):
-                result.status, result.reason = Status.NOT_GRADED, reason
-            elif record:
-                _fill(result, record, grades[student], comments[student])
-            earlier = course.earlier(student, assignment)
-            if result.status == Status.UNREADABLE and any(earlier.glob("*")):
-                result.flags.append(
-                    f"There are other attempts in {earlier}. To grade one, give its folder to "
-                    "`rlcourse collect` with --student."
-                )
-        yield result
-
-
-def read_grades(book: api.Gradebook, assignment: str) -> dict[str, dict[str, Any]]:
-    """The gradebook's marks, as student -> cell -> row."""
-    grade = api.Grade
-    columns = grade.auto_score, grade.manual_score, grade.extra_credit, grade.needs_manual_grade
-    return _by_student(book, assignment, grade, *columns)
+    with open_store(course) as book:
+        who = api.Student
+        rows = book.db.query(who.id, who.first_name, who.last_name, who.lms_user_id, who.email)
+        names = {student: rest for student, *rest in rows}
+        everyone = submitters | set(names)
+        results = {
+            student: StudentResult(student, points, *names.get(student, ()))
+            for student in sorted(everyone if only is None else everyone & set(only))
+        }
+        handed_in = submitters & results.keys()
+        for student in handed_in:
+            results[student].status = Status.NOT_GRADED
+            results[student].reason = "It has not been graded yet."
+        grades, comments = read_grades(book, assignment), read_comments(book, assignment)
+        for student, record in read_records(book, assignment):
+            if student in handed_in:
+                result, folder = results[student], course.submitted(student, assignment)
+                result.reason = out_of_date(record, folder, tests, grades[student])
+                if not result.reason:
+                    _fill(result, record, grades[student], comments[student])
+        deadlines = Deadlines(course, book, assignment)
+    for student, result in results.items():
+        result.due = deadlines.due
+        if student in handed_in:
+            _add_hand_in(result, deadlines, (times or {}).get(student))
+    return list(results.values())
 
 
-def out_of_date(record: Record | None, folder: Path, tests: str, grades: dict[str, Any]) -> str:
+def out_of_date(record: Record, folder: Path, tests: str, grades: ByCell) -> str:
     """Why `record` does not describe the work now in `folder`; empty if it does."""
-    if record is None:
-        return "It has not been graded yet."
-    if record.files != files_digest(folder):
+    if record.files != work_digest(folder):
         return "The submission has changed since it was graded."
     if record.tests != tests:
         return "The tests have changed since it was graded."
@@ -123,70 +138,87 @@ def out_of_date(record: Record | None, folder: Path, tests: str, grades: dict[st
     return ""
 
 
-def _by_student(
-    book: api.Gradebook, assignment: str, table: Any, *columns: Any
-) -> dict[str, dict[str, Any]]:
-    submission, notebook = api.SubmittedAssignment, api.SubmittedNotebook
-    query = (
-        book.db.query(submission.student_id, api.BaseCell.name, *columns)
-        .select_from(table)
-        .join(api.BaseCell, api.BaseCell.id == table.cell_id)
-        .join(notebook, notebook.id == table.notebook_id)
-        .join(submission, submission.id == notebook.assignment_id)
-        .join(api.Assignment, api.Assignment.id == submission.assignment_id)
-        .filter(api.Assignment.name == assignment)
-    )
-    rows: dict[str, dict[str, Any]] = defaultdict(dict)
-    for row in query.yield_per(1000):
-        rows[row.student_id][row.name] = row
-    return rows
+def _points(course: Course, assignment: str) -> float:
+    cells = (read_cells(course.source(assignment, name)) for name in course.notebooks(assignment))
+    labels = [cell["metadata"].get("nbgrader", {}) for notebook in cells for cell in notebook]
+    return _total(float(c.get("points") or 0) for c in labels if c.get("grade") or c.get("task"))
 
 
-def _fill(result: Result, record: Record, grades: dict[str, Any], comments: dict[str, Any]) -> None:
+def _add_hand_in(result: StudentResult, deadlines: Deadlines, when: datetime | None) -> None:
+    course, assignment, student = deadlines.course, deadlines.assignment, result.student_id
+    try:
+        result.submitted_at = read_timestamp(course.submitted(student, assignment)) or when
+    except ValueError as error:
+        result.flags.append(str(error))
+    when, scores = result.submitted_at, result.by_notebook
+    result.lateness = deadlines.lateness(student, when, scores, result.max_score)
+    earlier = course.earlier(student, assignment)
+    if result.status == Status.UNREADABLE and any(earlier.glob("*")):
+        result.flags.append(
+            f"There are other attempts in {earlier}. To grade one, give its folder to "
+            "`rlcourse collect` with --student."
+        )
+
+
+def _fill(result: StudentResult, record: Record, grades: ByCell, comments: ByCell) -> None:
     result.flags += record.flags
     if record.failure:
         result.status, result.reason = Status(record.failure), record.reason
         return
     said = {cell: row.manual_comment for cell, row in comments.items() if row.manual_comment}
+    several = len({mark["cell"].partition("/")[0] for mark in record.marks}) > 1
     result.repairs = record.repairs
-    result.exercises = [_exercise(mark, grades[mark.cell], said) for mark in record.marks]
-    result.max_score = sum(mark.max_score for mark in record.marks)
-    result.auto_score = _total(mark.score for mark in record.marks)
+    result.exercises = [_exercise(m, grades[m["cell"]], said, several) for m in record.marks]
+    result.max_score = _total(mark["max_score"] for mark in record.marks)
+    result.auto_score = _total(mark["score"] for mark in record.marks)
+
+    def shown(cell: str) -> str:
+        return cell if several else cell.partition("/")[2]
+
+    for mark in record.marks:
+        result.flags += _doubts(shown(mark["cell"]), grades[mark["cell"]], mark["max_score"])
     result.flags += [
-        f"The manual mark of {row.manual_score:g} for {cell} is stale: it was given to an earlier "
-        "answer or result. Change it, or press Resolve, in the formgrader."
-        for cell, row in grades.items()
-        if row.needs_manual_grade and row.manual_score is not None
-    ] + [
-        f"The comment on {cell} is stale: it was written about an earlier answer."
+        f"The comment on {shown(cell)} is stale: it was written about an earlier answer."
         for cell, comment in record.stale_comments.items()
         if said.get(cell) == comment
-    ]
-    result.flags += [
-        f"The manual mark of {score:g} for {mark.cell} is not between 0 and {mark.max_score:g}."
-        for mark in record.marks
-        if (score := grades[mark.cell].manual_score) and not 0 <= score <= mark.max_score
     ]
     if waiting := [exercise.name for exercise in result.exercises if exercise.score is None]:
         result.status, result.reason = Status.AWAITING, f"Not marked yet: {', '.join(waiting)}."
     else:
-        result.status, result.reason = Status.REPAIRED if record.repairs else Status.GRADED, ""
+        result.status = Status.REPAIRED if record.repairs else Status.GRADED
         result.score = _total(exercise.score for exercise in result.exercises)
 
 
-def _exercise(mark: Mark, row: Any, said: dict[str, str]) -> Exercise:
-    if row.manual_score is None:
-        score = row.auto_score
-    else:
-        score = None if row.needs_manual_grade else row.manual_score
-    return Exercise(
-        name=mark.cell.removeprefix("test_"),
-        score=None if score is None else score + (row.extra_credit or 0.0),
-        max_score=mark.max_score,
-        manual=mark.manual,
-        comment="\n\n".join(said[cell] for cell in mark.answers if cell in said),
-        parts=[Part(**part) for part in mark.parts],
-        cell=mark.cell,
+def _doubts(cell: str, row: Any, most: float) -> Iterable[str]:
+    """What the instructor should know about the marks that a person gave to one cell."""
+    if _is_stale(row):
+        by_hand = row.manual_score is not None
+        what = f"manual mark of {row.manual_score:g}" if by_hand else "extra credit"
+        yield (
+            f"The {what} for {cell} is stale: it was given to an earlier "
+            "answer or result. Change it, or press Resolve, in the formgrader."
+        )
+    if row.manual_score and not 0 <= row.manual_score <= most:
+        yield f"The manual mark of {row.manual_score:g} for {cell} is not between 0 and {most:g}."
+
+
+def _is_stale(row: Any) -> bool:
+    by_hand = row.manual_score is not None or (row.extra_credit and row.auto_score is not None)
+    return bool(by_hand and row.needs_manual_grade)
+
+
+def _exercise(mark: Mark, row: Any, said: dict[str, str], several: bool) -> ExerciseMark:
+    score = row.auto_score if row.manual_score is None else row.manual_score
+    notebook, _, cell = mark["cell"].partition("/")
+    return ExerciseMark(
+        name=f"{notebook}/" * several + cell.removeprefix("test_"),
+        score=None if score is None or _is_stale(row) else score + (row.extra_credit or 0.0),
+        max_score=mark["max_score"],
+        manual=mark["manual"],
+        comment="\n\n".join(said[answer] for answer in mark["answers"] if answer in said),
+        parts=[Part(**part) for part in mark["parts"]],
+        notebook=notebook,
+        cell=cell,
     )
 
 

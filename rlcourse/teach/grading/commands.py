@@ -6,13 +6,15 @@ import click
 @click.command()
 @click.argument("assignment", required=False)
 def release(assignment: str | None) -> None:
-    """Write the students' version of one assignment, or of all."""
+    """Write the students' version of one assignment, or of all.
+
+    Each is first graded with your own answers, which must get every automatic mark.
+    """
     from rlcourse.teach.course import Course
     from rlcourse.teach.grading.release import release
 
-    course = Course.find()
-    for path in release(course, assignment):
-        click.echo(f"Wrote {path}")
+    for line in release(Course.find(), assignment):
+        click.echo(line)
 
 
 @click.command()

@@ -10,10 +10,11 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.gradebook.parts import Part
-from rlcourse.teach.gradebook.record import Mark
+from rlcourse.teach.gradebook.record import Mark, cell_key
+from rlcourse.teach.grading.needs import Needs
 from rlcourse.teach.grading.rebuild import is_students
-from rlcourse.teach.grading.runner import Runner, Step
-from rlcourse.teach.grading.sandbox.session import Budget
+from rlcourse.teach.grading.runner import CellRun, Runner
+from rlcourse.teach.grading.sandbox.session import PATIENCE_SECONDS
 from rlcourse.teach.grading.template import Role, Slot, Template
 from rlcourse.teach.judging.judge import judge
 
@@ -22,7 +23,7 @@ from rlcourse.teach.judging.judge import judge
 class Sitting:
     """One run through a notebook. Cells are known by their ids."""
 
-    steps: dict[str, Step] = field(default_factory=dict)
+    runs: dict[str, CellRun] = field(default_factory=dict)
     verdicts: dict[str, list[Part]] = field(default_factory=dict)
     faults: dict[str, list[str]] = field(default_factory=dict)  # in the cells above each test
     rebound: set[str] = field(default_factory=set)
@@ -45,24 +46,30 @@ class Examine(NbGraderPreprocessor):
                 resources["repairs"].append(f"Gave these names back their meanings: {names}.")
                 sitting = second
         for cell, slot in exam.cells:
-            step, parts = sitting.steps.get(cell.id), sitting.verdicts.get(cell.id)
-            if step or parts:
-                cell.outputs = from_dict(_outputs(step, parts))
-            if slot and slot.role is Role.ANSWER and step and (faults := _faults(step)):
+            run, parts = sitting.runs.get(cell.id), sitting.verdicts.get(cell.id)
+            if run or parts:
+                cell.outputs = from_dict(_outputs(run, parts))
+            if slot and slot.role is Role.ANSWER and run and (faults := _faults(run)):
                 resources["repairs"].append(f"Went on past an error in {slot.name} ({faults[0]}).")
-        resources["marks"] = _marks(nb, exam.template, sitting)
+        resources["marks"] = marks_of(nb, exam.template, sitting.verdicts)
         return nb, resources
 
 
 class _Exam:
+    """A notebook may be run several times, but what runs away is waited for only once."""
+
     def __init__(self, nb: NotebookNode, resources: Any) -> None:
         self.template: Template = resources["template"]
         self.sandbox, self.files = resources["sandbox"], resources["files"]
+        self.allowance = resources["allowance"]
         slots = {slot.cell.id: slot for slot in self.template.slots}
         code = [(cell, slots.get(cell.id)) for cell in nb.cells if cell.cell_type == "code"]
-        while code and not (code[-1][1] and code[-1][1].role in (Role.ANSWER, Role.TEST)):
-            code.pop()  # nothing after the last exercise can matter
-        self.cells = [(cell, slot) for cell, slot in code if not (slot and slot.is_experiment)]
+        code = [(cell, slot) for cell, slot in code if not (slot and slot.is_experiment)]
+        # The marker of a task reads the whole notebook. Otherwise it ends with its last exercise.
+        self.cells = code if self.template.has_task else _up_to(code, Role.ANSWER, Role.TEST)
+        self.needs = Needs(self.cells, self.template.has_task)
+        self._runaways: dict[tuple[str, str], CellRun] = {}  # by cell id and text
+        self._slow_verdicts: dict[str, list[Part]] = {}
 
     def sit(self, protect: bool) -> Sitting:
         """Ordinary hidden tests run in a second process, of which only the points are kept.
@@ -75,58 +82,84 @@ class _Exam:
             unseen = self._run(protect, hidden=True)
         for slot in tests:
             key = slot.cell.id
-            parts = _verdict(slot, sitting.verdicts.get(key), sitting.steps[key], unseen.steps[key])
+            parts = _verdict(slot, sitting.verdicts.get(key), sitting.runs[key], unseen.runs[key])
             sitting.verdicts[key] = _explain(parts, sitting.faults[key])
         return sitting
 
     def _run(self, protect: bool, hidden: bool) -> Sitting:
-        runner = Runner(self.sandbox, self.files, self.template.answer_names, protect)
+        answers = self.template.answer_names
+        runner = Runner(self.sandbox, self.allowance, self.files, answers, protect)
         sitting = Sitting(rebound=runner.rebound)
         faults: list[str] = []
         student_has_run = False
         with closing(runner):
-            for cell, slot in self.cells:
-                if slot and slot.role is Role.TEST:
-                    step = Step(slot.asserts(hidden), "test")
-                elif slot and slot.role is Role.GIVEN:
-                    step = Step(cell.source, "given")
-                else:
-                    step = Step(cell.source, "student")
-                sitting.steps[cell.id] = step
-                if step.source:
-                    runner.run(step)
-                if step.role == "student":
+            for cell, slot in _up_to(self.cells, Role.TEST) if hidden else self.cells:
+                run = sitting.runs[cell.id] = self._plan(cell, slot, hidden)
+                if run.source:
+                    runner.run(run)
+                if run.stops:
+                    self._runaways[cell.id, run.source] = run
+                if run.role == "student":
                     student_has_run = True
-                    faults += _faults(step)
-                elif step.role == "test":
+                    faults += _faults(run)
+                elif run.role == "test":
                     sitting.faults[cell.id], faults = faults, []
-                elif step.problems and not student_has_run:
-                    raise CourseError(f"The assignment's set-up cell failed: {step.problems[0]}")
+                elif run.problems and not student_has_run:
+                    raise CourseError(f"The assignment's set-up cell failed: {run.problems[0]}")
                 if slot and slot.exercise and not hidden:
                     sitting.verdicts[cell.id] = self._judge(slot, runner)
-                if step.role == "test":
+                if run.role == "test":
                     runner.end_exercise()
         return sitting
 
+    def _plan(self, cell: NotebookNode, slot: Slot | None, hidden: bool) -> CellRun:
+        texts = [cell.source]
+        if slot and slot.role is Role.TEST:
+            run = CellRun(slot.asserts(hidden), "test")
+            texts = [slot.asserts(hidden=False), run.source]  # the visible half is in both
+        elif slot and slot.role is Role.GIVEN:
+            run = CellRun(cell.source, "given")
+        else:
+            run = CellRun(cell.source, "student", partial(self.needs.includes, cell.id))
+        for text in texts:
+            if earlier := self._runaways.get((cell.id, text)):
+                run.learn_from(earlier)
+        return run
+
     def _judge(self, slot: Slot, runner: Runner) -> list[Part]:
         assert slot.exercise and slot.points is not None
-        ask = partial(runner.call, budget=Budget(self.sandbox.limits.seconds))
-        verdict = judge(self.template.root, slot.exercise, ask)
+        if slot.name in self._slow_verdicts:
+            return self._slow_verdicts[slot.name]
+        budget = self.allowance.budget()
+        verdict = judge(self.template.root, slot.exercise, partial(runner.call, budget=budget))
         scale = slot.points / verdict.max_points  # the cell's points may have been changed
-        return [
+        parts = [
             replace(part, points=part.points * scale, max_points=part.max_points * scale)
             for part in verdict.parts
         ]
+        if budget.spent > 2 * PATIENCE_SECONDS:
+            self._slow_verdicts[slot.name] = parts
+        return parts
 
 
-def _verdict(slot: Slot, judged: list[Part] | None, shown: Step, real: Step) -> list[Part]:
+def _up_to(cells: list[Any], *roles: Role) -> list[Any]:
+    """The cells as far as the last that has one of these roles."""
+    places = [place for place, (_, slot) in enumerate(cells) if slot and slot.role in roles]
+    return cells[: max(places, default=-1) + 1]
+
+
+def _verdict(slot: Slot, judged: list[Part] | None, shown: CellRun, real: CellRun) -> list[Part]:
     """Asserts pass if their cell ran to its end, unless it ended in False or in a number."""
     most = slot.points or 0.0
     points = most * real.credit if isinstance(real.credit, bool) else real.credit
-    secret = shown.source != real.source
-    message = " ".join(shown.problems) or (
-        "A hidden test failed." if secret else f"The test ended in {real.credit}."
-    )
+    if shown.problems:
+        message = " ".join(shown.problems)
+    elif 0 < points < most:
+        message = "The test gave part of the marks."
+    elif shown.source != real.source:
+        message = "A hidden test failed."
+    else:
+        message = f"The test ended in {real.credit}."
     if judged is not None:
         passed = not real.source or (real.has_run and not real.problems)
         return judged if passed else [Part("tests", 0.0, most, message)]
@@ -136,8 +169,8 @@ def _verdict(slot: Slot, judged: list[Part] | None, shown: Step, real: Step) -> 
     return [Part("tests", points, most, message if points < most else "Correct.")]
 
 
-def _faults(step: Step) -> list[str]:
-    return [problem for problem in step.problems if "NotImplementedError" not in problem]
+def _faults(run: CellRun) -> list[str]:
+    return [problem for problem in run.problems if "NotImplementedError" not in problem]
 
 
 def _explain(parts: list[Part], faults: list[str]) -> list[Part]:
@@ -149,36 +182,45 @@ def _explain(parts: list[Part], faults: list[str]) -> list[Part]:
     return [replace(part, message=message) if part is failed else part for part in parts]
 
 
-def _outputs(step: Step | None, parts: list[Part] | None) -> list[dict[str, Any]]:
-    text = step.output if step else ""
+def _outputs(run: CellRun | None, parts: list[Part] | None) -> list[dict[str, Any]]:
+    text = run.output if run else ""
     for part in parts or []:
         text += f"\n{part.name}: {part.points:g} of {part.max_points:g}. {part.message}".rstrip()
     outputs: list[dict[str, Any]] = []
     if text:
         outputs.append({"output_type": "stream", "name": "stdout", "text": text.lstrip("\n")})
-    for png in step.figures if step else []:
+    for png in run.figures if run else []:
         outputs.append({"output_type": "display_data", "data": {"image/png": png}, "metadata": {}})
-    for problem in step.problems if step else []:
+    for problem in run.problems if run else []:
         error = {"ename": "Error", "evalue": problem, "traceback": [problem]}
         outputs.append({"output_type": "error", **error})
     return outputs
 
 
-def _marks(nb: NotebookNode, template: Template, sitting: Sitting) -> list[Mark]:
+def marks_of(nb: NotebookNode, template: Template, verdicts: dict[str, list[Part]]) -> list[Mark]:
+    """A mark for each cell that carries points. `verdicts` has those of the tests, by cell id."""
     worked = {cell.id for cell in nb.cells if is_students(cell)}
     marks: list[Mark] = []
     answers: list[str] = []
     for slot in template.slots:
+        key = cell_key(template.name, slot.name)
         if slot.points is None:
-            answers += [slot.name] * (slot.role is Role.ANSWER)
-        elif slot.role is Role.TEST:
-            parts = sitting.verdicts[slot.cell.id]
+            answers += [key] * (slot.role is Role.ANSWER)
+            continue
+        mark = Mark(
+            cell=key, max_score=slot.points, manual=True, score=None, answers=[key], parts=[]
+        )
+        if slot.role is Role.TEST:
+            parts = verdicts[slot.cell.id]
             score = min(round(sum(part.points for part in parts), 6), slot.points)
-            marks.append(Mark(slot.name, slot.points, False, score, answers, [*map(asdict, parts)]))
+            mark |= {
+                "manual": False,
+                "score": score,
+                "answers": answers,
+                "parts": [*map(asdict, parts)],
+            }
             answers = []
-        else:
-            untouched = slot.role is Role.ANSWER and slot.cell.id not in worked
-            marks.append(
-                Mark(slot.name, slot.points, True, 0.0 if untouched else None, [slot.name])
-            )
+        elif slot.role is Role.ANSWER and slot.cell.id not in worked:
+            mark["score"] = 0.0
+        marks.append(mark)
     return marks

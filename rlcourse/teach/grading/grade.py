@@ -1,31 +1,31 @@
 """Grading an assignment: the converter behind `rlcourse grade`, `nbgrader autograde` and the
 formgrader's button."""
 
+import contextlib
 import copy
 import difflib
 import fnmatch
-from contextlib import closing
 
-from joblib import cpu_count
 from nbgrader import api
 from nbgrader.converters import Autograde
-from nbgrader.coursedir import CourseDirectory
-from sqlalchemy.exc import DatabaseError
 from tqdm import tqdm
-from traitlets import TraitError
 
 from rlcourse.errors import CourseError
-from rlcourse.teach.course import CONFIG_FILE, Course, exclusive
-from rlcourse.teach.gradebook.record import GRADER_ERROR, Record, grader_digest, tests_digest
-from rlcourse.teach.gradebook.results import out_of_date, read_grades
-from rlcourse.teach.grading.release import register
+from rlcourse.teach.course import Course, exclusive
+from rlcourse.teach.files import digest, write_whole
+from rlcourse.teach.gradebook.cells import register
+from rlcourse.teach.gradebook.migration import open_store
+from rlcourse.teach.gradebook.record import GRADER_ERROR
+from rlcourse.teach.gradebook.results import Status, load_results, out_of_date
+from rlcourse.teach.gradebook.rows import read_grades, read_records
+from rlcourse.teach.gradebook.store import Store
+from rlcourse.teach.gradebook.timestamps import TIMESTAMP_FILE, read_timestamp
+from rlcourse.teach.grading.job import ERROR_LOG, GradingJob, Outcome
+from rlcourse.teach.grading.patches import as_nbgrader_error, assignments_meant
 from rlcourse.teach.grading.settings import Grader
-from rlcourse.teach.grading.store import Store
 from rlcourse.teach.grading.summary import Summary, summarise
-from rlcourse.teach.grading.template import instantiate, load_template
-from rlcourse.teach.grading.worker import Job, grade_in_parallel
-
-EXAMINE = "rlcourse.teach.grading.examine.Examine"
+from rlcourse.teach.grading.template import load_templates
+from rlcourse.teach.grading.worker import grade_in_parallel
 
 
 def grade(
@@ -47,98 +47,116 @@ def grade(
 
 
 class SafeAutograde(Autograde):
-    """nbgrader's Autograde, but it goes by students' folders, in parallel, and resumes."""
+    """nbgrader's Autograde, but it goes by students' folders, in parallel, and resumes.
 
-    @property
-    def course(self) -> Course:
-        """The course, cut loose from the nbgrader application so that a worker can be sent it."""
-        folders = self.coursedir.trait_values(config=True)
-        return Course(self.config, CourseDirectory(**folders))
+    nbgrader's own gives up on a renamed or damaged file before any preprocessor sees it.
+    """
+
+    def start(self) -> None:
+        student = None if self.coursedir.student_id == "*" else self.coursedir.student_id
+        with as_nbgrader_error(self):
+            if self.config.Execute.get("enabled") is False:
+                raise CourseError("--no-execute would give marks for tests that did not run.")
+            course, meant = Course.of(self), assignments_meant(self)
+            failures = 0
+            for assignment in [name for name in meant if course.submitters(name)] or meant:
+                summary = self.grade(assignment, student)
+                self.log.info("%s", summary)
+                failures += summary.statuses[Status.ERROR]
+                if summary.statuses.total() == summary.statuses[Status.UNREADABLE] == 1:
+                    failures += bool(student)  # the formgrader's button must not say "Success"
+            if failures:
+                raise CourseError(f"{failures} of the submissions got no marks.")
 
     def grade(self, assignment: str, student: str | None) -> Summary:
-        course = self.course
-        try:
-            settings = Grader(config=self.config)
-        except TraitError as error:
-            raise CourseError(f"{CONFIG_FILE}: {error}") from error
-        try:
-            with exclusive(course):
-                students = self._students(assignment, student)
-                job = self.job(assignment, settings)
-                register(course, job.template)
-                with course.gradebook() as book:
-                    due = self._due(book, job, students)
-                    self._grade(book, job, due, settings.jobs or cpu_count())
-                return summarise(course, assignment, len(due), students if student else None)
-        except DatabaseError as error:
-            raise CourseError(f"The gradebook cannot be used: {error.orig}") from error
+        course = Course.of(self)
+        settings = Grader.of(course)
+        with exclusive(course):
+            students = self._students(course, assignment, student)
+            templates = load_templates(course, assignment)
+            job = GradingJob(course, templates, settings.sandbox(course, templates))
+            with open_store(course) as book:
+                register(book, assignment, {each.name: each.full for each in templates})
+                due, store = self._due(book, job, students), Store(book, assignment)
+                self._grade(store, job, due, min(settings.workers, len(due)))
+                results = load_results(course, assignment, students if student else None)
+                store.note_lateness(results)
+            return summarise(assignment, len(due), results)
 
-    def _students(self, assignment: str, wanted: str | None) -> list[str]:
-        students = everyone = self.course.submitters(assignment)
+    def _students(self, course: Course, assignment: str, wanted: str | None) -> list[str]:
+        students = everyone = course.submitters(assignment)
         if wanted:
             students = [wanted] if wanted in students else fnmatch.filter(students, wanted)
         if not students:
-            folder = self.course.submitted(wanted or "<student>", assignment)
+            folder = course.submitted(wanted or "<student>", assignment)
             near = " or ".join(difflib.get_close_matches((wanted or "").lower(), everyone))
             hint = f"Did you mean {near}?" if near else "Has it been collected?"
             raise CourseError(f"There is nothing to grade in {folder}. {hint}")
         excluded = self.coursedir.student_id_exclude.split(",")
         return [student for student in students if student not in excluded]
 
-    def job(self, assignment: str, settings: Grader) -> Job:
-        """What a worker needs in order to grade any student."""
-        course = self.course
-        tests = tests_digest(course, assignment)
-        template = load_template(course, assignment)
-        steps = [*self.sanitize_preprocessors, *self.autograde_preprocessors]
-        if EXAMINE not in steps:
-            raise CourseError(f"{CONFIG_FILE} must call configure_grading(c).")
-        sandbox = settings.sandbox(course, template.modules)
-        return Job(
-            course,
-            template,
-            tests,
-            grader_digest(sandbox.limits),
-            sandbox,
-            instantiate(steps, self.config),
-            self.exclude_overwriting.get(assignment, []),
-        )
-
-    def _due(self, book: api.Gradebook, job: Job, students: list[str]) -> list[str]:
+    def _due(self, book: api.Gradebook, job: GradingJob, students: list[str]) -> list[str]:
         """Those whose marks are not from the present files, tests and limits."""
         if not self.create_student:
             known = {student for (student,) in book.db.query(api.Student.id)}
             if strangers := [student for student in students if student not in known]:
                 raise CourseError(f"These are not in the gradebook: {', '.join(strangers)}.")
-        assignment = job.template.name
-        grades = read_grades(book, assignment)
+        due, grades = set(students), read_grades(book, job.assignment)
+        for student, record in () if self.force else read_records(book, job.assignment):
+            rebuilt = job.course.autograded(student, job.assignment)
+            folder = job.course.submitted(student, job.assignment)
+            if (
+                student in due
+                and record.failure != GRADER_ERROR
+                and record.grader == job.grader
+                and (
+                    record.failure
+                    or all((rebuilt / f"{t.name}.ipynb").exists() for t in job.templates)
+                )
+                and not out_of_date(record, folder, job.tests, grades[student])
+            ):
+                due.remove(student)
+        return sorted(due)
 
-        def is_due(student: str) -> bool:
-            record = Record.load(job.course.records(student, assignment))
-            rebuilt = job.course.autograded(student, assignment) / f"{assignment}.ipynb"
-            folder = job.course.submitted(student, assignment)
-            return (
-                record is None
-                or record.failure == GRADER_ERROR
-                or not (record.failure or rebuilt.exists())
-                or record.grader != job.grader
-                or bool(out_of_date(record, folder, job.tests, grades[student]))
-            )
-
-        return students if self.force else list(filter(is_due, students))
-
-    def _grade(self, book: api.Gradebook, job: Job, due: list[str], workers: int) -> None:
+    def _grade(self, store: Store, job: GradingJob, due: list[str], workers: int) -> None:
         if not due:
             return
-        assignment = job.template.name
-        store = Store(job.course, book, assignment)
         self.run_pre_convert_hook()
-        with closing(grade_in_parallel(job, due, min(workers, len(due)))) as outcomes:
-            for outcome in _Bar(outcomes, assignment, len(due), unit=" students", disable=None):
-                store.save(outcome)
+        with contextlib.closing(grade_in_parallel(job, due, workers)) as outcomes:
+            for outcome in _Bar(outcomes, job.assignment, len(due), unit=" students", disable=None):
+                _save(store, job, outcome)
                 if self.coursedir.groupshared:
-                    self.set_permissions(assignment, outcome.student)
+                    self.set_permissions(job.assignment, outcome.student)
         self.run_post_convert_hook()
+
+
+def _save(store: Store, job: GradingJob, outcome: Outcome) -> None:
+    """The notebooks first. The commit that follows is what says that the student is done."""
+    course, student, record = job.course, outcome.student, outcome.record
+    folder, notes = (
+        place(student, job.assignment) for place in (course.autograded, course.records)
+    )
+    old = store.record_of(student)
+    rewritten = old is not None and bool(outcome.notebooks) and old.answers != record.answers
+    if old and outcome.notebooks and old.files != record.files:
+        store.withdraw(old)
+    for name, text in outcome.notebooks.items():
+        path = folder / f"{name}.ipynb"
+        if old and rewritten and path.exists():
+            earlier = notes / f"earlier-{digest(old.answers)[:8]}-{name}.ipynb"
+            if not earlier.exists():  # if it does, a killed run has replaced the notebook
+                write_whole(earlier, path.read_bytes())
+        write_whole(path, text)
+    timestamp = None
+    with contextlib.suppress(ValueError):  # the results flag it
+        timestamp = read_timestamp(course.submitted(student, job.assignment))
+    if timestamp and outcome.notebooks:
+        write_whole(folder / TIMESTAMP_FILE, f"{timestamp} UTC")
+    if outcome.traceback:
+        write_whole(notes / ERROR_LOG, outcome.traceback)
+    else:
+        (notes / ERROR_LOG).unlink(missing_ok=True)
+    store.save(student, record, timestamp)
 
 
 class _Bar(tqdm):

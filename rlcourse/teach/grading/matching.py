@@ -6,6 +6,7 @@ from nbformat import NotebookNode
 from nbgrader.utils import compute_checksum
 
 from rlcourse.teach.grading import names
+from rlcourse.teach.grading.stamp import Handout
 from rlcourse.teach.grading.template import Role, Template
 
 
@@ -17,8 +18,10 @@ class Matching:
     `chosen[slot]` is the cell that is graded.
     """
 
-    def __init__(self, template: Template, cells: list[NotebookNode]) -> None:
+    def __init__(self, template: Template, notebook: NotebookNode) -> None:
+        cells = notebook.cells
         self.template, self.slots, self.cells = template, template.slots, cells
+        self.notebook, self.handout = notebook, Handout(notebook)
         self.homes = self._find_homes()
         self.copies: dict[int, list[int]] = defaultdict(list)
         for cell, slot in self.homes.items():
@@ -43,6 +46,11 @@ class Matching:
             return False
         return any(place in self.chosen for place in exercises) if exercises else bool(self.homes)
 
+    def likeness(self) -> int:
+        """How many cells are as in this notebook, by id and by text. Others may share grade ids."""
+        pairs = [(self.cells[cell], self.slots[slot].cell) for cell, slot in self.homes.items()]
+        return sum(1 + (a.id == b.id) + (a.source.strip() == b.source.strip()) for a, b in pairs)
+
     def work(self) -> dict[str, str]:
         """The text of each answer that was worked on."""
         return {self.slots[s].name: self.cells[c].source.strip() for s, c in self.chosen.items()}
@@ -59,6 +67,8 @@ class Matching:
         """The checksum recognises a cell of an earlier release, whose text has changed since."""
         found, place = self.cells[cell], self.slots[slot]
         if found.source.strip() in (place.cell.source.strip(), place.full.strip(), ""):
+            return False
+        if self.handout.had_text(found.source):
             return False
         comments_count = not place.is_code or place.points is not None
         if not comments_count and names.code_lines(found.source) == names.code_lines(
@@ -92,12 +102,31 @@ class Matching:
         by_name = [
             index
             for index, cell in enumerate(self.cells)
-            if function in self._functions[index] and (cell.cell_type == "code" or index in own)
+            if function in self._functions[index]
+            and (cell.cell_type == "code" or index in own)
+            and self._is_meant_for(index, slot)
         ]
         for candidates in (by_name, own):
             if worked := [cell for cell in candidates if self._is_worked(cell, slot)]:
                 return worked
         return []
+
+    def _is_meant_for(self, cell: int, slot: int) -> bool:
+        """Where several exercises define the same name, a cell answers the one that it is in."""
+        function = self.slots[slot].function
+        sharing = [
+            place
+            for place, other in enumerate(self.slots)
+            if other.role is Role.ANSWER and function in names.functions(other.cell.source)
+        ]
+        if len(sharing) == 1 or self.homes.get(cell) in sharing:
+            return len(sharing) == 1 or self.homes[cell] == slot
+        if above := [home for index, home in self.homes.items() if index <= cell]:
+            open_ones = [p for p in sharing if max(p, self.template.test_of(p)) > above[-1]]
+            begun = [place for place in open_ones if place <= above[-1]]
+            return slot == (begun[-1:] or open_ones or sharing[-1:])[0]
+        turn = sum(function in defined for defined in self._functions[:cell])
+        return slot == sharing[min(turn, len(sharing) - 1)]
 
     def _is_worked(self, cell: int, slot: int) -> bool:
         home = self.homes.get(cell, slot)

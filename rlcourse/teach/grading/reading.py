@@ -1,4 +1,4 @@
-"""Finding the notebook in a submission, and reading it without trusting any of it."""
+"""Finding the notebooks in a submission, and reading them without trusting any of it."""
 
 import contextlib
 import json
@@ -9,9 +9,10 @@ from typing import Any
 
 from nbformat import NotebookNode
 
-from rlcourse.teach.files import files_in
-from rlcourse.teach.gradebook.timestamps import TIMESTAMP_FILE
+from rlcourse.teach.gradebook.digests import work_in
+from rlcourse.teach.grading import pictures
 from rlcourse.teach.grading.matching import Matching
+from rlcourse.teach.grading.stamp import Handout
 from rlcourse.teach.grading.template import Template
 
 RECEIPT_FILE = "receipt.txt"  # Blackboard's, which is not the student's work
@@ -23,7 +24,7 @@ MAX_NESTING = 100
 
 _IMAGES = "image/png", "image/jpeg", "image/gif"
 _DOCUMENTS = re.compile(r"(?i)\.(pdf|docx?|odt|rtf|pages|tex|md|txt|html|png|jpe?g|heic|zip)")
-_COPY_MARK = re.compile(r"(-\d+| ?\(\d+\))+(?=\.py$)")
+_COPY_MARK = re.compile(r"(-\d+| ?\(\d+\))+(?=\.\w+$)")
 
 
 class Unreadable(Exception):
@@ -36,6 +37,8 @@ class OtherNotebook(Unreadable):
 
 @dataclass(frozen=True)
 class Submission:
+    """What was handed in for one notebook of the assignment."""
+
     notebook: NotebookNode
     files: dict[str, Path]  # the others, by their paths from the notebook's folder
     documents: list[str]  # the files that may hold a written answer
@@ -43,52 +46,73 @@ class Submission:
     flags: list[str]
 
 
-def read_submission(folder: Path, template: Template) -> Submission:
-    """Choose, by content, the notebook that holds the most work."""
-    paths = [path for path in files_in(folder) if path != folder / TIMESTAMP_FILE]
+def read_submission(folder: Path, templates: list[Template]) -> dict[str, Submission]:
+    """For each notebook that came, choose by content the file that holds the most work."""
+    paths = work_in(folder)
     if len(paths) > MAX_FILES:
         raise Unreadable(f"There are {len(paths)} files; the limit is {MAX_FILES}.")
-    found: dict[Path, tuple[NotebookNode, dict[str, str]]] = {}
+    found: dict[str, dict[Path, Matching]] = {template.name: {} for template in templates}
     problems: dict[Path, str] = {}
     damaged = []
     for path in sorted(paths, key=_download_order):
         try:
-            notebook = read_notebook(path)
-            matching = Matching(template, notebook.cells)
-            if not matching.is_this_assignment():
-                raise OtherNotebook(f"is not {template.name}: it has none of its exercises")
-            found[path] = notebook, matching.work()
+            matching = _match(path, templates)
+            found[matching.template.name][path] = matching
         except Unreadable as problem:
             problems[path] = _text(f"{path.relative_to(folder).as_posix()} {problem}.")
             if path.suffix.lower() == ".ipynb" and not isinstance(problem, OtherNotebook):
                 damaged.append(problems[path])
-    lost_work = [text for path, text in problems.items() if _may_hold_work(path, template)]
-    if not found:
-        raise Unreadable(" ".join((lost_work or list(problems.values()))[:5]) or "No file came.")
+    submissions = {}
+    for template in templates:
+        lost = [text for path, text in problems.items() if _may_hold_work(path, template)][:5]
+        if versions := found[template.name]:
+            submissions[template.name] = _choose(folder, template, versions, [*problems], lost)
+        elif lost or not any(found.values()):
+            raise Unreadable(" ".join(lost or list(problems.values())[:5]) or "No file came.")
+    next(iter(submissions.values())).flags[:0] = damaged[:5]
+    return submissions
 
-    best = max(reversed(found), key=lambda path: len(found[path][1]))
-    notebook, work = found[best]
-    name = _text(best.relative_to(folder).as_posix())
-    if not work and lost_work:
-        raise Unreadable(" ".join([f"{name} has no answers.", *lost_work[:5]]))
-    repairs, flags = [], damaged[:5]
-    rivals = [_text(p.name) for p, (_, other) in found.items() if not other.items() <= work.items()]
-    if rivals:
+
+def _match(path: Path, templates: list[Template]) -> Matching:
+    """Which of the assignment's notebooks a file is. Its name only settles a tie."""
+    notebook = read_notebook(path)
+    fits = [m for template in templates if (m := Matching(template, notebook)).is_this_assignment()]
+    if not fits:
+        raise OtherNotebook(f"is not {templates[0].assignment}: it has none of its exercises")
+    return max(fits, key=lambda m: (m.likeness(), path.stem.startswith(m.template.name)))
+
+
+def _choose(
+    folder: Path,
+    template: Template,
+    versions: dict[Path, Matching],
+    others: list[Path],
+    lost: list[str],
+) -> Submission:
+    works = {path: matching.work() for path, matching in versions.items()}
+    best = max(reversed(works), key=lambda path: len(works[path]))
+    work, name = works[best], _text(best.relative_to(folder).as_posix())
+    if not work and lost:
+        raise Unreadable(" ".join([f"{name} has no answers.", *lost]))
+    repairs, flags = [], []
+    if rivals := [_text(p.name) for p, other in works.items() if not other.items() <= work.items()]:
         repairs.append(f"Graded {name}. There are other answers in {', '.join(rivals[:5])}.")
         flags.append(repairs[-1])
     elif best.name != f"{template.name}.ipynb":
         repairs.append(f"Graded {name} as {template.name}.ipynb.")
-    if not work:
+    if not (work or template.has_task):
         flags.append("The notebook has no answers at all.")
-    beside = [path for path in problems if path.is_relative_to(best.parent)]
+    beside = [path for path in others if path.is_relative_to(best.parent)]
     files = {path.relative_to(best.parent).as_posix(): path for path in beside}
-    # Canvas and browsers rename a module that comes again: `mine.py` becomes `mine-1.py`.
+    # Canvas and browsers rename a file that comes again: `mine.py` becomes `mine-1.py`.
     files = {_COPY_MARK.sub("", name): path for name, path in files.items()} | files
     documents = [
         _text(path.name)
-        for path in problems
+        for path in others
         if _DOCUMENTS.fullmatch(path.suffix) and path.name not in (RECEIPT_FILE, *template.files)
     ]
+    notebook = versions[best].notebook
+    notebook.cells = pictures.all_attached(notebook.cells, template.files | files)
     return Submission(notebook, files, documents, repairs, flags)
 
 
@@ -106,6 +130,11 @@ def read_notebook(path: Path) -> NotebookNode:
         raise Unreadable(f"is nested more than {MAX_NESTING} levels deep") from None
     except ValueError:
         raise Unreadable(_what_it_is(path, content)) from None
+    return as_handed_in(data)
+
+
+def as_handed_in(data: Any) -> NotebookNode:
+    """The part of a notebook's JSON that grading uses."""
     cells = data.get("cells") if isinstance(data, dict) else None
     if not isinstance(cells, list):
         raise Unreadable("is not a Jupyter notebook: it has no list of cells")
@@ -114,7 +143,7 @@ def read_notebook(path: Path) -> NotebookNode:
     cells = [_cell(cell) for cell in cells if isinstance(cell, dict)]
     if sum(len(cell.source) for cell in cells) > MAX_CHARACTERS:
         raise Unreadable(f"has over {MAX_CHARACTERS:,} characters in its cells, which is the limit")
-    return NotebookNode(cells=cells, metadata=NotebookNode())
+    return NotebookNode(cells=cells, metadata=Handout.kept_from(_mapping(data.get("metadata"))))
 
 
 def _may_hold_work(path: Path, template: Template) -> bool:

@@ -18,7 +18,7 @@ class Rebuild(NbGraderPreprocessor):
     """Returns the assignment as released, with the student's answers and added cells put in."""
 
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
-        builder = _Builder(resources["template"], nb.cells, resources["documents"])
+        builder = _Builder(resources["template"], nb, resources["documents"])
         notebook = builder.build()
         resources["repairs"] += builder.repairs
         resources["flags"] += builder.flags
@@ -31,10 +31,10 @@ def is_students(cell: NotebookNode) -> bool:
 
 
 class _Builder:
-    def __init__(self, template: Template, cells: list[NotebookNode], documents: list[str]) -> None:
-        self.template, self.slots, self.cells = template, template.slots, cells
+    def __init__(self, template: Template, nb: NotebookNode, documents: list[str]) -> None:
+        self.template, self.slots, self.cells = template, template.slots, nb.cells
         self.documents = documents
-        self.match = Matching(template, cells)
+        self.match = Matching(template, nb)
         self.repairs: list[str] = []
         self.flags: list[str] = []
         self.placed: dict[int, int] = {}  # cell -> the slot that it fills
@@ -82,7 +82,8 @@ class _Builder:
         if index in self.placed or not cell.source.strip():
             return ""
         if home is None:
-            return str(cell.source)
+            withdrawn = cell.cell_type != "code" and self.match.handout.had_text(cell.source)
+            return "" if withdrawn else str(cell.source)
         slot = self.slots[home]
         if slot.role is Role.OPEN and index == self.match.copies[home][0]:
             return ""
@@ -101,7 +102,7 @@ class _Builder:
             )
         if slot.role is Role.OPEN and copies and self.match.is_edited(copies[0], place):
             return _written_by_student(slot.cell, self.cells[copies[0]].source)
-        return NotebookNode(slot.cell)
+        return NotebookNode(self.template.illustrated.get(slot.cell.id, slot.cell))
 
     def _code_answer(self, place: int, slot: Slot) -> NotebookNode:
         index = self.match.chosen.get(place)
@@ -193,14 +194,17 @@ class _Builder:
             self.repairs.append(f"Moved {name} above {self.slots[slot].name}, which needs it.")
 
     def _note_damage(self) -> None:
-        deleted, copied, edited = [], [], []
+        deleted, copied, edited, newer = [], [], [], []
         for place, slot in enumerate(self.slots):
             copies = self.match.copies[place]
             if slot.is_experiment or not (slot.is_code or slot.role is Role.ANSWER):
                 continue
             name = slot.name or f"cell {place + 1}"
             if not copies and place not in self.match.chosen:
-                deleted.append(name)
+                if self.match.handout.had(slot.cell):
+                    deleted += [name] * bool(slot.name or slot.cell.source.strip())
+                elif slot.role is Role.ANSWER:
+                    newer.append(name)
             if len(copies) > 1:
                 copied.append(name)
             if slot.role in (Role.TEST, Role.GIVEN):
@@ -212,11 +216,13 @@ class _Builder:
         ):
             if cells:
                 self.repairs.append(f"{what}: {', '.join(cells)}.")
+        if newer:
+            self.flags.append(f"This is an earlier release, which lacks {', '.join(newer)}.")
         homes = self.match.homes
         order = list(dict.fromkeys(slot for slot in homes.values() if self.slots[slot].is_code))
         if order != sorted(order):
             self.repairs.append("Put the cells back in their order.")
-        if not any(cell.grade_id for cell in self.cells):
+        if any(s.name for s in self.slots) and not any(cell.grade_id for cell in self.cells):
             self.repairs.append("Restored the cells' grading labels, which had been stripped.")
 
 

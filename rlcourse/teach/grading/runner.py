@@ -3,11 +3,12 @@
 import base64
 import contextlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rlcourse.teach.grading.sandbox.session import Budget, Sandbox, Session
-from rlcourse.teach.grading.sandbox.wire import Kind
+from rlcourse.teach.grading.sandbox.messages import Kind
+from rlcourse.teach.grading.sandbox.session import PATIENCE_SECONDS, Budget, Sandbox, Session
 from rlcourse.teach.judging.judge import Lost
 
 CELL_BUDGETS = 3  # all of a student's cells together get this many times an exercise's seconds
@@ -17,17 +18,18 @@ _MAX_IMAGE = 1_000_000
 
 
 @dataclass
-class Step:
+class CellRun:
     """A code cell to run, and what came of it."""
 
     source: str
     role: str  # "given", "student" or "test"
+    is_needed: Callable[[str], bool] | None = None  # whether a mark may depend on a statement
     output: str = ""
     figures: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     credit: bool | float = False  # of a test that is known to have run to its end
     stops: list[str] = field(default_factory=list)  # why the process was lost, each time it was
-    skip: list[int] = field(default_factory=list)  # the statements that lost it
+    skip: list[str] = field(default_factory=list)  # the statements that lost it
     definitions_only: bool = False
     abandoned: bool = False
     has_run: bool = False
@@ -36,25 +38,47 @@ class Step:
     def problems(self) -> list[str]:
         return list(dict.fromkeys(self.stops + self.errors))
 
+    def learn_from(self, earlier: "CellRun") -> None:
+        """What ran away in an earlier run of this cell is not waited for again."""
+        self.stops, self.skip = [*earlier.stops], [*earlier.skip]
+        self.definitions_only, self.abandoned = earlier.definitions_only, earlier.abandoned
+
+
+class Allowance:
+    """The time for all of one student's work. Once it is gone, each budget is a short one."""
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._limits, self._budgets = sandbox.limits, list[Budget]()
+
+    def budget(self) -> Budget:
+        left = self._limits.total_seconds - sum(budget.spent for budget in self._budgets)
+        self._budgets.append(Budget(min(self._limits.seconds, max(left, PATIENCE_SECONDS))))
+        return self._budgets[-1]
+
 
 class Runner:
     """After a loss, it starts a new process and replays the cells, less the fatal statement."""
 
     def __init__(
-        self, sandbox: Sandbox, files: dict[str, Path], answers: list[str], protect: bool
+        self,
+        sandbox: Sandbox,
+        allowance: Allowance,
+        files: dict[str, Path],
+        answers: list[str],
+        protect: bool,
     ) -> None:
         self.rebound: set[str] = set()  # standard names that the student's cells rebound
-        self._sandbox, self._files = sandbox, files
+        self._sandbox, self._allowance, self._files = sandbox, allowance, files
         self._options = {"answers": answers, "protect": protect}
         self._seconds = sandbox.limits.seconds
         self._cell_seconds = CELL_BUDGETS * self._seconds
-        self._steps: list[Step] = []
+        self._runs: list[CellRun] = []
         self._done = 0
         self._session: Session | None = None
         self._open = contextlib.ExitStack()
 
-    def run(self, step: Step) -> None:
-        self._steps.append(step)
+    def run(self, cell: CellRun) -> None:
+        self._runs.append(cell)
         self._catch_up()
 
     def call(self, request: bytes, budget: Budget) -> bytes:
@@ -79,57 +103,57 @@ class Runner:
         while True:
             if self._session is None:
                 self._session = self._open.enter_context(self._sandbox.session(self._files))
-            if self._done == len(self._steps):
+            if self._done == len(self._runs):
                 return self._session
-            step = self._steps[self._done]
+            cell = self._runs[self._done]
             self._done += 1
-            if step.role == "student" and self._cell_seconds < -self._seconds:
-                step.stops.append("This cell was not run: the notebook had used up its time.")
-            elif not step.abandoned:
-                self._attempt(step, self._session)
+            if cell.role == "student" and self._cell_seconds < -self._seconds:
+                cell.stops.append("This cell was not run: the notebook had used up its time.")
+            elif not cell.abandoned:
+                self._attempt(cell, self._session)
 
-    def _attempt(self, step: Step, session: Session) -> None:
-        is_students = step.role == "student"
-        budget = Budget(self._seconds)
-        request = {"source": step.source, "role": step.role, "skip": step.skip, **self._options}
+    def _attempt(self, cell: CellRun, session: Session) -> None:
+        is_students = cell.role == "student"
+        budget = self._allowance.budget()
+        request = {"source": cell.source, "role": cell.role, "skip": cell.skip, **self._options}
         # Definitions are what the exercises need, so they still run when the time is used up.
-        reduced = is_students and (step.definitions_only or self._cell_seconds < 0)
+        reduced = is_students and (cell.definitions_only or self._cell_seconds < 0)
         request["definitions_only"] = reduced
         statement = None
         try:
-            self._take(step, session.request(Kind.RUN, json.dumps(request).encode(), budget))
+            body = json.dumps(request).encode()
+            self._take(cell, session.request(Kind.RUN, body, budget, cell.is_needed))
             loss = session.trouble() if is_students else ""
         except Lost as error:
-            loss, statement = str(error), session.statement
+            loss, statement = str(error), session.statement.place if session.statement else None
         if loss:
-            step.stops.append(loss)
-            if is_students and statement is not None and statement not in step.skip:
-                step.skip.append(statement)
+            cell.stops.append(loss)
+            if is_students and statement is not None and statement not in cell.skip:
+                cell.skip.append(statement)
             elif is_students and not reduced:
-                step.definitions_only = True
+                cell.definitions_only = True
             else:
-                step.abandoned = True
-            budget.spent = max(budget.spent, _CRASH_SHARE * self._seconds)
+                cell.abandoned = True
             self.close()
         if is_students:
-            self._cell_seconds -= budget.spent
+            self._cell_seconds -= max(budget.spent, _CRASH_SHARE * self._seconds * bool(loss))
 
-    def _take(self, step: Step, reply: bytes) -> None:
-        """Keep the first report on a step. It is the student's to forge, so it is checked."""
-        if step.has_run:
+    def _take(self, cell: CellRun, reply: bytes) -> None:
+        """Keep the first report on a cell. It is the student's to forge, so it is checked."""
+        if cell.has_run:
             return
         try:
             report = json.loads(reply)
             figures = [png for png in report["figures"][:4] if len(png) <= _MAX_IMAGE]
-            step.figures = [base64.b64encode(base64.b64decode(png)).decode() for png in figures]
-            step.output = _text(report["output"], _MAX_TEXT)
-            step.errors = [_text(error, 400) for error in report["errors"][:5]]
+            cell.figures = [base64.b64encode(base64.b64decode(png)).decode() for png in figures]
+            cell.output = _text(report["output"], _MAX_TEXT)
+            cell.errors = [_text(error, 400) for error in report["errors"][:5]]
             self.rebound.update(_text(name, 40) for name in report["rebound"][:10])
-            if not step.errors and isinstance(report["credit"], bool | float):
-                step.credit = report["credit"]
+            if not cell.errors and isinstance(report["credit"], bool | float):
+                cell.credit = report["credit"]
         except (ValueError, TypeError, KeyError, RecursionError):
             raise Lost("Your code garbled the report on this cell.") from None
-        step.has_run = True
+        cell.has_run = True
 
 
 def _text(value: str, most: int) -> str:

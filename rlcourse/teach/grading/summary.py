@@ -3,8 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from rlcourse.teach.course import Course
-from rlcourse.teach.gradebook.results import Status, each_result
+from rlcourse.teach.gradebook.results import Status, StudentResult
 
 _MOST_NAMED = 10
 
@@ -36,13 +35,11 @@ def printable(line: str) -> str:
     return "".join(letter if letter.isprintable() else "?" for letter in line)
 
 
-def summarise(course: Course, assignment: str, graded_now: int, only: list[str] | None) -> Summary:
-    """Sum up the whole class, or `only` some students."""
+def summarise(assignment: str, graded_now: int, results: list[StudentResult]) -> Summary:
     summary = Summary(assignment, graded_now, Counter(), {})
-    for result in each_result(course, assignment):
-        if only is None or result.student_id in only:
-            summary.statuses[result.status] += 1
-            unjudged = [f"{result.status}. {result.reason}"] * (result.auto_score is None)
-            for matter in unjudged + result.flags:
-                summary.attention.setdefault(matter, []).append(result.student_id)
+    for result in results:
+        summary.statuses[result.status] += 1
+        unjudged = [f"{result.status}. {result.reason}"] * (result.auto_score is None)
+        for matter in unjudged + result.flags:
+            summary.attention.setdefault(matter, []).append(result.student_id)
     return summary

@@ -1,9 +1,10 @@
-"""An assignment as the grader sees it: the released cells, and what each one is for."""
+"""A source notebook as the grader sees it: the released cells, and what each one is for."""
 
 import ast
 import copy
 import logging
 import re
+from contextlib import chdir
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
@@ -20,8 +21,8 @@ from traitlets.config import Config
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
-from rlcourse.teach.files import files_in
-from rlcourse.teach.grading import names
+from rlcourse.teach.files import digest, files_in
+from rlcourse.teach.grading import names, pictures
 from rlcourse.teach.judging.judge import exercise_of
 
 _QUIET = logging.getLogger(__name__)  # a preprocessor that fails also raises, and that is shown
@@ -99,7 +100,8 @@ class Slot:
 class Template:
     """Holds hidden tests, but no solution."""
 
-    name: str
+    assignment: str
+    name: str  # of the notebook
     root: Path
     full: NotebookNode
     released: NotebookNode
@@ -117,35 +119,63 @@ class Template:
         given = [s for s in self.slots if s.is_code and s.role is Role.GIVEN]
         return [m for s in given if not s.is_experiment for m in names.imported(s.cell.source)]
 
+    @cached_property
+    def has_work(self) -> bool:
+        return any(slot.points is not None or slot.role is Role.ANSWER for slot in self.slots)
+
+    @cached_property
+    def has_task(self) -> bool:
+        return any(utils.is_task(slot.cell) for slot in self.slots)
+
+    @cached_property
+    def illustrated(self) -> dict[str, NotebookNode]:
+        """The cells that show picture files, with those attached, by cell id."""
+        cells = pictures.all_attached(self.released.cells, self.files)
+        return {cell.id: cell for cell in cells if cell.get("attachments")}
+
     def test_of(self, answer: int) -> int:
         """The place of the first test after a slot, or the end."""
         later = range(answer, len(self.slots))
         return next((i for i in later if self.slots[i].role is Role.TEST), len(self.slots))
 
 
-def load_template(course: Course, assignment: str) -> Template:
-    """Put the source through the preprocessors of `nbgrader generate_assignment`, in memory."""
-    source = course.source(assignment)
+def load_templates(course: Course, assignment: str) -> list[Template]:
+    return [load_template(course, assignment, name) for name in course.notebooks(assignment)]
+
+
+def load_template(course: Course, assignment: str, name: str = "") -> Template:
+    """Put a source through the preprocessors of `nbgrader generate_assignment`, in memory."""
+    source = course.source(assignment, name)
     converter = GenerateAssignment(coursedir=course.coursedir, config=copy.deepcopy(course.config))
-    resources = resources_for(course, assignment)
+    resources = resources_for(course, assignment, source.stem)
     try:
         notebook = full = nbformat.reads(source.read_text(encoding="utf-8-sig"), as_version=4)
         answers = [c for c in notebook.cells if utils.is_solution(c) and c.cell_type == "code"]
         answer_names = sorted({name for cell in answers for name in names.defined(cell.source)})
-        for preprocessor in instantiate(converter.preprocessors, converter.config):
-            if isinstance(preprocessor, SaveCells):
-                full = copy.deepcopy(notebook)
-            else:
-                notebook, resources = preprocessor(notebook, resources)
+        with chdir(course.root):  # as nbgrader does, for the sake of headers and footers
+            for preprocessor in instantiate(converter.preprocessors, converter.config):
+                if isinstance(preprocessor, SaveCells):
+                    full = copy.deepcopy(notebook)
+                else:
+                    notebook, resources = preprocessor(notebook, resources)
     except Exception as error:
         cause = error.__context__ or error  # nbgrader wraps the error that names the cell
         raise CourseError(f"{source} cannot be used: {cause}") from error
-    notebook.nbformat_minor = max(notebook.nbformat_minor, 5)
-    for number, cell in enumerate(notebook.cells):
-        cell.setdefault("id", f"cell-{number}")
+    _give_ids(notebook)
     given = [path for path in files_in(source.parent) if path.suffix != ".ipynb"]
     files = {path.relative_to(source.parent).as_posix(): path for path in given}
-    return Template(assignment, course.root, full, notebook, files, answer_names)
+    return Template(assignment, source.stem, course.root, full, notebook, files, answer_names)
+
+
+def _give_ids(notebook: NotebookNode) -> None:
+    """A source from before nbformat 4.5 has none. They must last when other cells are added."""
+    notebook.nbformat_minor = max(notebook.nbformat_minor, 5)
+    taken: set[str] = set()
+    for cell in notebook.cells:
+        cell.setdefault("id", digest(cell.source)[:8])
+        while cell.id in taken:
+            cell.id = digest(cell.id)[:8]
+        taken.add(cell.id)
 
 
 def instantiate(preprocessors: list[Any], config: Config) -> list[Any]:
@@ -154,10 +184,12 @@ def instantiate(preprocessors: list[Any], config: Config) -> list[Any]:
     return [preprocessor(config=config, log=_QUIET) for preprocessor in classes]
 
 
-def resources_for(course: Course, assignment: str, student: str = ".") -> dict[str, Any]:
+def resources_for(
+    course: Course, assignment: str, notebook: str, student: str = "."
+) -> dict[str, Any]:
     """What nbgrader's converters hand to a preprocessor."""
-    where = {"assignment": assignment, "notebook": assignment, "student": student}
+    where = {"assignment": assignment, "notebook": notebook, "student": student}
     return {
         "nbgrader": {**where, "db_url": course.coursedir.db_url},
-        "metadata": {"path": str(course.source(assignment).parent), "name": assignment},
+        "metadata": {"path": str(course.solutions / assignment), "name": notebook},
     }

@@ -14,14 +14,15 @@ from typing import Any
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import CONFIG_FILE, Course
-from rlcourse.teach.gradebook.results import Exercise, Result, Status, load_results
+from rlcourse.teach.gradebook.results import ExerciseMark, Status, StudentResult, load_results
+from rlcourse.teach.gradebook.settings import Term
 from rlcourse.teach.grading.grade import grade
-from rlcourse.teach.grading.template import load_template
+from rlcourse.teach.grading.proof import prove
+from rlcourse.teach.grading.template import load_templates
 from rlcourse.teach.publish.files import copy_files, visible_files
 from rlcourse.teach.publish.package import copy_package
 from rlcourse.teach.term.collect import collect
 from rlcourse.teach.term.output import figure, new_zip
-from rlcourse.teach.term.times import Term
 
 SCRIPTS = Path(__file__).with_name("scripts")
 STUDENT = "student"
@@ -30,13 +31,16 @@ OVERRIDES = """
 c.CourseDirectory.source_directory = "solutions"
 c.CourseDirectory.db_url = "sqlite:///" + __file__.removesuffix("{config}") + "gradebook.db"
 c.Grader.trusted = {trusted}
+# Gradescope's defaults are 768 MB, and ten minutes of half a processor.
+c.Grader.setdefault("container_mb", 768)
+c.Grader.setdefault("total_seconds", 200)
 """
 
 
 def write_autograder(course: Course, assignment: str, file: Path, *, trusted: bool = False) -> None:
     """Zips the package, one assignment and the checks, with the scripts that Gradescope runs."""
     assignment = course.assignment(assignment)
-    load_template(course, assignment)  # Faults are refused here, and not on Gradescope.
+    prove(course, load_templates(course, assignment))  # Faults show here, not on Gradescope.
     Term.of(course.config)
     with tempfile.TemporaryDirectory() as scratch, new_zip(file, "autograder") as archive:
         source = Path(scratch)
@@ -81,7 +85,7 @@ def run(root: Path) -> None:
         try:
             collect(course, assignment, root / "submission", student=STUDENT, force=True)
         except CourseError as error:
-            result = Result(STUDENT, 0, status=Status.UNREADABLE, reason=str(error))
+            result = StudentResult(STUDENT, 0, status=Status.UNREADABLE, reason=str(error))
         else:
             print(grade(course, assignment, jobs=1))
             (result,) = load_results(course, assignment)
@@ -93,7 +97,7 @@ def run(root: Path) -> None:
     output.write_text(json.dumps(_results(result), indent=1), encoding="utf-8")
 
 
-def _results(result: Result) -> dict[str, Any]:
+def _results(result: StudentResult) -> dict[str, Any]:
     """Marks wait until grades are published: seen at once, they could be probed by resubmitting."""
     report: dict[str, Any] = {"output_format": "text", "stdout_visibility": "hidden"}
     if result.auto_score is None:
@@ -106,7 +110,7 @@ def _results(result: Result) -> dict[str, Any]:
     }
 
 
-def _test(exercise: Exercise) -> dict[str, Any]:
+def _test(exercise: ExerciseMark) -> dict[str, Any]:
     lines = [
         f"{part.name}: {figure(part.points)} of {figure(part.max_points)}. {part.message}"
         for part in exercise.parts

@@ -9,9 +9,9 @@ from pathlib import Path
 from nbgrader.utils import parse_utc
 
 from rlcourse.errors import CourseError
-from rlcourse.teach.course import Course, exclusive
+from rlcourse.teach.course import Course, exclusive, read_cells
 from rlcourse.teach.files import write_whole
-from rlcourse.teach.gradebook.record import source_cells
+from rlcourse.teach.gradebook.settings import Term
 from rlcourse.teach.gradebook.timestamps import TIMESTAMP_FILE
 from rlcourse.teach.term.attempts import History, Receipt
 from rlcourse.teach.term.download import File, code_within, open_download
@@ -19,7 +19,6 @@ from rlcourse.teach.term.enrolment import enrol, listed_in
 from rlcourse.teach.term.layouts import PLAIN, Attempt, Sorted, sort_files, sort_lms
 from rlcourse.teach.term.rosters import Roster, read_roster
 from rlcourse.teach.term.students import UNKNOWN_LETTER, Person, find_student
-from rlcourse.teach.term.times import Term
 
 SAMPLE = 15  # notebooks looked at to catch another assignment's download
 
@@ -146,7 +145,8 @@ def _refuse_other_assignment(
     owners = {
         cell["metadata"].get("nbgrader", {}).get("grade_id", "").encode(): name
         for name in sorted(course.assignments, key=assignment.__eq__)
-        for cell in source_cells(course, name)
+        for notebook in course.notebooks(name)
+        for cell in read_cells(course.source(name, notebook))
     }
 
     def owners_of(file: File) -> set[str]:

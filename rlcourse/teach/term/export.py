@@ -1,7 +1,5 @@
 """Grades as a CSV file: our own table, or the LMS's sheet filled in."""
 
-import csv
-import io
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,27 +7,15 @@ from pathlib import Path
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
 from rlcourse.teach.files import write_whole
-from rlcourse.teach.gradebook.results import Result, Status, load_results
+from rlcourse.teach.gradebook.results import Status, StudentResult, load_results
+from rlcourse.teach.gradebook.settings import Term
 from rlcourse.teach.term.enrolment import keys_seen, tell_namesakes_apart
-from rlcourse.teach.term.lateness import Deadlines, Lateness
 from rlcourse.teach.term.output import figure
 from rlcourse.teach.term.rosters import Entry, Roster, read_roster
 from rlcourse.teach.term.sheet import number
 from rlcourse.teach.term.students import folded, full_name
+from rlcourse.teach.term.table import COLUMNS, as_csv, heading, row_of
 
-COLUMNS = [
-    "student_id",
-    "last_name",
-    "first_name",
-    "lms_user_id",
-    "status",
-    "auto_score",
-    "score",
-    "max_score",
-    "submitted_at",
-    "days_late",
-    "late_penalty",
-]
 EXEMPT = {"ex": "excused", "n/a": "not assigned"}  # Canvas's words in place of a grade
 
 
@@ -64,16 +50,16 @@ def export(
     roster = read_roster(template) if template else None
     moved = tell_namesakes_apart(course, assignment, roster) if roster else []
     results = load_results(course, assignment)
-    deadlines = Deadlines(course, assignment)
+    term = Term.of(course.config)
     done = Exported(notes=[(r.student_id, flag) for r in results for flag in r.flags])
     done.notes += [(assignment, note) for note in moved]
-    if deadlines.rate and not deadlines.due:
+    if term.late_penalty and not any(result.due for result in results):
         done.notes.append((assignment, "There is a late penalty but no due date: `rlcourse due`."))
     if roster:
-        _fill(roster, column, results, deadlines, done)
+        _fill(course, assignment, roster, column, results, done)
         write_whole(to, roster.sheet.to_bytes())
     else:
-        write_whole(to, _table(results, deadlines, done))
+        write_whole(to, _table(assignment, results, term, done))
     return done
 
 
@@ -84,66 +70,50 @@ def _is_lms_sheet(path: Path) -> bool:
         return False
 
 
-def _score(result: Result, late: Lateness, done: Exported) -> float | None:
+def _score(result: StudentResult, done: Exported) -> float | None:
     """The final score, if there is one. What the instructor should know goes into `done`."""
-    if result.score is None:
+    if result.total is None:
         done.empty.append((result.student_id, f"{result.status}. {result.reason}"))
         return None
     done.written += 1
-    if late.note:
-        done.notes.append((result.student_id, late.note))
-    elif late.penalty:
-        done.notes.append(
-            (result.student_id, f"Lost {late.penalty:g} for {late.days} day(s) late.")
-        )
-    return result.score - late.penalty
+    late = result.lateness
+    if late.note or late.penalty:
+        note = late.note or f"Lost {late.penalty:g} for {late.days} day(s) late."
+        done.notes.append((result.student_id, note))
+    return result.total
 
 
-def _table(results: list[Result], deadlines: Deadlines, done: Exported) -> str:
-    names = list(dict.fromkeys(e.name for result in results for e in result.exercises))
-    headings = [f"{name} (exercise)" if name in (*COLUMNS, "notes") else name for name in names]
-    out = io.StringIO()
-    writer = csv.writer(out)
-    writer.writerow(map(as_cell, [*COLUMNS, *headings, "notes"]))
-    for r in results:
-        late = deadlines.lateness(r, r.submitted_at)
-        score = _score(r, late, done)
-        marks = {exercise.name: exercise.score for exercise in r.exercises}
-        row = [
-            *(r.student_id, r.last_name, r.first_name, r.lms_user_id, r.status),
-            *(r.auto_score, score, r.max_score),
-            deadlines.term.show(r.submitted_at) if r.submitted_at else None,
-            *(late.days, None if score is None else late.penalty),
-            *map(marks.get, names),
-            " ".join(filter(None, dict.fromkeys([r.reason, *r.repairs, *r.flags, late.note]))),
-        ]
-        writer.writerow(map(as_cell, row))
-    return out.getvalue()
-
-
-def as_cell(value: str | float | None) -> str:
-    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
-    if isinstance(value, str):
-        return f"'{value}" if value.lstrip().startswith(tuple("=+-@")) else value
-    return "" if value is None else figure(value, 4)
+def _table(assignment: str, results: list[StudentResult], term: Term, done: Exported) -> str:
+    for result in results:
+        _score(result, done)
+    exercises = dict.fromkeys(heading(e.name) for result in results for e in result.exercises)
+    return as_csv([*COLUMNS, *exercises, "notes"], (row_of(assignment, r, term) for r in results))
 
 
 def _fill(
-    roster: Roster, wanted: str | None, results: list[Result], deadlines: Deadlines, done: Exported
+    course: Course,
+    assignment: str,
+    roster: Roster,
+    wanted: str | None,
+    results: list[StudentResult],
+    done: Exported,
 ) -> None:
-    column, points = roster.grade_column(deadlines.assignment, wanted)
+    column, points = roster.grade_column(assignment, wanted)
     done.target = f'column "{roster.header[column]}", out of {figure(points)}'
     mark = roster.decimal_mark
-    seen = keys_seen(deadlines.course, deadlines.assignment)
+    seen = keys_seen(course, assignment)
     rows = _match(roster, results, seen)
     matched = {result.student_id for _, result in rows if result}
     absent = [r for r in results if r.student_id not in matched and r.status != Status.MISSING]
     if absent and not (matched and roster.fits(seen)):
         raise CourseError(
-            f"Nobody who handed in {deadlines.assignment} is in {roster.sheet.path}. Is it this "
+            f"Nobody who handed in {assignment} is in {roster.sheet.path}. Is it this "
             "course's sheet? A Moodle worksheet fits one assignment only."
         )
     done.empty += [(r.student_id, "handed in work, but has no row in the sheet.") for r in absent]
+    to_utc = Term.of(course.config).to_utc
+    times = {r.student_id: to_utc(entry.clock) for entry, r in rows if r and entry.clock}
+    timed = {r.student_id: r for r in load_results(course, assignment, times, times)}
     for entry, result in rows:
         old = entry.row[column]
         if result is None:
@@ -151,8 +121,7 @@ def _fill(
         elif old.casefold() in EXEMPT:
             done.empty.append((result.student_id, f"{EXEMPT[old.casefold()]} in the sheet."))
         else:
-            when = result.submitted_at or (entry.clock and deadlines.term.to_utc(entry.clock))
-            score = _score(result, deadlines.lateness(result, when), done)
+            score = _score(timed.get(result.student_id, result), done)
             if score is not None:
                 new = figure(score / result.max_score * points if result.max_score else 0)
                 if number(old) != float(new):
@@ -162,8 +131,8 @@ def _fill(
 
 
 def _match(
-    roster: Roster, results: list[Result], seen: dict[tuple[str, str], str]
-) -> list[tuple[Entry, Result | None]]:
+    roster: Roster, results: list[StudentResult], seen: dict[tuple[str, str], str]
+) -> list[tuple[Entry, StudentResult | None]]:
     """Each row's student: by the LMS's id, or for work collected without one, by login or name."""
     by_id = {result.student_id: result for result in results}
     by_key = {key: by_id[s] for (layout, key), s in seen.items() if layout == roster.layout}
@@ -177,7 +146,7 @@ def _match(
             by_name[folded(full_name(r.first_name, r.last_name) or r.student_id)].append(r)
     namesakes = Counter(folded(entry.name) for entry in roster.entries)
 
-    def guess(entry: Entry) -> Result | None:
+    def guess(entry: Entry) -> StudentResult | None:
         found = [r for login in {x.casefold() for x in entry.logins} for r in by_login[login]]
         if not found and folded(entry.name) and namesakes[folded(entry.name)] == 1:
             found = by_name[folded(entry.name)]

@@ -4,7 +4,6 @@ A page is built from the released notebook, the student's own cells and the resu
 reads the instructor's notebook or a test's output, so it cannot give them away.
 """
 
-import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,9 +11,12 @@ from typing import Any
 from markupsafe import Markup
 
 from rlcourse.errors import CourseError
-from rlcourse.teach.course import Course
-from rlcourse.teach.files import write_whole
-from rlcourse.teach.gradebook.results import Result, Status, each_result
+from rlcourse.teach.course import Course, read_cells
+from rlcourse.teach.files import files_in, write_whole
+from rlcourse.teach.gradebook.digests import SECRET_FILE
+from rlcourse.teach.gradebook.results import Status, StudentResult, load_results
+from rlcourse.teach.gradebook.timestamps import TIMESTAMP_FILE
+from rlcourse.teach.grading import pictures
 from rlcourse.teach.term import markup
 from rlcourse.teach.term.attempts import History
 from rlcourse.teach.term.output import PAGES, new_zip
@@ -22,6 +24,7 @@ from rlcourse.teach.term.sections import Sections
 from rlcourse.teach.term.students import full_name
 
 Cell = dict[str, Any]
+_EXCHANGE_FILES = TIMESTAMP_FILE, SECRET_FILE
 
 
 @dataclass
@@ -37,51 +40,80 @@ class Pages:
 
     def __init__(self, course: Course, assignment: str) -> None:
         self.course, self.assignment = course, assignment
-        if not course.released(assignment).is_file():
+        folder = course.released(assignment).parent
+        files = {path.relative_to(folder).as_posix(): path for path in files_in(folder)}
+        self.questions = {
+            path.stem: _questions(pictures.all_attached(read_cells(path), files))
+            for path in folder.glob("*.ipynb")
+        }
+        if not self.questions:
             raise CourseError(f"{assignment} has not been released: run `rlcourse release`.")
-        self.questions = _questions(_cells(course.released(assignment)))
         self.sections = Sections(course.root)
         self.template = PAGES.get_template("feedback.html")
 
-    def render(self, result: Result) -> str:
-        notebook = self.course.autograded(result.student_id, self.assignment)
-        notebook /= f"{self.assignment}.ipynb"
-        cells = _cells(notebook) if result.exercises and notebook.is_file() else []
-        own = [cell for cell in cells if "rlcourse" in cell["metadata"]]
+    def render(self, result: StudentResult) -> str:
+        folder = self.course.autograded(result.student_id, self.assignment)
+        names = dict.fromkeys(exercise.notebook for exercise in result.exercises)
+        own = [
+            (name, cell)
+            for name in names
+            if (path := folder / f"{name}.ipynb").is_file()
+            for cell in read_cells(path)
+            if "rlcourse" in cell["metadata"]
+        ]
         return self.template.render(
             assignment=self.assignment,
             name=full_name(result.first_name, result.last_name) or result.student_id,
             result=result,
             questions=self.questions,
-            answers={_grade_id(cell): _show(cell) for cell in own if _grade_id(cell)},
-            helpers=[_show(cell) for cell in own if not _grade_id(cell)],
+            answers={(name, _grade_id(c)): _show(c) for name, c in own if _grade_id(c)},
+            helpers=[_show(cell) for _, cell in own if not _grade_id(cell)],
             find_section=self.sections.find,
             markdown=markup.markdown,
         )
 
 
-def feedback(course: Course, assignment: str, to_zip: Path | None = None) -> dict[str, Status]:
-    """Writes a page for everyone who handed in work, and returns their statuses."""
+def feedback(
+    course: Course, assignment: str, to_zip: Path | None = None, only: list[str] | None = None
+) -> dict[str, Status]:
+    """Writes a page for everyone who handed in work, or `only` some, and returns their statuses."""
     assignment = course.assignment(assignment)
     pages = Pages(course, assignment)
-    written: dict[str, Status] = {}
-    for result in each_result(course, assignment):
-        if result.status != Status.MISSING:
-            write_whole(page_path(course, result.student_id, assignment), pages.render(result))
-            written[result.student_id] = result.status
-    if not written:
+    excluded = course.coursedir.student_id_exclude.split(",")
+    results = load_results(course, assignment, only)
+    results = [r for r in results if r.status != Status.MISSING and r.student_id not in excluded]
+    if not results:
         raise CourseError(f"Nobody has handed in {assignment}: run `rlcourse collect` first.")
+    if waiting := [r.student_id for r in results if r.status == Status.NOT_GRADED]:
+        raise CourseError(
+            f"The work of {waiting[0]}{f' and {len(waiting) - 1} more' * (len(waiting) > 1)} has "
+            f"not been graded as it stands. Run `rlcourse grade {assignment}` first."
+        )
+    for result in results:
+        _write(course, result.student_id, assignment, pages.render(result))
     if to_zip:
-        _pack(course, assignment, list(written), to_zip)
-    return written
+        _pack(course, assignment, [result.student_id for result in results], to_zip)
+    return {result.student_id: result.status for result in results}
 
 
 def page_path(course: Course, student: str, assignment: str) -> Path:
-    return course.feedback(student, assignment) / f"{assignment}.html"
+    return course.feedback(student, assignment) / f"{course.notebooks(assignment)[0]}.html"
 
 
-def _cells(path: Path) -> list[Cell]:
-    return list(json.loads(path.read_bytes())["cells"])
+def _write(course: Course, student: str, assignment: str, page: str) -> None:
+    """nbgrader's exchange wants a page for each notebook handed in, and its own two files."""
+    submitted, folder = course.submitted(student, assignment), course.feedback(student, assignment)
+    names = {page_path(course, student, assignment).stem}
+    from_exchange = all((submitted / name).is_file() for name in _EXCHANGE_FILES)
+    for name in _EXCHANGE_FILES:
+        if from_exchange:
+            write_whole(folder / name, (submitted / name).read_bytes())
+        else:
+            (folder / name).unlink(missing_ok=True)
+    if from_exchange:
+        names |= {path.stem for path in submitted.glob("*.ipynb")}
+    for name in names:
+        write_whole(folder / f"{name}.html", page)
 
 
 def _grade_id(cell: Cell) -> str:
@@ -89,7 +121,7 @@ def _grade_id(cell: Cell) -> str:
 
 
 def _show(cell: Cell) -> Markup:
-    source = "".join(cell["source"])
+    source = cell["source"]
     if cell["cell_type"] == "markdown":
         text = markup.markdown(source, cell.get("attachments"))
         return Markup('<div class="written">{}</div>').format(text)
@@ -104,7 +136,7 @@ def _questions(cells: list[Cell]) -> dict[str, Question]:
         if role.get("solution"):
             question.answers.append(_grade_id(cell))
         elif cell["cell_type"] == "markdown":
-            text += markup.course_markdown("".join(cell["source"]), cell.get("attachments"))
+            text += markup.course_markdown(cell["source"], cell.get("attachments"))
         elif not questions and not question.answers:
             text = Markup()  # The introduction ends at the set-up cell.
         if role.get("grade") or role.get("task"):

@@ -1,7 +1,6 @@
 """Markdown, maths and code as HTML that needs no script and no network."""
 
 import html
-import keyword
 import re
 import unicodedata
 from contextlib import suppress
@@ -15,6 +14,11 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from rlcourse.teach.grading import pictures
 
 # Longer text is shown as it was typed, which takes time in proportion to its length.
 MAX_MARKDOWN = 20_000
@@ -22,17 +26,10 @@ MAX_FORMULA = 2_000
 MACROS = re.compile(
     r"\\(def|(re)?new(command|environment))(?![a-z])"
 )  # They can expand without end.
-PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 # MathML's other attributes can carry links and styles.
 ATTRIBUTES = re.compile(
     r"display(style)?|mathvariant|stretchy|fence|form|accent(under)?|[lr]space|linethickness"
     r"|movablelimits|scriptlevel|columnalign|(min|max)size|width"
-)
-TOKENS = re.compile(
-    r"(?P<comment>#.*)"
-    r"""|(?P<string>(?s:\"\"\".*?(?:\"\"\"|\Z)|'''.*?(?:'''|\Z))"""
-    r"""|"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?)"""
-    rf"|(?P<keyword>\b(?:{'|'.join(keyword.kwlist)})\b)"
 )
 
 
@@ -81,13 +78,17 @@ def _link(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str
 def _picture(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
     """Only a picture that the text itself holds is shown: a page fetches nothing."""
     attributes = tokens[index].attrs
-    pasted = env.get("attachments", {}).get(unquote(attributes["src"]).removeprefix("attachment:"))
-    for kind in PICTURES:
-        if pasted and kind in pasted:
-            attributes["src"] = f"data:{kind};base64,{''.join(pasted[kind])}"
+    attributes["src"] = _inlined(attributes["src"], env.get("attachments", {}))
     if attributes["src"].startswith("data:image/"):
         return str(renderer.image(tokens, index, options, env))
     return f"<em>[picture: {html.escape(tokens[index].content)}]</em>"
+
+
+def _inlined(address: str, attachments: Any) -> str:
+    """The picture itself, if it is among the attachments."""
+    bundle = attachments.get(unquote(address).removeprefix("attachment:"), {})
+    kind = next((kind for kind in pictures.KINDS if kind in bundle), None)
+    return f"data:{kind};base64,{''.join(bundle[kind])}" if kind else address
 
 
 def _renderer(allow_html: bool) -> MarkdownIt:
@@ -104,12 +105,15 @@ def _renderer(allow_html: bool) -> MarkdownIt:
     return renderer
 
 
+_PYTHON, _SPANS = PythonLexer(), HtmlFormatter(nowrap=True)
 _COURSE, _ANSWER = _renderer(allow_html=True), _renderer(allow_html=False)
 
 
 def course_markdown(text: str, attachments: Any = None) -> Markup:
     """The course's own Markdown, whose HTML (folded hints) is kept."""
-    return Markup(_COURSE.render(text, {"attachments": attachments or {}}))
+    page = _COURSE.render(text, {"attachments": attachments or {}})
+    source = r"""(?<=\bsrc=["'])(?!data:)[^"']+"""  # of a picture written as HTML
+    return Markup(re.sub(source, lambda found: _inlined(found[0], attachments or {}), page))
 
 
 def markdown(text: str, attachments: Any = None) -> Markup:
@@ -119,7 +123,9 @@ def markdown(text: str, attachments: Any = None) -> Markup:
     return Markup(_ANSWER.render(text, {"attachments": attachments or {}}))
 
 
+@lru_cache(maxsize=1024)
 def code(source: str) -> Markup:
     """Python with its comments, strings and keywords marked."""
-    escaped = html.escape(source, quote=False)
-    return Markup(TOKENS.sub(lambda m: f'<span class="{m.lastgroup}">{m[0]}</span>', escaped))
+    if len(source) > MAX_MARKDOWN:
+        return Markup.escape(source)
+    return Markup(highlight(source, _PYTHON, _SPANS).rstrip("\n"))

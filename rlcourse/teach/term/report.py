@@ -8,7 +8,7 @@ from pathlib import Path
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
 from rlcourse.teach.files import write_whole
-from rlcourse.teach.gradebook.results import Result, Status, load_results
+from rlcourse.teach.gradebook.results import Status, StudentResult, load_results
 from rlcourse.teach.term.markup import course_markdown
 from rlcourse.teach.term.output import PAGES
 from rlcourse.teach.term.sections import Sections
@@ -82,11 +82,11 @@ def report(course: Course, assignment: str) -> Path:
     return path
 
 
-def _automatic(result: Result) -> float:
+def _automatic(result: StudentResult) -> float:
     return sum(exercise.score or 0.0 for exercise in result.exercises if not exercise.manual)
 
 
-def _exercises(results: list[Result]) -> dict[str, Spread]:
+def _exercises(results: list[StudentResult]) -> dict[str, Spread]:
     spreads: dict[str, Spread] = {}
     for result in results:
         for exercise in result.exercises:
@@ -98,7 +98,7 @@ def _exercises(results: list[Result]) -> dict[str, Spread]:
     return spreads
 
 
-def _mistakes(results: list[Result]) -> tuple[list[Mistake], dict[str, int]]:
+def _mistakes(results: list[StudentResult]) -> tuple[list[Mistake], dict[str, int]]:
     """The diagnosed mistakes, and the students that each section would help: most first."""
     mistakes: dict[str, Mistake] = {}
     sections: dict[str, set[str]] = defaultdict(set)

@@ -1,5 +1,5 @@
 """Running a student's code in a process of its own.
 
-`launcher` and `session` run in the grader. `server`, `kernel`, `shell` and `isolation` run on the
-student's side, and must never import nbgrader or the hidden checks.
+`launcher` and `session` run in the grader. The other modules run on the student's side, and must
+never import nbgrader or the hidden checks.
 """

@@ -11,8 +11,10 @@ import os
 import signal
 import site
 import socket
+import subprocess
 import sys
 import sysconfig
+import tempfile
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -41,6 +43,14 @@ _HARMLESS_CALLS = """
     pselect6 poll ppoll epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2 sendto recvfrom
     getsockname
 """
+_PROBE = """
+import sys
+sys.path.append({folder!r})
+from rlcourse.teach.grading.sandbox.isolation import confine
+confine(".", {readable!r}, 2**28, 2**20)
+import colorsys, platformdirs, rlcourse.home
+open("probe", "w").close()
+"""
 _CLONE_THREAD = 0x10000
 _MADV_HWPOISON = 100  # the first of the advice that only root may give
 _PR_SET_PDEATHSIG = 1
@@ -62,6 +72,24 @@ def why_unavailable() -> str:
     except (OSError, RuntimeError):
         return "the libseccomp library is missing"
     return ""
+
+
+def why_unusable(readable: list[str]) -> str:
+    """What goes wrong when a confined process imports from each place that code is kept in.
+
+    Landlock can be present and still refuse everything on some file systems, such as WSL's /mnt/c.
+    """
+    with tempfile.TemporaryDirectory(prefix="rlcourse-") as scratch:
+        program = _PROBE.format(folder=str(_package_folder("rlcourse").parent), readable=readable)
+        command = [sys.executable, "-P", "-c", program]
+        probe = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
+    if probe.returncode == 0:
+        return ""
+    cause = probe.stderr.strip().rpartition("\n")[2]
+    return (
+        f"an isolated process cannot use the Python in {sys.prefix} ({cause}). "
+        "Under WSL, install it outside /mnt"
+    )
 
 
 def readable_paths(private: Iterable[Path]) -> list[str]:
@@ -146,6 +174,8 @@ def confine(scratch: str, readable: list[str], memory_bytes: int, file_bytes: in
         _, most = resource.getrlimit(limit)
         value = value if most == resource.RLIM_INFINITY else min(value, most)
         resource.setrlimit(limit, (value, value))
+    with contextlib.suppress(OSError):  # if the machine runs out of memory, this process goes
+        Path("/proc/self/oom_score_adj").write_text("1000", encoding="ascii")
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
     calls = call_filter()

@@ -7,24 +7,23 @@ import json
 import os
 import sys
 import tempfile
-import warnings
-from functools import partial
 from typing import IO
 
 from rlcourse.checks.call import serve
-from rlcourse.teach.grading.sandbox import isolation
-from rlcourse.teach.grading.sandbox.shell import Shell, exit_if_memory_is_full
-from rlcourse.teach.grading.sandbox.wire import Kind, receive, send
+from rlcourse.checks.props import Stop
+from rlcourse.teach.grading.sandbox import endless, isolation
+from rlcourse.teach.grading.sandbox.messages import Kind, receive, send
+from rlcourse.teach.grading.sandbox.shell import Order, Shell, exit_if_memory_is_full
 
 
 def prepare(modules: list[str]) -> Shell:
     """Do the slow part of starting, which is the same for every student."""
+    shell = Shell.start()  # first, as libraries look for IPython when they are imported
     for name in ("numpy.random", *modules):
         with contextlib.suppress(Exception):  # the cell that imports it will report this
             importlib.import_module(name)
     isolation.why_unavailable()
-    warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
-    return Shell()
+    return shell
 
 
 def answer_requests(shell: Shell, requests: IO[bytes], replies: IO[bytes]) -> None:
@@ -37,18 +36,31 @@ def answer_requests(shell: Shell, requests: IO[bytes], replies: IO[bytes]) -> No
         return
     send(replies, Kind.REPLY, token, b"%d" % os.getpid())
 
-    def announce(token: bytes, statement: int) -> None:
-        send(replies, Kind.STATEMENT, token, b"%d" % statement)
-
     dumps, loads = json.dumps, json.loads
+    warned = False
+
+    def announce(place: str, code: str) -> None:
+        send(replies, Kind.STATEMENT, token, dumps([place, code]).encode())
+
+    def stop(loop: str) -> None:
+        """An answer is first given the chance to fail in the usual way, which keeps the process."""
+        nonlocal warned
+        if kind == Kind.CALL and not warned:
+            warned = True
+            raise Stop("loop", f"is in the loop {loop}, which has no way to end.")
+        reason = f"Your code was stopped in the loop {loop}, which has no way to end."
+        send(replies, Kind.STOPPED, token, reason.encode())
+        os._exit(1)
+
+    endless.watch(stop)
     while True:
-        kind, token, body = receive(requests)
+        (kind, token, body), warned = receive(requests), False
         sys.stdin, sys.stdout, sys.stderr = io.StringIO(), shell.output, shell.output
         if kind == Kind.CALL:
-            reply = serve(shell.namespace, body)
+            reply = serve(shell.user_ns, body)
             exit_if_memory_is_full()
         else:
-            reply = dumps(shell.run(partial(announce, token), **loads(body))).encode()
+            reply = dumps(shell.carry_out(Order(announce=announce, **loads(body)))).encode()
         send(replies, Kind.REPLY, token, reply)
 
 

@@ -18,7 +18,7 @@ _INHERITED = "PATH", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "SYSTEMROOT"
 _FIXED = {
     "MALLOC_ARENA_MAX": "2",
     "MKL_NUM_THREADS": "1",
-    "MPLBACKEND": "agg",
+    "MPLBACKEND": "module://matplotlib_inline.backend_inline",
     "NBGRADER_EXECUTION": "autograde",
     "NUMBA_NUM_THREADS": "2",
     "OMP_NUM_THREADS": "1",

@@ -8,16 +8,17 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 from rlcourse.teach.grading.sandbox.launcher import Kernel, Launcher
-from rlcourse.teach.grading.sandbox.wire import TOKEN_BYTES, Kind, receive, send
+from rlcourse.teach.grading.sandbox.messages import TOKEN_BYTES, Kind, receive, send
 from rlcourse.teach.judging.judge import Lost
 
+PATIENCE_SECONDS = 2.0  # for a statement that no mark depends on
 MAX_THREADS = 64
 MAX_SCRATCH_FILES = 2000
 WALL_FACTOR = 20  # the last resort, where a sleeping process cannot be told from a waiting one
@@ -32,6 +33,7 @@ class Limits:
     seconds: float
     memory_mb: int
     disk_mb: int
+    total_seconds: float
 
 
 class Budget:
@@ -44,6 +46,13 @@ class Budget:
     @property
     def left(self) -> float:
         return self.seconds - self.spent
+
+
+@dataclass(frozen=True)
+class Statement:
+    place: str
+    code: str  # empty for a definition
+    started: float  # how much of the budget had been spent by then
 
 
 @dataclass(frozen=True)
@@ -90,10 +99,12 @@ class Session:
     """One live student's process. After a request has raised Lost, it is of no more use."""
 
     def __init__(self, kernel: Kernel, pid: int, scratch: Path, limits: Limits) -> None:
-        self.statement: int | None = None  # the one that the kernel last said it was starting
+        self.statement: Statement | None = None  # the last that the kernel said it was starting
+        self._is_needed: Callable[[str], bool] | None = None
         self._kernel, self._scratch, self._limits = kernel, scratch, limits
         self._room = limits.disk_mb * 2**20 + sum(f.stat().st_size for f in scratch.rglob("*"))
         self._process = psutil.Process(pid)
+        self._most_memory = self._process.memory_info().rss + (limits.memory_mb + 64) * 2**20
         self._budget: Budget | None = None  # of the request in progress
         self._cpu = sum(self._process.cpu_times()[:2])
         self._clock = self._deadline = 0.0
@@ -103,10 +114,19 @@ class Session:
         self._watchdog = threading.Thread(target=self._watch, daemon=True)
         self._watchdog.start()
 
-    def request(self, kind: Kind, body: bytes, budget: Budget) -> bytes:
-        """Send a request and return the reply, which is whatever the student made it."""
+    def request(
+        self,
+        kind: Kind,
+        body: bytes,
+        budget: Budget,
+        is_needed: Callable[[str], bool] | None = None,
+    ) -> bytes:
+        """Send a request and return the reply, which is whatever the student made it.
+
+        `is_needed` is asked about the code of a slow statement, which is stopped if it is not.
+        """
         token = secrets.token_bytes(TOKEN_BYTES)
-        self.statement = None
+        self.statement, self._is_needed = None, is_needed
         with self._accounts:
             self._budget, self._clock = budget, time.monotonic()
             self._deadline = self._clock + WALL_FACTOR * budget.seconds
@@ -118,10 +138,13 @@ class Session:
                     raise ValueError("the reply is not to this request")
                 if kind == Kind.REPLY:
                     return body
-                self.statement = int(body)
+                if kind == Kind.STOPPED:
+                    raise Lost(body[:300].decode())
+                place, code = json.loads(body)
+                self.statement = Statement(f"{place:.100}", f"{code:.100000}", budget.spent)
         except (EOFError, OSError):
             raise Lost(self._killed_for or _CRASHED) from None
-        except ValueError:
+        except (ValueError, TypeError, RecursionError):
             raise Lost("Your code sent the grader a reply too large or too odd to read.") from None
         finally:
             with self._accounts:
@@ -160,7 +183,7 @@ class Session:
         limits, process = self._limits, self._process
         if process.status() == psutil.STATUS_ZOMBIE:
             return _CRASHED
-        if process.memory_info().rss > (limits.memory_mb + 256) * 2**20:
+        if process.memory_info().rss > self._most_memory:
             return f"Your code was stopped for using over {limits.memory_mb} MB of memory."
         if process.num_threads() > MAX_THREADS:
             return f"Your code was stopped for starting over {MAX_THREADS} threads."
@@ -171,11 +194,18 @@ class Session:
             )
         with self._accounts:
             self._settle(asleep=process.status() in (psutil.STATUS_SLEEPING, psutil.STATUS_STOPPED))
-            if self._budget and (self._budget.left < 0 or self._clock > self._deadline):
+            budget, statement = self._budget, self.statement
+            if budget and (budget.left < 0 or self._clock > self._deadline):
                 return (
-                    f"Your code was stopped at the time limit of {limits.seconds:g} seconds. "
+                    f"Your code was stopped at the time limit of {budget.seconds:g} seconds. "
                     "Look for a loop that never ends."
                 )
+        slow = budget and statement and budget.spent - statement.started > PATIENCE_SECONDS
+        if slow and statement and self._is_needed and not self._is_needed(statement.code):
+            return (
+                f"A statement that no test depends on was stopped after {PATIENCE_SECONDS:g} "
+                f"seconds: `{statement.code.splitlines()[0]:.80}`."
+            )
         return ""
 
 

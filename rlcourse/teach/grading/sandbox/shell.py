@@ -1,15 +1,13 @@
-"""Running notebook cells in the student's process, one statement at a time."""
+"""IPython as the student's process runs it: a cell goes on past a line that fails."""
 
 import ast
-import base64
 import builtins
 import contextlib
-import io
 import numbers
 import os
-import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from types import ModuleType
 from typing import Any, NoReturn
 
@@ -17,51 +15,159 @@ import numpy as np
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-MAX_OUTPUT = 10_000  # characters kept from one cell
-MAX_FIGURES = 4
+from rlcourse.teach.grading.sandbox.outputs import KINDS, CappedOutput, LastValue, Publisher
 
 _HEADROOM = 48 * 2**20
-_WRAPPING_MAGIC = re.compile(r"^%%(timeit|time|capture|prun)\b.*$", re.MULTILINE)
-_WORKING_MAGICS = {"time", "run", "cd", "pwd", "env", "who", "whos"}
+_TIMING_MAGICS = "time", "timeit", "prun"
 _DEFINITIONS = ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom
 
 
-class CappedOutput(io.TextIOBase):
-    """Stands in for stdout and stderr, and forgets all but the start of what is written."""
+@dataclass
+class Order:
+    """A cell to run. A statement is known by its line, and those of the magics around it."""
 
-    encoding = "utf-8"
-
-    def __init__(self) -> None:
-        self.text = ""
-
-    def write(self, text: str) -> int:
-        if len(self.text) <= MAX_OUTPUT:
-            self.text += text[: MAX_OUTPUT + 1]
-        return len(text)
-
-    def close(self) -> None:
-        """Stay open for the cells that follow."""
-
-    def take(self) -> str:
-        text, self.text = self.text, ""
-        return text if len(text) <= MAX_OUTPUT else text[:MAX_OUTPUT] + "\n[output cut off]\n"
+    source: str
+    role: str  # "given", "student" or "test"
+    announce: Callable[[str, str], None]  # is told each statement's place and code beforehand
+    skip: list[str] = field(default_factory=list)
+    definitions_only: bool = False
+    protect: bool = False  # undo the rebinding of standard names
+    answers: list[str] = field(default_factory=list)  # names that the student is meant to bind
 
 
-class QuietIPython(InteractiveShell):
-    """IPython in which shell commands and most magics, `%pip` among them, do nothing."""
+class Shell(InteractiveShell):
+    """One notebook's namespace. Shell commands, and so `%pip`, do nothing."""
+
+    @classmethod
+    def start(cls) -> "Shell":
+        config = Config()
+        config.HistoryManager.enabled = False
+        config.DisplayFormatter.active_types = KINDS
+        return cls.instance(config=config, displayhook_class=LastValue, display_pub_class=Publisher)
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.output = CappedOutput()
+        self.ending: tuple[object, bool] = None, False  # a value, and whether `;` hides it
+        self._errors: list[str] = []
+        self._lines: list[int] = []
+        self.user_ns.update(exit=sys.exit, quit=sys.exit, open=open)  # not IPython's versions
+        for name in _TIMING_MAGICS:
+            self.register_magic_function(self._run_once, "cell", name)
+        builtins.input = _no_input
+        self._builtins = dict(vars(builtins))
+        # The functions and modules that Python and the instructor's cells provide.
+        provided = self._builtins | self.user_ns
+        self._standard = {n: v for n, v in provided.items() if callable(v) and n[0] != "_"}
+        self._order = Order("", "given", lambda place, code: None)
+        self.run_cell("None")  # whatever IPython loads for its first cell, it loads now
+
+    def carry_out(self, order: Order) -> dict[str, Any]:
+        """Run a cell and report on it. A test stops at its first error.
+
+        Other cells go on, so that one bad line does not cost the definitions below it.
+        """
+        self._order, self._errors, self.ending = order, [], (None, False)
+        for name in order.answers:
+            self._standard.pop(name, None)
+        self.output.take()
+        with self._scope():
+            self.run_cell(order.source, store_history=True)
+        return self.output.take() | {
+            "errors": self._errors[:5],
+            "credit": _credit(*self.ending) if order.role == "test" else None,
+            "rebound": sorted(self._rebound()),
+        }
+
+    async def run_ast_nodes(
+        self,
+        nodelist: list[ast.stmt],
+        cell_name: str,
+        interactivity: Any = "last_expr",
+        compiler: Any = compile,
+        result: Any = None,
+    ) -> bool:
+        """Hand IPython one statement at a time."""
+        order, outer = self._order, self._lines
+        for node in nodelist:
+            self._lines = [*outer, node.lineno]
+            place, defines = ".".join(map(str, self._lines)), _is_definition(node)
+            if place in order.skip or (order.definitions_only and not defines):
+                continue
+            order.announce(place, "" if defines else ast.unparse(node))
+            shown = "last_expr" if node is nodelist[-1] else "none"
+            failed = await super().run_ast_nodes([node], cell_name, shown, compiler)
+            if failed and not self._errors:  # as on leaving the debugger, which shows no error
+                self._errors.append(f"line {node.lineno}: it did not run to its end")
+            builtins.__dict__.update(self._builtins)
+            exit_if_memory_is_full()
+            if self._errors and order.role == "test":
+                break
+            if order.protect and order.role == "student":
+                self.user_ns.update(self._rebound())
+        self._lines = outer
+        return bool(self._errors)
+
+    def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
+        error = (exc_tuple or sys.exc_info())[1]
+        line = sum(self._lines) or getattr(error, "lineno", 1)
+        message = error.msg if isinstance(error, SyntaxError) else _as_text(error)
+        self._errors.append(f"line {line}: {type(error).__name__}: {message:.300}".rstrip(": "))
+
+    def showsyntaxerror(self, *_: Any, **__: Any) -> None:
+        self.showtraceback()
+
+    def showindentationerror(self) -> None:
+        self.showtraceback()
 
     def system(self, cmd: str) -> None:
-        print(f"[not run during grading: !{cmd}]")
+        print(f"[not run during grading: !{cmd.replace(sys.executable, 'python')}]")
 
     def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> list[str]:
         self.system(cmd)
         return []
 
-    def run_line_magic(self, magic_name: str, line: str, _stack_depth: int = 1) -> Any:
-        if magic_name in _WORKING_MAGICS:
-            return super().run_line_magic(magic_name, line, _stack_depth + 1)
-        print(f"[not run during grading: %{magic_name} {line}]")
-        return None
+    def reset(self, *_: Any, **__: Any) -> None:
+        """A `%reset` at the top of a notebook would come after the set-up cell, and undo it."""
+        print("[not run during grading: %reset]")
+
+    def enable_matplotlib(self, gui: str | None = None) -> Any:
+        return super().enable_matplotlib("inline")
+
+    def enable_gui(self, gui: str | None = None) -> None:
+        """There are no windows."""
+
+    def _tee(self, channel: str) -> Any:
+        """IPython would keep a second copy of all that is printed, with no limit."""
+        return contextlib.nullcontext()
+
+    def _run_once(self, line: str, cell: str) -> None:
+        self.run_cell(cell)
+
+    def _rebound(self) -> dict[str, Any]:
+        """The standard values of the standard names that now mean something else."""
+        return {n: v for n, v in self._standard.items() if self.user_ns.get(n, v) is not v}
+
+    @contextlib.contextmanager
+    def _scope(self) -> Iterator[None]:
+        """A test sees the standard names as they should be, and the student's code as it left them.
+
+        The functions and modules that an instructor's cell binds become standard.
+        """
+        role, home = self._order.role, (self.user_module, self.user_ns)
+        if role == "test" and (rebound := self._rebound()):
+            self.user_module, self.user_ns = self.prepare_user_module(None, self.user_ns | rebound)
+        before = dict(self.user_ns)
+        yield
+        bound = {n: v for n, v in self.user_ns.items() if n not in before or before[n] is not v}
+        self.user_module, self.user_ns = home
+        if role != "student":
+            self.user_ns.update(bound)
+            for name, value in bound.items():
+                self._standard.pop(name, None)
+                is_tool = callable(value) or isinstance(value, ModuleType)
+                if is_tool and name[0] != "_" and name not in self._order.answers:
+                    self._standard[name] = value
 
 
 def exit_if_memory_is_full() -> None:
@@ -76,119 +182,20 @@ def _no_input(prompt: object = "") -> NoReturn:
     raise EOFError("nobody can answer input() while a notebook is being graded")
 
 
-class Shell:
-    """One notebook's namespace."""
-
-    def __init__(self) -> None:
-        self.ipython = QuietIPython.instance(config=Config(HistoryManager={"enabled": False}))
-        self.namespace: dict[str, Any] = self.ipython.user_ns
-        for name in ("exit", "quit", "open"):  # IPython's versions of these built-ins
-            self.namespace.pop(name, None)
-        builtins.input = _no_input
-        self.builtins = dict(vars(builtins))
-        self.output = CappedOutput()
-        # The functions and modules that Python and the instructor's cells provide.
-        self.standard = {n: v for n, v in self.builtins.items() if callable(v) and n[0] != "_"}
-
-    def run(
-        self,
-        announce: Callable[[int], None],
-        source: str,
-        role: str,
-        skip: list[int],
-        definitions_only: bool,
-        protect: bool,
-        answers: list[str],
-    ) -> dict[str, Any]:
-        """Run a cell whose role is "given", "student" or "test", and report on it.
-
-        A test stops at its first error. Other cells go on, so that one bad line does not cost the
-        definitions below it. `protect` undoes the rebinding of standard names, `answers` apart.
-        """
-        for name in answers:
-            self.standard.pop(name, None)
-        self.output.take()
-        scope = self.namespace
-        if role == "test" and (rebound := self._rebound()):
-            scope = scope | rebound
-        before = dict(scope)
-        errors, value = [], None
-        try:
-            filename, statements = self._parse(source)
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            errors, statements = [_describe(error, getattr(error, "lineno", 1))], []
-        for index, statement in enumerate(statements):
-            if index in skip or (definitions_only and not _is_definition(statement)):
-                continue
-            announce(index)
-            try:
-                value = self._execute(statement, filename, scope)
-            except BaseException as error:
-                value = None
-                errors.append(_describe(error, statement.lineno))
-            exit_if_memory_is_full()
-            if errors and role == "test":
-                break
-            if protect and role == "student":
-                self.namespace.update(self._rebound())
-        if role != "student":
-            self._adopt({n: v for n, v in scope.items() if n not in before or before[n] is not v})
-        if value is not None and not source.rstrip().endswith(";"):
-            self.output.write(_show(value))
-        return {
-            "output": self.output.take(),
-            "figures": _take_figures(),
-            "errors": errors[:5],
-            "credit": _credit(value) if role == "test" else None,
-            "rebound": sorted(set(self._rebound()) - set(answers)),
-        }
-
-    def _parse(self, source: str) -> tuple[str, list[ast.stmt]]:
-        code = self.ipython.transform_cell(_WRAPPING_MAGIC.sub("#", source))
-        filename = self.ipython.compile.cache(code)
-        return filename, ast.parse(code, filename).body
-
-    def _execute(self, statement: ast.stmt, filename: str, scope: dict[str, Any]) -> Any:
-        compiler: Any = self.ipython.compile
-        try:
-            if isinstance(statement, ast.Expr):
-                return eval(compiler(ast.Expression(statement.value), filename, "eval"), scope)
-            return exec(compiler(ast.Module([statement], []), filename, "exec"), scope)
-        finally:
-            builtins.__dict__.update(self.builtins)
-
-    def _rebound(self) -> dict[str, Any]:
-        """The standard values of the standard names that now mean something else."""
-        return {n: v for n, v in self.standard.items() if self.namespace.get(n, v) is not v}
-
-    def _adopt(self, bound: dict[str, Any]) -> None:
-        """Keep what an instructor's cell bound; its functions and modules become standard."""
-        self.namespace.update(bound)
-        for name, value in bound.items():
-            self.standard.pop(name, None)
-            if name[0] != "_" and (callable(value) or isinstance(value, ModuleType)):
-                self.standard[name] = value
-
-
 def _is_definition(statement: ast.stmt) -> bool:
     if isinstance(statement, ast.Assign | ast.AnnAssign):
         return not any(isinstance(node, ast.Call) for node in ast.walk(statement))
     return isinstance(statement, _DEFINITIONS)
 
 
-def _describe(error: BaseException, line: int) -> str:
-    message = error.msg if isinstance(error, SyntaxError) else _show(error, str)
-    return f"line {line}: {type(error).__name__}: {message[:300]}".removesuffix(": ")
-
-
-def _show(value: object, form: Callable[[object], str] = repr) -> str:
+def _as_text(error: object) -> str:
     try:
-        return form(value)
+        return str(error)
     except Exception:
-        return f"<{type(value).__name__}>"
+        return ""
 
 
-def _credit(value: object) -> bool | float:
+def _credit(value: object, hidden: bool) -> bool | float:
     """What a test's last expression says: passed, failed, or a number of points."""
     if isinstance(value, np.ndarray | np.generic) and value.size == 1:
         value = value.item()
@@ -196,18 +203,4 @@ def _credit(value: object) -> bool | float:
         return bool(value.all())
     if isinstance(value, bool):
         return value
-    return float(value) if isinstance(value, numbers.Real) else True
-
-
-def _take_figures() -> list[str]:
-    """Close the open figures, and return the first few as base64 PNGs."""
-    pyplot = sys.modules.get("matplotlib.pyplot")
-    if pyplot is None:
-        return []
-    figures = []
-    for number in pyplot.get_fignums()[:MAX_FIGURES]:
-        with contextlib.suppress(Exception), io.BytesIO() as png:
-            pyplot.figure(number).savefig(png, format="png", dpi=72)
-            figures.append(base64.b64encode(png.getvalue()).decode())
-    pyplot.close("all")
-    return figures
+    return float(value) if isinstance(value, numbers.Real) and not hidden else True

@@ -15,6 +15,7 @@ class Kind(IntEnum):
     CALL = 3  # to the kernel: call an answer
     STATEMENT = 4  # from the kernel: this statement of the cell is about to run
     REPLY = 5  # from the kernel
+    STOPPED = 6  # from the kernel: it is giving up, for this reason
 
 
 def send(pipe: IO[bytes], kind: Kind, token: bytes, body: bytes) -> None:

@@ -1,0 +1,48 @@
+"""The course's clock and late penalty, which `nbgrader_config.py` sets as `c.Term.<name>`."""
+
+from datetime import UTC, datetime, tzinfo
+
+from dateutil import tz
+from traitlets import Float, TraitError, Unicode
+from traitlets.config import Config, Configurable
+
+from rlcourse.errors import CourseError
+
+
+class Term(Configurable):
+    """The settings under `c.Term` in nbgrader_config.py."""
+
+    timezone = Unicode(help="The zone of the LMS's clock; this computer's if empty.", config=True)
+    late_penalty = Float(
+        0, min=0, max=100, help="Per cent of the full marks lost for each day late.", config=True
+    )
+
+    @classmethod
+    def of(cls, config: Config) -> "Term":
+        known = cls.class_trait_names(config=True)
+        for name in config.get("Term", {}):
+            if name not in known:
+                raise CourseError(
+                    f"nbgrader_config.py sets c.Term.{name}. The settings are {', '.join(known)}."
+                )
+        try:
+            return cls(config=config)
+        except TraitError as error:
+            raise CourseError(f"In nbgrader_config.py: {error}") from error
+
+    @property
+    def zone(self) -> tzinfo:
+        zone = tz.gettz(self.timezone) if self.timezone else tz.tzlocal()
+        if zone is None:
+            raise CourseError(
+                f"c.Term.timezone in nbgrader_config.py is {self.timezone!r}, which is not a "
+                'time zone. Write it like "Europe/Berlin".'
+            )
+        return zone
+
+    def to_utc(self, when: datetime) -> datetime:
+        """Naive UTC, as the gradebook keeps it. A naive `when` is on the course's clock."""
+        return when.replace(tzinfo=when.tzinfo or self.zone).astimezone(UTC).replace(tzinfo=None)
+
+    def show(self, utc: datetime) -> str:
+        return utc.replace(tzinfo=UTC).astimezone(self.zone).isoformat(" ", "seconds")
