@@ -12,6 +12,7 @@ from rlcourse.teach.files import digest, files_digest, files_in
 from rlcourse.teach.gradebook.timestamps import TIMESTAMP_FILE
 
 SECRET_FILE = "submission_secret.txt"  # by which nbgrader's exchange returns feedback
+_VISIBLE_EXAMPLES = "examples.py", "examples.json"  # `check` reads them; the grader does not
 _PICTURES = {".gif", ".jpeg", ".jpg", ".png", ".svg", ".webp"}
 _SOLUTION = re.compile(r"(?ms)^([ \t]*)[^\n]*BEGIN SOLUTION.*?END SOLUTION[^\n]*")
 _NOT_GRADING = "lms", "publish", "term"  # folders of rlcourse/teach
@@ -38,6 +39,7 @@ def tests_digest(course: Course, assignment: str) -> str:
     everything = [cell for cells in notebooks.values() for cell in cells]
     folder = course.solutions / assignment
     data = [p for p in files_in(folder) if p not in paths and not _is_only_shown(p, everything)]
+    data = [path for path in data if not (checks and path.name in _VISIBLE_EXAMPLES)]
     files = {path.relative_to(folder).as_posix(): _content(path) for path in data}
     return digest(cells, files, checks, [*map(_content, course.root.glob("autotests.yml"))])
 

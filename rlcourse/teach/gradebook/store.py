@@ -43,6 +43,7 @@ class Store:
         record.submission_id = submission.id
         if old:
             self.db.delete(old)
+            self.db.flush()  # or the new row would only update the fields that were set
         self.db.add(record)
         self.db.commit()
 
