@@ -1,4 +1,9 @@
-"""What `pytest --nbval` compares."""
+"""What `pytest --nbval` compares, and what tests may take for granted."""
+
+import signal
+
+# A shell starts a background job with interrupts ignored, and tests of the stop button need them.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collectstart(collector):

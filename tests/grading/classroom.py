@@ -6,6 +6,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import nbformat
@@ -85,9 +87,8 @@ def make_course(root):
 def copy_course(course, root, **settings):
     """A copy of a course with these settings of the grader."""
     shutil.copytree(course.root, root, dirs_exist_ok=True)
-    with (root / "nbgrader_config.py").open("a", encoding="utf-8") as config:
-        config.writelines(f"c.Grader.{name} = {value!r}\n" for name, value in settings.items())
-    return Course.find(root)
+    lines = (f"c.Grader.{name} = {value!r}" for name, value in settings.items())
+    return configure(Course.find(root), *lines)
 
 
 def right(name):
@@ -180,3 +181,53 @@ def said(result):
 def rebuilt(course, student, assignment="toy"):
     path = course.autograded(student, assignment) / f"{assignment}.ipynb"
     return path.read_text(encoding="utf-8")
+
+
+def mark(course, student, cell, points, comment=None):
+    """What the formgrader does."""
+    with course.gradebook() as book:
+        row = book.find_grade(cell, "toy", "toy", student)
+        row.manual_score, row.needs_manual_grade = points, False
+        if comment:
+            book.find_comment(cell, "toy", "toy", student).manual_comment = comment
+        book.db.commit()
+
+
+def edit_source(course, edit, assignment="toy"):
+    notebook = nbformat.read(course.source(assignment), 4)
+    edit(notebook.cells)
+    nbformat.write(notebook, course.source(assignment))
+
+
+def answer(name, source, **labels):
+    return labelled(new_code_cell, name, source, solution=True, **labels)
+
+
+def asserts(name, source, points=1):
+    return labelled(new_code_cell, name, source, grade=True, locked=True, points=points)
+
+
+def given(name, source):
+    return labelled(new_code_cell, name, source, locked=True)
+
+
+def write_source(course, assignment, cells, notebook=""):
+    path = course.source(assignment, notebook)
+    path.parent.mkdir(exist_ok=True)
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
+
+
+def configure(course, *lines):
+    with (course.root / "nbgrader_config.py").open("a", encoding="utf-8") as config:
+        config.writelines(f"{line}\n" for line in lines)
+    return Course.find(course.root)
+
+
+def command(folder, *arguments, fails=False, **options):
+    """The output of `python -m ARGUMENTS`."""
+    done = subprocess.run(
+        [sys.executable, "-m", *arguments], cwd=folder, capture_output=True, text=True, **options
+    )
+    assert bool(done.returncode) == fails, done.stdout + done.stderr
+    return done.stdout + done.stderr

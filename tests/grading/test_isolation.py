@@ -209,3 +209,11 @@ def test_no_process_outlives_a_killed_grader(course):
     _, alive = psutil.wait_procs(family, timeout=10)
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
     assert not list(scratch.iterdir())
+
+
+def test_a_file_system_on_which_the_rules_fail_is_found_before_grading(course, monkeypatch):
+    allowed = [path for path in isolation.readable_paths([]) if not path.startswith(sys.prefix)]
+    monkeypatch.setattr(isolation, "readable_paths", lambda private: allowed)
+    Work(course).hand_in("a")
+    with pytest.raises(CourseError, match="cannot use the Python in .*outside /mnt"):
+        grade(course, "toy")

@@ -3,7 +3,6 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
-import nbformat
 import pytest
 from nbformat.v4 import new_code_cell
 
@@ -13,23 +12,16 @@ from rlcourse.teach.gradebook.store import Store
 from rlcourse.teach.grading import grade as grading
 from rlcourse.teach.grading.grade import grade
 from rlcourse.teach.grading.release import release
-from tests.grading.classroom import Work, hand_in, labelled, rebuilt, results, scores
-
-
-def mark(course, student, cell, points, comment=None):
-    """What the formgrader does."""
-    with course.gradebook() as book:
-        row = book.find_grade(cell, "toy", "toy", student)
-        row.manual_score, row.needs_manual_grade = points, False
-        if comment:
-            book.find_comment(cell, "toy", "toy", student).manual_comment = comment
-        book.db.commit()
-
-
-def edit_source(course, edit):
-    notebook = nbformat.read(course.source("toy"), 4)
-    edit(notebook.cells)
-    nbformat.write(notebook, course.source("toy"))
+from tests.grading.classroom import (
+    Work,
+    edit_source,
+    hand_in,
+    labelled,
+    mark,
+    rebuilt,
+    results,
+    scores,
+)
 
 
 def test_only_changed_work_is_regraded(course):

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+import sys
 import zipfile
 from collections.abc import Iterable
 from contextlib import chdir
@@ -24,9 +25,16 @@ ASSIGNMENT = "hw2_td"
 MARKER = ".rlcourse-demo"
 DOWNLOAD, SHEET = "canvas_download.zip", "canvas_gradebook.csv"
 GRADES, UPLOAD = "grades.csv", "canvas_upload.csv"
-FOLDERS = ("release", "submitted", "autograded", "feedback", "reports")
+FOLDERS = ("release", "submitted", "autograded", "feedback", "reports", "exchange", "fetched")
 OURS = (*CONTENTS, *FOLDERS, "gradebook.db", DOWNLOAD, SHEET, GRADES, UPLOAD)
 FIRST_USER_ID = 5001
+# With an exchange of its own, so that every button of the formgrader can be tried.
+SETTINGS = """c.Term.late_penalty = 10
+c.CourseDirectory.course_id = "demo"
+c.Exchange.root = __file__.removesuffix("nbgrader_config.py") + "exchange"
+c.Exchange.cache = c.Exchange.root + "/cache"
+c.Exchange.assignment_dir = "fetched"
+"""
 
 
 def demo(directory: Path, students: int) -> None:
@@ -35,7 +43,9 @@ def demo(directory: Path, students: int) -> None:
     init(directory)
     with chdir(directory):
         with open(CONFIG_FILE, "a", encoding="utf-8") as config:
-            config.write("c.Term.late_penalty = 10\n")
+            config.write(SETTINGS)
+        Path("exchange").mkdir()
+        Path("fetched").mkdir()
         course = Course.find()
         _run("release", ASSIGNMENT)
         click.echo(f"\nGenerating {students} students, some with damaged notebooks, as {DOWNLOAD}.")
@@ -58,7 +68,15 @@ def demo(directory: Path, students: int) -> None:
         (Path(UPLOAD), "the sheet to upload to Canvas"),
     ):
         click.echo(f"  {directory / path}\n      {what}")
-    click.echo(f"To mark by hand, run `rlcourse lab` in {directory}: Nbgrader > Formgrader.")
+    click.echo("To mark by hand, run this and choose Nbgrader > Formgrader:")
+    click.echo(f"  cd {shlex.quote(str(directory))} && {_program()} lab")
+
+
+def _program() -> str:
+    """How to type our command. `make demo` runs it from an environment that is not active."""
+    found = shutil.which("rlcourse")
+    is_ours = found and Path(found).parent == Path(sys.executable).parent
+    return "rlcourse" if is_ours else f"{shlex.quote(sys.executable)} -m rlcourse"
 
 
 def write_canvas(folder: Path, generated: Iterable[Generated]) -> None:

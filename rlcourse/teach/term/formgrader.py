@@ -24,7 +24,7 @@ PLAIN_OUTPUTS = ("text/plain", "image/png")
 # The formgrader's maths is MathML already, but its script waits for MathJax to say it has finished.
 NO_MATHJAX = DictLoader(
     {
-        "mathjax.html.j2": """{% macro mathjax() %}<script>
+        "mathjax.html.j2": """{% macro mathjax(url=None) %}<script>
         MathJax = {Hub: {Startup: {signal: {Interest: tell => setTimeout(tell, 0, "End")}}}};
         </script>{% endmacro %}"""
     }
