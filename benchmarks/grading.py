@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -25,14 +26,18 @@ STOCK_CONFIG = 'get_config().CourseDirectory.source_directory = "solutions"\n'
 
 
 def measure(peers: bool, students: int = 200) -> dict[str, Any]:
-    """Wall time of the whole command, start-up included."""
+    return compare(lambda root: make_class(root, students), peers)
+
+
+def compare(make: Callable[[Path], Course], peers: bool) -> dict[str, Any]:
+    """Wall time of the whole command, start-up included, on the class that `make` writes."""
     with tempfile.TemporaryDirectory() as folder:
-        ours = make_class(Path(folder, "ours"), students)
+        ours = make(Path(folder, "ours"))
         # nbgrader grades one student at a time, and two runs on one gradebook can lock it. So it
         # gets a course for each core, each with its share of the class.
         shares = [_share(ours, Path(folder, str(core)), core) for core in range(CORES * peers)]
         _, seconds = timed(lambda: finish(start_grading(ours)), time.perf_counter)
-        result = {"students": students, "seconds": seconds}
+        result = {"students": len(ours.submitters(ASSIGNMENT)), "seconds": seconds}
         if not peers:
             return result
         _, stock_seconds = timed(lambda: _run_stock(shares), time.perf_counter)

@@ -1,6 +1,5 @@
 """A runaway is waited for once, and only as long as a mark could depend on it."""
 
-
 import pytest
 from nbformat.v4 import new_code_cell
 

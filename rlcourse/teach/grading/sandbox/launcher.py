@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import rlcourse
+from rlcourse.errors import CourseError
 
 _INHERITED = "PATH", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONPATH", "SYSTEMROOT"
 _FIXED = {
@@ -76,13 +77,13 @@ class Launcher:
         started = b""
         with contextlib.suppress(ConnectionError):
             socket.send_fds(control, [b"+"], [their_requests, their_replies])
-            started = control.recv(1)
+            started = control.recv(1000)
         os.close(their_requests)
         os.close(their_replies)
         with open(requests, "wb") as request_pipe, open(replies, "rb") as reply_pipe:
-            if not started:
+            if started != b"+":
                 self.close()
-                raise RuntimeError("The fork server stopped.")
+                raise CourseError(f"The fork server stopped. {started.decode(errors='replace')}")
             try:
                 yield Kernel(request_pipe, reply_pipe)
             finally:

@@ -17,7 +17,11 @@ from rlcourse.teach.grading.sandbox.kernel import answer_requests, prepare
 def main() -> None:
     """Fork a kernel for each pair of pipes sent to stdin, and kill it at the next message."""
     control = socket.socket(fileno=os.dup(0))
-    shell = prepare(sys.argv[1:])
+    try:
+        shell = prepare(sys.argv[1:])
+    except OSError as error:  # such as a full disk
+        socket.recv_fds(control, 1, 2)
+        return control.sendall(str(error).encode())
     gc.freeze()  # or a kernel's collector would copy every page
     with contextlib.suppress(ConnectionError):
         while pipes := socket.recv_fds(control, 1, 2)[1]:
