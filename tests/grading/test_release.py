@@ -21,7 +21,7 @@ from tests.grading.classroom import (
 
 STARTS_A_PROCESS = r"import subprocess\nsubprocess.run(['true'])\nassert total([0])"
 FAULTS = {
-    "a wrong reference": ("plain", "np.sum(xs)", "0", "test_total: 0 of 2"),
+    "a wrong reference": ("plain", "np.sum(xs)", "0", "test_total: 0 of 2. line 3: AssertionError"),
     "no such check": ("toy", r"marks(\"total\")", r"marks(\"x\")", "exercise 'x'"),
     "a misspelt marker": ("toy", "Why?", r"## Begin hidden test", "does not know the marker"),
     "a misspelt scheme": ("toy", "Why?", r"Begin marking scheme", "does not know the marker"),

@@ -61,14 +61,14 @@ class _Exam:
     def __init__(self, nb: NotebookNode, resources: Any) -> None:
         self.template: Template = resources["template"]
         self.sandbox, self.files = resources["sandbox"], resources["files"]
-        self.allowance = resources["allowance"]
+        self.allowance, self.is_proof = resources["allowance"], resources["is_proof"]
         slots = {slot.cell.id: slot for slot in self.template.slots}
         code = [(cell, slots.get(cell.id)) for cell in nb.cells if cell.cell_type == "code"]
         code = [(cell, slot) for cell, slot in code if not (slot and slot.is_experiment)]
         # The marker of a task reads the whole notebook. Otherwise it ends with its last exercise.
         self.cells = code if self.template.has_task else _up_to(code, Role.ANSWER, Role.TEST)
         self.needs = Needs(self.cells, self.template.has_task)
-        self._runaways: dict[tuple[str, str], CellRun] = {}  # by cell id and text
+        self._runaways: dict[tuple[str, bool], CellRun] = {}  # by cell id and `hidden`
         self._slow_verdicts: dict[str, list[Part]] = {}
 
     def sit(self, protect: bool) -> Sitting:
@@ -82,7 +82,8 @@ class _Exam:
             unseen = self._run(protect, hidden=True)
         for slot in tests:
             key = slot.cell.id
-            parts = _verdict(slot, sitting.verdicts.get(key), sitting.runs[key], unseen.runs[key])
+            shown = unseen if self.is_proof else sitting  # an instructor may see why a test failed
+            parts = _verdict(slot, sitting.verdicts.get(key), shown.runs[key], unseen.runs[key])
             sitting.verdicts[key] = _explain(parts, sitting.faults[key])
         return sitting
 
@@ -98,7 +99,7 @@ class _Exam:
                 if run.source:
                     runner.run(run)
                 if run.stops:
-                    self._runaways[cell.id, run.source] = run
+                    self._runaways[cell.id, hidden] = run
                 if run.role == "student":
                     student_has_run = True
                     faults += _faults(run)
@@ -113,17 +114,15 @@ class _Exam:
         return sitting
 
     def _plan(self, cell: NotebookNode, slot: Slot | None, hidden: bool) -> CellRun:
-        texts = [cell.source]
         if slot and slot.role is Role.TEST:
             run = CellRun(slot.asserts(hidden), "test")
-            texts = [slot.asserts(hidden=False), run.source]  # the visible half is in both
         elif slot and slot.role is Role.GIVEN:
             run = CellRun(cell.source, "given")
         else:
             run = CellRun(cell.source, "student", partial(self.needs.includes, cell.id))
-        for text in texts:
-            if earlier := self._runaways.get((cell.id, text)):
-                run.learn_from(earlier)
+        # Nothing passes from a process that has seen hidden tests to one whose output is kept.
+        if earlier := self._runaways.get((cell.id, hidden)) or self._runaways.get((cell.id, False)):
+            run.learn_from(earlier)
         return run
 
     def _judge(self, slot: Slot, runner: Runner) -> list[Part]:

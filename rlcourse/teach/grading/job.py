@@ -24,6 +24,7 @@ from rlcourse.teach.grading.sandbox.session import Sandbox
 from rlcourse.teach.grading.template import Template, instantiate, resources_for
 
 ERROR_LOG = "error.log"
+INSTRUCTOR = ""  # in place of a student's id, when a release is proven
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ class GradingJob:
             "template": template,
             "sandbox": self.sandbox,
             "allowance": allowance,
+            "is_proof": student == INSTRUCTOR,
             "files": template.files | self._own_files(template, submission),
             "documents": submission.documents,
             "repairs": submission.repairs,

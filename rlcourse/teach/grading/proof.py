@@ -5,7 +5,7 @@ import contextlib
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
 from rlcourse.teach.gradebook.record import Mark, Record
-from rlcourse.teach.grading.job import GradingJob
+from rlcourse.teach.grading.job import INSTRUCTOR, GradingJob
 from rlcourse.teach.grading.reading import Submission, as_handed_in, read_notebook
 from rlcourse.teach.grading.settings import Grader
 from rlcourse.teach.grading.template import Template
@@ -41,7 +41,7 @@ def _marks(job: GradingJob, solved: bool) -> list[Mark]:
             source = job.course.source(job.assignment, template.name)
             notebook = read_notebook(source) if solved else as_handed_in(template.released)
             submissions[template.name] = Submission(notebook, {}, [], [], [])
-        job.examine("", submissions, record)
+        job.examine(INSTRUCTOR, submissions, record)
     except Exception as error:  # whatever would be a grader error for the class
         cause = str(error) if isinstance(error, CourseError) else f"{error!r}."
         raise CourseError(
