@@ -3,16 +3,20 @@
 import csv
 import io
 import json
+import time
 import zipfile
-from contextlib import chdir
+from contextlib import chdir, contextmanager
 from pathlib import Path
 
 import nbformat
+import pytest
 from click.testing import CliRunner
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from rlcourse.cli import main
 from rlcourse.teach.course import CONFIG_FILE, Course
+from rlcourse.teach.gradebook.results import load_results
+from rlcourse.teach.grading.grade import grade
 from rlcourse.teach.grading.release import release
 
 REPOSITORY = Path(__file__).parents[2]
@@ -129,3 +133,37 @@ def worksheet(course, *rows):
     header = "Identifier,Full name,Email address,Grade,Maximum Grade"
     path.write_text("\n".join([header, *lines]), encoding="utf-8")
     return path
+
+
+def sheet(course, *lines, name="sheet.csv"):
+    path = course.root / name
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+def filled_in(course, template, title="Grade", assignment=HW):
+    """The column that `export --template` fills, and what the command says."""
+    output = run(course.root, "export", assignment, "--to", "up.csv", "--template", template)
+    with open(course.root / "up.csv", encoding="utf-8", newline="") as file:
+        return [row[title] for row in csv.DictReader(file)], output
+
+
+def totals(course, assignment=HW):
+    return {result.student_id: result.total for result in load_results(course, assignment)}
+
+
+def graded_now(course, assignment=HW):
+    return grade(course, assignment, jobs=1, trusted=True).graded_now
+
+
+@contextmanager
+def computer_in(zone):
+    """Sets this computer's time zone."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TZ", zone)
+        time.tzset()
+        try:
+            yield
+        finally:
+            patch.undo()
+            time.tzset()

@@ -1,12 +1,13 @@
 """Collecting loses nothing, and gives nobody another's work."""
 
+import tracemalloc
 import unicodedata
 
 import pytest
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.gradebook.results import load_results
-from rlcourse.teach.term import download as limits
+from rlcourse.teach.lms import download as limits
 from rlcourse.teach.term.collect import collect
 from tests.term.small_course import (
     HW,
@@ -51,7 +52,7 @@ def test_the_newest_work_is_graded_in_whatever_order_downloads_come(course, old,
 def test_force_grades_an_older_download(course):
     collect(course, HW, download(course, {"a_1_950_x.ipynb": "new"}))
     old = download(course, {"a_1_900_x.ipynb": "old"})
-    assert "--force" in collect(course, HW, old).notes[0]
+    assert "--force" in collect(course, HW, old).notes[0][1]
     assert collect(course, HW, old, force=True).updated == ["a_1"]
     assert notebooks(course) == {"a_1": b"old"} and b"new" in kept(course)
 
@@ -70,7 +71,7 @@ def test_the_last_attempt_with_a_notebook_is_graded_and_dated_in_utc(course):
     assert str(result.submitted_at) == "2027-02-02 14:00:00"
     assert notebooks(course) == {"s_01": b"second"}
     assert {content.encode() for content in files.values()} <= kept(course)
-    assert "no notebook" in done.notes[0]
+    assert "no notebook" in str(done.notes)
 
 
 def test_work_placed_by_hand_is_kept_and_a_deleted_folder_is_restored(course):
@@ -99,7 +100,7 @@ def test_a_namesake_in_a_later_download_gets_an_id_of_their_own(course):
     collect(course, HW, download(course, {moodle("Student A", 8): "eight"}))
     done = collect(course, HW, download(course, {moodle("Student A", 7): "seven"}, date=LATER))
     assert notebooks(course) == {"student_a": b"eight", "student_a_7": b"seven"}
-    assert "--roster" in done.notes[0]
+    assert "--roster" in dict(done.notes)["student_a_7"]
     collect(course, "hw2", download(course, {moodle("Student A", 20): "whose?"}))
     assert notebooks(course, "hw2_more") == {"student_a_20": b"whose?"}
 
@@ -150,6 +151,19 @@ def test_own_zips_are_kept_and_their_notebooks_unpacked(course):
     assert done.unplaced == ["stray.ipynb"]
 
 
+def test_memory_does_not_grow_with_the_number_of_students_who_zip_their_work(course):
+    size = 2 * limits.MB
+    own = zipped({"x.ipynb": b" " * size})
+    collect(course, "hw2", download(course, {"a/x.ipynb": "Imports and caches do not count."}))
+    path = download(course, {f"s_{n}_{900 + n}_own.zip": own for n in range(1, 31)})
+    tracemalloc.start()
+    try:
+        assert len(collect(course, HW, path).new) == 30
+        assert tracemalloc.get_traced_memory()[1] < 6 * size
+    finally:
+        tracemalloc.stop()
+
+
 @pytest.mark.parametrize(
     "own, cause",
     [
@@ -163,7 +177,7 @@ def test_own_zips_are_kept_and_their_notebooks_unpacked(course):
 def test_one_bad_zip_does_not_stop_the_class(course, own, cause):
     done = collect(course, HW, download(course, {"a_1_9_a.zip": own, "b_2_8_x.ipynb": "fine"}))
     assert in_place(course) == {"a_1": {"a.zip": own}, "b_2": {"x.ipynb": b"fine"}}
-    assert cause in done.notes[0]
+    assert cause in done.notes[0][1]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp437"])

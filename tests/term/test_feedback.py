@@ -71,7 +71,7 @@ def test_the_zip_names_pages_as_the_lms_named_the_work(graded):
     for _ in range(2):
         run(graded.root, "feedback", HW, "--zip", "pages.zip")
     with zipfile.ZipFile(graded.root / "pages.zip") as archive:
-        assert "twostudent_LATE_12_902_hw1_sums_feedback.html" in archive.namelist()
+        assert "twostudent_LATE_12_902_hw1_sums_feedback.ipynb" in archive.namelist()
     assert "Choose another" in run(graded.root, "feedback", HW, "--zip", "download.zip", fails=True)
 
 

@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rlcourse.errors import CourseError
-from rlcourse.teach.term.rosters import read_roster
-from rlcourse.teach.term.sheet import Sheet, number
+from rlcourse.teach.lms import read_roster
+from rlcourse.teach.lms.sheet import Sheet, number
 
 CANVAS = (
     "Student,ID,SIS Login ID,Section,Homework 1 (71),HW 12 (72),Quiz 2 (73),HW2: TD (74),Total\n"
@@ -24,6 +24,10 @@ def roster(tmp_path, text, encoding="utf-8"):
     return read_roster(tmp_path / "sheet.csv")
 
 
+def grade_column(roster, assignment="hw2_td", wanted=None):
+    return roster.lms.grade_column(roster, assignment, wanted)
+
+
 @pytest.mark.parametrize(
     "assignment, wanted, expected",
     [
@@ -34,7 +38,7 @@ def roster(tmp_path, text, encoding="utf-8"):
     ],
 )
 def test_canvas_column_is_found_among_several(tmp_path, assignment, wanted, expected):
-    assert roster(tmp_path, CANVAS).grade_column(assignment, wanted) == expected
+    assert grade_column(roster(tmp_path, CANVAS), assignment, wanted) == expected
 
 
 @pytest.mark.parametrize(
@@ -46,18 +50,21 @@ def test_canvas_column_is_found_among_several(tmp_path, assignment, wanted, expe
         (CANVAS.replace("40.00", '"1,000"'), "Line 3 .* '1,000'"),
         (CANVAS.replace("40.00", "0"), "above 0"),
         ("Kennung,Name,Bewertung,Skala\nTeilnehmer/in1,A,,gut", "scale"),
-        ("a,b,c\n1,2,3", "neither"),
-        ("", "neither"),
+        ("Username,HW2 Points Grade,End-of-Line Indicator\n#a,,#", "above 0"),
+        ("Username,HW2 [Total Pts: 10 Percentage] |5\na,", "as Score"),
+        ("Username,Last Name,Total [Total Pts: up to 10 Score] |5\na,A,", "are: none"),
+        ("a,b,c\n1,2,3", "none of these"),
+        ("", "none of these"),
     ],
 )
 def test_an_unclear_sheet_gets_a_message_and_no_guess(tmp_path, text, cause):
     with pytest.raises(CourseError, match=cause):
-        roster(tmp_path, text).grade_column("hw2_td", None)
+        grade_column(roster(tmp_path, text))
 
 
-def test_utf16_is_named(tmp_path):
-    with pytest.raises(CourseError, match="CSV UTF-8"):
-        roster(tmp_path, CANVAS, "utf-16")
+def test_a_workbook_is_named(tmp_path):
+    with pytest.raises(CourseError, match="workbook"):
+        roster(tmp_path, "PK\x03\x04\x14\x00\x06\x00")
 
 
 @pytest.mark.parametrize("grade", ["", "20,00"])
@@ -68,10 +75,10 @@ def test_a_moodle_worksheet_in_another_language(tmp_path, title, grade):
         f"Teilnehmer/in77;Student Ä;a@example.org;Abgegeben;;{grade};20,00;Ja\r\n"
     )
     found = roster(tmp_path, title + text)
-    assert [(e.key, e.name, e.email) for e in found.entries] == [
+    assert [(s.person.key, s.person.name, s.person.email) for s in found.listed] == [
         ("77", "Student Ä", "a@example.org")
     ]
-    assert (*found.grade_column("hw2_td", None), found.decimal_mark) == (5, 20, ",")
+    assert (*grade_column(found), found.sheet.decimal_mark) == (5, 20, ",")
 
 
 @pytest.mark.parametrize(
@@ -88,7 +95,7 @@ def test_numbers(text, value):
     column=st.integers(0, 3),
     delimiter=st.sampled_from(",;\t"),
     quoting=st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "cp1252"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "cp1252", "utf-16"]),
 )
 def test_setting_a_cell_changes_no_other_byte(
     tmp_path_factory, cells, column, delimiter, quoting, encoding

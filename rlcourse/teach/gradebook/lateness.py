@@ -1,16 +1,16 @@
 """How late work is, and what that costs: at our daily rate, or by nbgrader's late plugin."""
 
-import json
 import logging
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from pathlib import Path
 
 from nbgrader import api
 from nbgrader.preprocessors import AssignLatePenalties
 
 from rlcourse.teach.course import Course
+from rlcourse.teach.gradebook.arrangements import read_arrangements
 from rlcourse.teach.gradebook.settings import Term
 
 DAY = timedelta(days=1)
@@ -30,13 +30,24 @@ class Lateness:
 class Deadlines:
     """An assignment's due date, extensions and penalty as they stand now."""
 
-    def __init__(self, course: Course, book: api.Gradebook, assignment: str) -> None:
+    def __init__(
+        self, course: Course, book: api.Gradebook, assignment: str, dues: Mapping[str, datetime]
+    ) -> None:
+        """Of a student's or a group's extensions, stored or among `dues`, the longest counts."""
         self.course, self.assignment = course, assignment
         self.rate = Term.of(course.config).late_penalty / 100
         ours, submission = api.Assignment.name == assignment, api.SubmittedAssignment
         self.due = book.db.query(api.Assignment.duedate).filter(ours).scalar()
         rows = book.db.query(submission.student_id, submission.extension).join(api.Assignment)
-        self.extensions = {student: more for student, more in rows.filter(ours) if more}
+        granted = [(student, more) for student, more in rows.filter(ours) if more]
+        arranged = read_arrangements(book, assignment)
+        self.flagged = {student: a.late for student, a in arranged.items()}
+        own_dues = [*dues.items(), *((student, a.due) for student, a in arranged.items())]
+        granted += [(student, due - self.due) for student, due in own_dues if due and self.due]
+        self.extensions: dict[str, timedelta] = {}
+        for student, more in granted:
+            work = (student in arranged and arranged[student].work_of) or student
+            self.extensions[work] = max(more, self.extensions.get(work, timedelta()))
         plugin = AssignLatePenalties(config=course.config).plugin_class
         self.plugin = plugin(config=course.config, log=logging.Logger("late", logging.ERROR))
 
@@ -62,7 +73,7 @@ class Deadlines:
         extension = self.extensions.get(student, timedelta())
         if when and self.due:
             return max(timedelta(), when - (self.due + extension)), ""
-        flagged = _late_on_canvas(self.course.submitted(student, self.assignment))
+        flagged = self.flagged.get(student)
         if flagged is None:
             return None, "No late penalty: the time of the hand-in is unknown." if self.due else ""
         if not flagged:
@@ -81,12 +92,3 @@ class Deadlines:
             if penalty is not None:
                 lost[notebook] = max(0.0, min(float(penalty), score))
         return lost
-
-
-def _late_on_canvas(folder: Path) -> bool | None:
-    """Canvas's flag, from the receipt that `collect` keeps; None for other work."""
-    try:
-        receipt = json.loads((folder / ".attempt" / "receipt.json").read_bytes())
-        return bool(receipt["late"]) if receipt["layout"] == "Canvas" else None
-    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError, KeyError):
-        return None

@@ -5,7 +5,7 @@ Format 1 kept each record in `autograded/<student>/.<assignment>/result.json`.
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from nbgrader import api
@@ -14,6 +14,7 @@ from sqlalchemy.exc import IntegrityError
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import CHECKS_FOLDER, Course, read_cells
 from rlcourse.teach.files import digest, files_digest, files_in
+from rlcourse.teach.gradebook.arrangements import Arrangement
 from rlcourse.teach.gradebook.digests import tests_digest, work_digest
 from rlcourse.teach.gradebook.record import Format, Record, Table, cell_key
 from rlcourse.teach.gradebook.rows import find_or_add
@@ -32,6 +33,7 @@ def open_store(course: Course) -> Iterator[api.Gradebook]:
                 book.db.add(Format(FORMAT))
                 book.db.flush()
                 _take_in_result_files(course, book)
+                _take_in_late_flags(course, book)
                 book.db.commit()
             except IntegrityError:  # another command has just done it
                 book.db.rollback()
@@ -58,6 +60,16 @@ def _take_in_result_files(course: Course, book: api.Gradebook) -> None:
             key = {"assignment_id": assignment.id, "student_id": student}
             record.submission_id = find_or_add(book, api.SubmittedAssignment, **key).id
             book.db.add(record)
+
+
+def _take_in_late_flags(course: Course, book: api.Gradebook) -> None:
+    """Format 1 had Canvas's flag only in the receipt that `collect` keeps with the work."""
+    for assignment in course.assignments:
+        for student in course.submitters(assignment):
+            path = course.submitted(student, assignment) / ".attempt" / "receipt.json"
+            with suppress(FileNotFoundError, NotADirectoryError, ValueError, TypeError, KeyError):
+                if (receipt := json.loads(path.read_bytes()))["layout"] == "Canvas":
+                    book.db.add(Arrangement(assignment, student, late=bool(receipt["late"])))
 
 
 def _read(course: Course, student: str, assignment: str) -> dict[str, Any] | None:

@@ -5,8 +5,8 @@ the formgrader and the pages.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import Any
 from nbgrader import api
 
 from rlcourse.teach.course import Course, read_cells
+from rlcourse.teach.gradebook.arrangements import group_ids, read_arrangements
 from rlcourse.teach.gradebook.digests import tests_digest, work_digest
 from rlcourse.teach.gradebook.lateness import Deadlines, Lateness
 from rlcourse.teach.gradebook.migration import open_store
@@ -70,6 +71,8 @@ class StudentResult:
     score: float | None = None  # with manual marks, before any late penalty
     lateness: Lateness = Lateness()
     exercises: list[ExerciseMark] = field(default_factory=list)
+    group: str = ""  # set if the work is a group's
+    work_of: str = ""  # the id under which the work is filed, graded and marked
 
     @property
     def total(self) -> float | None:
@@ -89,11 +92,13 @@ def load_results(
     course: Course,
     assignment: str,
     only: Collection[str] | None = None,
-    times: dict[str, datetime] | None = None,
+    times: Mapping[str, datetime] | None = None,
+    dues: Mapping[str, datetime] | None = None,
 ) -> list[StudentResult]:
     """A result for everyone in the gradebook or in `submitted/`, or `only` some, in order of id.
 
-    `times` says when work was handed in, where its folder does not.
+    A group's members all get the result of its one piece of work. `times` of hand-in and own
+    `dues` are for dates that are not stored, such as those in a sheet that is being filled.
     """
     assignment = course.assignment(assignment)
     tests, points = tests_digest(course, assignment), _points(course, assignment)
@@ -102,11 +107,12 @@ def load_results(
         who = api.Student
         rows = book.db.query(who.id, who.first_name, who.last_name, who.lms_user_id, who.email)
         names = {student: rest for student, *rest in rows}
-        everyone = submitters | set(names)
-        results = {
-            student: StudentResult(student, points, *names.get(student, ()))
-            for student in sorted(everyone if only is None else everyone & set(only))
-        }
+        everyone, arranged = submitters | set(names), read_arrangements(book, assignment)
+        shared = {s: a.work_of for s, a in arranged.items() if a.work_of in submitters}
+        if only is None:  # A group's own id is listed only while nobody shares its work.
+            only = everyone - {s for s in group_ids(book) if s in shared or s not in submitters}
+        work_of = {s: shared.get(s, s) for s in sorted(everyone & set(only))}
+        results = {work: StudentResult(work, points, work_of=work) for work in work_of.values()}
         handed_in = submitters & results.keys()
         for student in handed_in:
             results[student].status = Status.NOT_GRADED
@@ -118,12 +124,22 @@ def load_results(
                 result.reason = out_of_date(record, folder, tests, grades[student])
                 if not result.reason:
                     _fill(result, record, grades[student], comments[student])
-        deadlines = Deadlines(course, book, assignment)
-    for student, result in results.items():
+        deadlines = Deadlines(course, book, assignment, dues or {})
+        groups = {student: arranged[student].group for student in shared}
+    for work, result in results.items():
         result.due = deadlines.due
-        if student in handed_in:
-            _add_hand_in(result, deadlines, (times or {}).get(student))
-    return list(results.values())
+        if work in handed_in:
+            _add_hand_in(result, deadlines, (times or {}).get(work))
+    own = "first_name", "last_name", "lms_user_id", "email"
+    return [
+        replace(
+            results[work],
+            student_id=student,
+            group=groups.get(student, ""),
+            **dict(zip(own, names.get(student, ()), strict=False)),
+        )
+        for student, work in work_of.items()
+    ]
 
 
 def out_of_date(record: Record, folder: Path, tests: str, grades: ByCell) -> str:
@@ -147,7 +163,7 @@ def _points(course: Course, assignment: str) -> float:
 def _add_hand_in(result: StudentResult, deadlines: Deadlines, when: datetime | None) -> None:
     course, assignment, student = deadlines.course, deadlines.assignment, result.student_id
     try:
-        result.submitted_at = read_timestamp(course.submitted(student, assignment)) or when
+        result.submitted_at = when or read_timestamp(course.submitted(student, assignment))
     except ValueError as error:
         result.flags.append(str(error))
     when, scores = result.submitted_at, result.by_notebook

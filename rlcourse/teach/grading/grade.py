@@ -13,6 +13,7 @@ from tqdm import tqdm
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course, exclusive
 from rlcourse.teach.files import digest, write_whole
+from rlcourse.teach.gradebook.arrangements import shared_work
 from rlcourse.teach.gradebook.cells import register
 from rlcourse.teach.gradebook.migration import open_store
 from rlcourse.teach.gradebook.record import GRADER_ERROR
@@ -72,7 +73,9 @@ class SafeAutograde(Autograde):
         course = Course.of(self)
         settings = Grader.of(course)
         with exclusive(course):
-            students = self._students(course, assignment, student)
+            with open_store(course) as book:
+                shared = shared_work(book, assignment)
+            students = self._students(course, assignment, student, shared)
             templates = load_templates(course, assignment)
             job = GradingJob(course, templates, settings.sandbox(course, templates))
             with open_store(course) as book:
@@ -83,8 +86,13 @@ class SafeAutograde(Autograde):
                 store.note_lateness(results)
             return summarise(assignment, len(due), results)
 
-    def _students(self, course: Course, assignment: str, wanted: str | None) -> list[str]:
-        students = everyone = course.submitters(assignment)
+    def _students(
+        self, course: Course, assignment: str, wanted: str | None, shared: dict[str, str]
+    ) -> list[str]:
+        """The ids whose folders are to be graded. A group has just one."""
+        submitters = set(course.submitters(assignment))
+        shared = {student: work for student, work in shared.items() if work in submitters}
+        students = everyone = sorted({*submitters, *shared})
         if wanted:
             students = [wanted] if wanted in students else fnmatch.filter(students, wanted)
         if not students:
@@ -93,7 +101,7 @@ class SafeAutograde(Autograde):
             hint = f"Did you mean {near}?" if near else "Has it been collected?"
             raise CourseError(f"There is nothing to grade in {folder}. {hint}")
         excluded = self.coursedir.student_id_exclude.split(",")
-        return [student for student in students if student not in excluded]
+        return sorted({shared.get(s, s) for s in students if s not in excluded})
 
     def _due(self, book: api.Gradebook, job: GradingJob, students: list[str]) -> list[str]:
         """Those whose marks are not from the present files, tests and limits."""

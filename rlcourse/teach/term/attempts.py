@@ -3,71 +3,24 @@
     submitted/<student>/<assignment>/                    the attempt to grade
     submitted/<student>/.earlier/<assignment>/<digest>/  each of the others
 
-A folder describes itself in `.attempt/receipt.json` and only ever moves whole, so an interrupted
-run loses nothing.
+A folder describes itself in `.attempt/receipt.json` and `timestamp.txt`, and only ever moves
+whole, so an interrupted run loses nothing.
 """
 
-import hashlib
-import json
 import re
 import shutil
-from dataclasses import asdict, dataclass
+from dataclasses import replace
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 
 from rlcourse.teach.course import Course
-from rlcourse.teach.files import digest, write_whole
+from rlcourse.teach.gradebook.digests import SECRET_FILE
 from rlcourse.teach.gradebook.timestamps import TIMESTAMP_FILE
-from rlcourse.teach.term.download import File
-from rlcourse.teach.term.layouts import Attempt
+from rlcourse.teach.lms.download import File
+from rlcourse.teach.term.receipts import RECEIPT, Kept, Receipt
 
-RECEIPT = Path(".attempt", "receipt.json")
-CLOCK_STEP = 2  # A zip rounds its files' times to this many seconds.
 RESERVED = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
-
-
-@dataclass
-class Receipt:
-    """Where an attempt came from. The fields that it shares with `Attempt` mean the same."""
-
-    digest: str
-    layout: str
-    key: str
-    prefix: str
-    order: float | None
-    late: bool
-    modified: float
-    has_notebook: bool
-
-    @classmethod
-    def of(cls, attempt: Attempt) -> "Receipt":
-        """Reads every file, so a damaged download is found before anything is written."""
-        files = sorted((str(f), hashlib.sha256(f.read()).hexdigest()) for f in attempt.files)
-        return cls(
-            digest(files, attempt.order)[:12],
-            attempt.layout,
-            attempt.key,
-            attempt.prefix,
-            attempt.order,
-            attempt.late,
-            modified=max(file.modified for file in attempt.files),
-            has_notebook=any(file.is_notebook for file in attempt.files),
-        )
-
-    @classmethod
-    def load(cls, folder: Path) -> "Receipt | None":
-        try:
-            return cls(**json.loads((folder / RECEIPT).read_bytes()))
-        except (FileNotFoundError, NotADirectoryError, ValueError, TypeError):
-            return None
-
-    def save(self, folder: Path) -> None:
-        write_whole(folder / RECEIPT, json.dumps(asdict(self)))
-
-    def is_older_than(self, other: "Receipt") -> bool:
-        if self.layout == other.layout and self.order and other.order:
-            return self.order < other.order
-        return self.modified < other.modified - CLOCK_STEP
 
 
 class History:
@@ -76,41 +29,108 @@ class History:
     def __init__(self, course: Course, student: str, assignment: str) -> None:
         self.folder = course.submitted(student, assignment)
         self.shelf = course.earlier(student, assignment)
-        self.current = Receipt.load(self.folder)
-        shelved = self.shelf.iterdir() if self.shelf.is_dir() else ()
-        self.earlier = {path: receipt for path in shelved if (receipt := Receipt.load(path))}
+        self.current = Kept.load(self.folder)
+        shelved = sorted(self.shelf.iterdir()) if self.shelf.is_dir() else ()
+        self.earlier = [kept for path in shelved if (kept := Kept.load(path))]
 
     @property
-    def receipts(self) -> list[Receipt]:
-        return [*([self.current] if self.current else []), *self.earlier.values()]
+    def attempts(self) -> list[Kept]:
+        return [*([self.current] if self.current else []), *self.earlier]
 
-    def find(self, receipt: Receipt) -> Path | None:
-        """Where this very attempt is kept, if it was collected before."""
-        if self.current and self.current.digest == receipt.digest:
-            return self.folder
-        return next((p for p, r in self.earlier.items() if r.digest == receipt.digest), None)
+    @property
+    def in_place(self) -> Kept | None:
+        """The work to grade, even if it came another way, such as by nbgrader's exchange."""
+        return self.current or (Kept.found(self.folder) if self.folder.is_dir() else None)
 
-    def shelve(self, attempt: Attempt, receipt: Receipt) -> Path:
-        """Writes a new attempt among the earlier ones."""
+    def add(self, files: list[File], receipt: Receipt) -> Kept:
+        """Writes an attempt among the earlier ones. One that is there already learns the news."""
+        for kept in self.attempts:
+            if kept.receipt.digest == receipt.digest:
+                if not kept.receipt.mends:
+                    kept.update(kept.receipt.seen_again(receipt))
+                return kept
         partial = self.shelf / "partial"
         if partial.exists():
             shutil.rmtree(partial)
-        for file, path in zip(attempt.files, _paths(attempt.files), strict=True):
+        for file, path in zip(files, _paths(files), strict=True):
             (partial / path).parent.mkdir(parents=True, exist_ok=True)
             (partial / path).write_bytes(file.read())
-        folder = partial.rename(self._free(receipt.digest))
-        receipt.save(folder)
-        self.earlier[folder] = receipt
-        return folder
+        kept = Kept(partial.rename(self._free(receipt.digest)), receipt)
+        kept.update(receipt)
+        self.earlier.append(kept)
+        return kept
 
-    def promote(self, folder: Path) -> None:
-        """Makes an earlier attempt the one to grade, and shelves whatever was in its place."""
+    def mend(self, mended: Kept) -> None:
+        """Lets an attempt stand in for the one in place, with its date and its rank."""
+        if original := self.in_place:
+            mended.stand_in_for(original)
+            if (secret := original.folder / SECRET_FILE).is_file():  # The exchange's address.
+                shutil.copy(secret, mended.folder)
+
+    def insist(self, chosen: Kept) -> None:
+        """Grades this attempt on the instructor's word. None of the present ones displaces it."""
+        for kept in self.attempts:
+            kept.update(replace(kept.receipt, settled=True))
+        if chosen is not self.current:
+            self._promote(chosen)
+
+    def choose(self, arrived: Kept) -> None:
+        """Puts the latest attempt with a notebook in place, as far as the evidence goes."""
+        self.follow_original()
+        placed = self.in_place
+        if placed is None or not (self.current or placed.is_newer_than(arrived)):
+            self._promote(arrived)
+        for kept in sorted(self.earlier, key=lambda kept: kept.receipt.rank):
+            if self.current and self._contends(kept) and kept.beats(self.current):
+                self._promote(kept)
+
+    @property
+    def undecided(self) -> list[Kept]:
+        """The attempts that may be newer than the one in place, or older."""
+        return [kept for kept in self.earlier if self.current and self._contends(kept)]
+
+    def clock_to_use(self, last: datetime, arrived: Kept | None = None) -> datetime | None:
+        """The LMS's time for an attempt, given its sheet's time for the student's `last` hand-in.
+
+        The attempt is the one that `arrived` with the sheet, or else the one in place. None means
+        that its time comes from elsewhere.
+        """
+        kept = arrived or self.in_place
+        if kept is None or (kept.handed_in and (kept.receipt.date_given or not kept.receipt.clock)):
+            return None
+        if not kept.receipt.clock:
+            return last
+        known = datetime.fromisoformat(kept.receipt.clock)
+        # Without its download, a later time belongs to work that has not been collected. But a
+        # known time that another attempt has too came from a sheet that was out of date.
+        return max(last, known) if arrived or self.shares_its_time(kept) else known
+
+    def shares_its_time(self, kept: Kept) -> bool:
+        own = kept.receipt
+        others = [k.receipt for k in self.attempts if k is not kept and not k.receipt.mends]
+        return bool(own.clock) and any(
+            r.clock == own.clock and r.digest != own.mends for r in others
+        )
+
+    def follow_original(self) -> None:
+        """Passes on to a mended file what has been learnt of the attempt that it stands for."""
+        for original in self.earlier:
+            if self.current and self.current.receipt.mends == original.receipt.digest:
+                self.current.stand_in_for(original)
+
+    def _contends(self, kept: Kept) -> bool:
+        return not (kept.receipt.settled or any(other.beats(kept) for other in self.attempts))
+
+    def _promote(self, kept: Kept) -> None:
         if self.folder.exists():
-            moved = self.folder.rename(self._free(self.current.digest if self.current else "found"))
+            name = self.current.receipt.digest if self.current else "found"
+            moved = self.folder.rename(self._free(name))
             if self.current:
-                self.earlier[moved] = self.current
-        folder.rename(self.folder)
-        self.current = self.earlier.pop(folder)
+                self.current.folder = moved
+                self.earlier.append(self.current)
+        kept.folder = kept.folder.rename(self.folder)
+        self.earlier.remove(kept)
+        self.current = kept
         if not any(self.shelf.iterdir()):
             self.shelf.rmdir()
             if not any(self.shelf.parent.iterdir()):

@@ -1,222 +1,253 @@
-"""From an LMS download to `submitted/<student>/<assignment>/`."""
+"""From an LMS's download and sheets to `submitted/<student>/<assignment>/` and the gradebook."""
 
-import re
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from nbgrader.utils import parse_utc
+from nbgrader.api import Gradebook, Student
 
 from rlcourse.errors import CourseError
-from rlcourse.teach.course import Course, exclusive, read_cells
-from rlcourse.teach.files import write_whole
+from rlcourse.teach.course import Course, exclusive
+from rlcourse.teach.gradebook.arrangements import arrangement, group_names, shared_work
+from rlcourse.teach.gradebook.migration import open_store
 from rlcourse.teach.gradebook.settings import Term
-from rlcourse.teach.gradebook.timestamps import TIMESTAMP_FILE
-from rlcourse.teach.term.attempts import History, Receipt
-from rlcourse.teach.term.download import File, code_within, open_download
-from rlcourse.teach.term.enrolment import enrol, listed_in
-from rlcourse.teach.term.layouts import PLAIN, Attempt, Sorted, sort_files, sort_lms
-from rlcourse.teach.term.rosters import Roster, read_roster
-from rlcourse.teach.term.students import UNKNOWN_LETTER, Person, find_student
-
-SAMPLE = 15  # notebooks looked at to catch another assignment's download
+from rlcourse.teach.gradebook.timestamps import parse_time
+from rlcourse.teach.lms import PLAIN, read_roster
+from rlcourse.teach.lms.base import Known, Roster
+from rlcourse.teach.lms.download import open_download
+from rlcourse.teach.lms.people import folded
+from rlcourse.teach.term.arrivals import Arrival, Delivery, read_download, refuse_other_assignment
+from rlcourse.teach.term.attempts import History
+from rlcourse.teach.term.class_sheets import Line, read_groups, read_times
+from rlcourse.teach.term.enrolment import Enrolment, Rows
+from rlcourse.teach.term.groups import (
+    add_group_folders,
+    groups_from_roster,
+    groups_from_sheet,
+    share_work,
+)
+from rlcourse.teach.term.lateness import note_lateness
+from rlcourse.teach.term.receipts import Kept
+from rlcourse.teach.term.sheet_dates import SheetDates
+from rlcourse.teach.term.students import ADDED, Directory, full_name
 
 
 @dataclass
 class Collected:
     """What a run did. The first three lists hold student ids."""
 
-    layout: str
+    layout: str = ""
     new: list[str] = field(default_factory=list)
     updated: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
-    unplaced: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-
-@dataclass
-class Arrival:
-    attempt: Attempt
-    receipt: Receipt
-    utc: datetime | None
+    unplaced: list[str] = field(default_factory=list)  # files whose owner is unknown
+    undecided: list[str] = field(default_factory=list)  # work that may or may not be the latest
+    notes: list[tuple[str, str]] = field(default_factory=list)  # about whom, and what
+    groups: int = 0
 
 
 def collect(
     course: Course,
     assignment: str,
-    path: Path,
+    path: Path | None = None,
     *,
     roster: Path | None = None,
+    groups: Path | None = None,
+    times: Path | None = None,
     student: str | None = None,
+    date: str | None = None,
     force: bool = False,
 ) -> Collected:
     """Collects a download, or with `student` one person's work. `force` takes it as the latest."""
     assignment = course.assignment(assignment)
-    term = Term.of(course.config)
+    _refuse_bad_arguments(course, path, student, date, bool(roster or groups or times))
+    try:
+        when = Term.of(course.config).to_utc(parse_time(date)) if date else None
+    except ValueError as error:
+        raise CourseError(f"--date {error}.") from None
     sheet = read_roster(roster) if roster else None
-    _refuse_own_folders(course, path)
-    with open_download(path) as files:
-        notes = []
-        if student and files:
-            _refuse_whole_class(files, path)
-            student, note = _whose(course, student)
-            notes.append(note)
-            found = Sorted(PLAIN, [Attempt(PLAIN, student, "", files=files)], [])
-        else:
-            found = sort_files(files, assignment, path.stem)
-        done = Collected(found.layout, unplaced=[str(file) for file in found.unplaced], notes=notes)
-        if not found.attempts:
-            raise CourseError(
-                f"Cannot tell whose work {path} holds. Expected an LMS download, or a folder or "
-                "notebook named after each student. For one student's work, add --student ID."
-            )
-        arrivals = defaultdict(list)
-        for attempt in found.attempts:
-            utc = term.to_utc(attempt.clock) if attempt.clock else _take_timestamp(attempt)
-            _unpack(attempt, done)
-            arrivals[attempt.key].append(Arrival(attempt, Receipt.of(attempt), utc))
-        if not force:
-            _refuse_other_assignment(course, assignment, found.attempts, path)
-        with exclusive(course):
-            ids, remarks = enrol(course, assignment, _people(found, sheet))
-            done.notes += remarks
-            for key, own in arrivals.items():
-                history = History(course, ids[key], assignment)
-                _store(history, own, ids[key], done, force or bool(student))
-    return done
+    members = read_groups(groups) if groups else None
+    timed = read_times(times) if times else []
+    with ExitStack() as stack:
+        files = stack.enter_context(open_download(path)) if path else []
+        stack.enter_context(exclusive(course))
+        book = stack.enter_context(open_store(course))
+        run = Collecting(course, book, assignment, sheet)
+        if members is not None:
+            run.enrolment.groups = {folded(line.group) for line in members} - {""}
+        owner = run.owner(student) if student else ""
+        delivery = None
+        if path:
+            known = run.known(members or [])
+            delivery = read_download(course, assignment, path, files, known, owner)
+            if not force:
+                refuse_other_assignment(course, assignment, delivery.found.attempts, path)
+            run.describe(delivery, known)
+        run.enrol(delivery, members or [], owner)
+        if owner:
+            run.store_for(owner, path, delivery, when)
+        elif delivery:
+            run.store_all(delivery, force)
+        run.take_in_sheets(members, timed, owner)
+        book.db.commit()
+        note_lateness(course, book, assignment)
+    return run.done
 
 
-def _whose(course: Course, typed: str) -> tuple[str, str]:
-    """The id that `--student` means, and a note that says so."""
-    with course.gradebook() as book:
-        known = find_student(book, typed)
-    if known:
-        return known, f"{known}: this is now their latest work."
-    return typed, f"{typed}: was not in the gradebook, and has been added."
-
-
-def _refuse_whole_class(files: list[File], path: Path | File) -> None:
-    """Stops several students' work from being taken for one student's."""
-    lms = sort_lms(files)
-    if lms and len({attempt.key for attempt in lms.attempts}) > 1:
-        raise CourseError(
-            f"{path} is a whole class's {lms.layout} download. Collect it by itself, "
-            "without --student."
-        )
-
-
-def _refuse_own_folders(course: Course, path: Path) -> None:
+def _refuse_bad_arguments(
+    course: Course, path: Path | None, student: str | None, date: str | None, has_sheet: bool
+) -> None:
+    if date and not student:
+        raise CourseError("--date is for one --student. For the whole class, use --times.")
+    if not (path or date or (has_sheet and not student)):
+        raise CourseError("Name a download, or a sheet with --roster, --groups or --times.")
     submitted = (course.root / course.coursedir.submitted_directory).resolve()
-    if submitted.is_relative_to(path.resolve()):
+    if path and submitted.is_relative_to(path.resolve()):
         raise CourseError(f"{path} holds the course's own submitted/ folder. Name the download.")
 
 
-def _take_timestamp(attempt: Attempt) -> datetime | None:
-    """nbgrader's timestamp in a plain folder. From an LMS it would be the student's own word."""
-    for file in attempt.files:
-        if attempt.layout == PLAIN and file.parts == (TIMESTAMP_FILE,) and len(attempt.files) > 1:
-            try:
-                utc: datetime = parse_utc(file.read()[:100].decode("utf-8-sig").strip())
-            except (ValueError, OverflowError):
-                return None
-            attempt.files.remove(file)
-            attempt.order = (utc - datetime(1970, 1, 1)).total_seconds()
-            return utc
-    return None
+class Collecting:
+    """The steps of one run, in order."""
 
+    def __init__(
+        self, course: Course, book: Gradebook, assignment: str, roster: Roster | None
+    ) -> None:
+        self.course, self.book, self.assignment, self.roster = course, book, assignment, roster
+        self.term = Term.of(course.config)
+        self.enrolment = Enrolment(course, book, assignment)
+        self.done = Collected(notes=self.enrolment.notes)
+        self.dates = SheetDates(course, book, assignment, roster, self.done.notes)
+        self.rows: Rows | None = None
+        self.advice = ""
 
-def _unpack(attempt: Attempt, done: Collected) -> None:
-    """Adds the notebooks in a student's zips. One student's bad zip does not stop the class."""
-    for own_zip in [file for file in attempt.files if file.is_zip and not file.is_hidden]:
-        try:
-            inside = code_within(own_zip)
-        except CourseError as error:
-            done.notes.append(f"{attempt.name or attempt.key}: a zip was kept unopened. {error}")
-            continue
-        if attempt.layout == PLAIN:
-            _refuse_whole_class(inside, own_zip)
-        attempt.files += inside
+    def owner(self, typed: str) -> str:
+        """Under whom the work of `--student` goes: a group's goes with the rest of the group's."""
+        student = Directory(self.book).find(typed)
+        if student is None:
+            self.done.notes.append((typed, ADDED))
+        return shared_work(self.book, self.assignment).get(student or "", student or typed)
 
+    def known(self, members: list[Line]) -> Known:
+        users = {
+            user: full_name(s.last_name, s.first_name)
+            for s in self.book.db.query(Student)
+            for user in [s.lms_user_id or s.id]
+        }
+        people = [listed.person for listed in self.roster.listed] if self.roster else []
+        people += [line.person for line in members if line.person]
+        users |= {person.user_id: person.name for person in people if person.user_id}
+        return Known(users, self.enrolment.groups)
 
-def _refuse_other_assignment(
-    course: Course, assignment: str, attempts: list[Attempt], path: Path
-) -> None:
-    owners = {
-        cell["metadata"].get("nbgrader", {}).get("grade_id", "").encode(): name
-        for name in sorted(course.assignments, key=assignment.__eq__)
-        for notebook in course.notebooks(name)
-        for cell in read_cells(course.source(name, notebook))
-    }
-
-    def owners_of(file: File) -> set[str]:
-        cells = re.findall(rb'"grade_id":\s*"(test_[^"]+)"', file.read())
-        return {owners[cell] for cell in cells if cell in owners}
-
-    votes: Counter[str] = Counter()
-    for attempt in attempts[:SAMPLE]:
-        votes.update(set().union(*(owners_of(f) for f in attempt.files if f.is_notebook)))
-    for other, n in votes.most_common(1):
-        if n > 1 and n > 2 * votes[assignment]:
+    def describe(self, delivery: Delivery, known: Known) -> None:
+        found = delivery.found
+        if self.roster and found.lms not in (PLAIN, self.roster.lms):
             raise CourseError(
-                f"The notebooks in {path} are {other}, not {assignment}. Nothing was collected. "
-                "If that is really what was handed in, add --force."
+                f"{self.roster.sheet.path}, a {self.roster.lms.name} sheet, lists nobody in this "
+                f"{found.lms.name} download. Use the sheet of the same course and assignment."
             )
+        self.done.layout, self.done.unplaced = found.lms.name, list(map(str, found.unplaced))
+        self.done.notes += delivery.notes
+        self.advice = found.lms.advice(found.attempts, known, bool(self.roster))
 
+    def enrol(self, delivery: Delivery | None, members: list[Line], owner: str) -> None:
+        if users := {line.person.key: line.person for line in members if line.person}:
+            self.enrolment.register.enrol(list(users.values()), {})
+        if owner in self.enrolment.register.students:
+            self.enrolment.filed[PLAIN.name][owner] = owner
+        self.rows = self.enrolment.enrol(delivery.people if delivery else [], self.roster)
 
-def _people(found: Sorted, roster: Roster | None) -> list[Person]:
-    named_last = sorted(found.attempts, key=lambda attempt: bool(attempt.name))
-    people = {a.key: Person(a.layout, a.key, a.name, a.user_id) for a in named_last}
-    if roster is None:
-        return list(people.values())
-    if roster.layout != found.layout or people.keys().isdisjoint(e.key for e in roster.entries):
-        raise CourseError(
-            f"{roster.sheet.path}, a {roster.layout} sheet, lists nobody in this {found.layout} "
-            "download. Use the sheet of the same course and assignment."
-        )
-    for listed in listed_in(roster):
-        garbled = UNKNOWN_LETTER in listed.name and listed.key in people
-        people[listed.key] = replace(listed, name=people[listed.key].name) if garbled else listed
-    return list(people.values())
+    def store_all(self, delivery: Delivery, force: bool) -> None:
+        last = self.dates.last_hand_ins(self.rows)
+        for key, arrivals in delivery.arrivals.items():
+            student = self.enrolment.filed[self.done.layout][key]
+            history = self._history(student)
+            had_work, before = history.folder.exists(), history.current
+            kept = [self._add(history, arrival) for arrival in arrivals]
+            best = max(reversed(kept), key=lambda attempt: attempt.receipt.rank)
+            if student in last:
+                self.dates.date(history, last[student], arrived=best)
+            if force:
+                history.insist(best)
+            else:
+                history.choose(best)
+            self._count(student, had_work, history.current is not before)
+            self._explain(student, history, best, kept)
 
+    def store_for(
+        self, owner: str, path: Path | None, delivery: Delivery | None, when: datetime | None
+    ) -> None:
+        """Takes one student's work on the instructor's word, or only its date."""
+        student = self.enrolment.filed[PLAIN.name].get(owner, owner)
+        history = self._history(student)
+        if path and delivery:
+            had_work, before = history.folder.exists(), history.attempts
+            (arrival,) = delivery.arrivals[owner]
+            same = [kept for kept in before if kept.folder.resolve() == path.resolve()]
+            kept = same[0] if same else self._add(history, arrival)
+            if kept not in before and not (when or arrival.utc):
+                history.mend(kept)
+            self._count(student, had_work, kept is not history.current)
+            history.insist(kept)
+        if (placed := history.in_place) is None:
+            raise CourseError(f"{student} has handed in nothing that could be given a date.")
+        if when:
+            placed.date(when, date_given=True)
+        dated = f"handed in {self.term.show(placed.handed_in)}" if placed.handed_in else "undated"
+        late = ", and late on Canvas" if placed.receipt.late and not placed.handed_in else ""
+        change = "" if when else " To change that, add --date."
+        self.done.notes.append((student, f"This work counts, as {dated}{late}.{change}"))
 
-def _store(
-    history: History, arrivals: list[Arrival], student: str, done: Collected, force: bool
-) -> None:
-    """Keeps all of one student's attempts, and puts the latest with a notebook in place."""
-    arrivals.sort(key=lambda a: (a.receipt.order or 0, a.receipt.modified))
-    best = max(reversed(arrivals), key=lambda arrival: arrival.receipt.has_notebook)
-    seen_before = history.find(best.receipt) is not None
-    for arrival in arrivals:
-        place = history.find(arrival.receipt) or history.shelve(arrival.attempt, arrival.receipt)
-        if arrival.utc:
-            write_whole(place / TIMESTAMP_FILE, f"{arrival.utc} UTC\n")
-    folder, current = history.find(best.receipt), history.current
-    assert folder is not None
-    if len(arrivals) > 1 and not all(arrival.receipt.order for arrival in arrivals):
-        done.notes.append(f"{student}: the attempts' dates are unreadable. Check which is last.")
-    elif best is not arrivals[-1]:
-        done.notes.append(f"{student}: the last attempt has no notebook, so an earlier is graded.")
-    if current and folder == history.folder:
-        if current.late and not best.receipt.late:  # The LMS has since granted an extension.
-            replace(current, late=False).save(folder)
-        done.unchanged.append(student)
-    elif current and not force and (why := _passed_over(best.receipt, current, seen_before)):
-        done.notes.append(
-            f"{student}: this download's work is kept in {folder} and not graded: {why}. "
-            "To grade it, add --force."
-        )
-        done.unchanged.append(student)
-    else:
-        (done.updated if history.folder.exists() else done.new).append(student)
-        history.promote(folder)
+    def take_in_sheets(self, members: list[Line] | None, times: list[Line], owner: str) -> None:
+        book, assignment, enrolment = self.book, self.assignment, self.enrolment
+        if self.roster and self.rows:
+            groups_from_roster(book, assignment, self.rows)
+            self.dates.take_in_roster(self.rows)
+            for listed in self.roster.listed:
+                if student := self.rows.students.get(listed.person.key):
+                    prefix = self.rows.pairing.prefixes.get(listed.person.key, "")
+                    arrangement(book, assignment, student).prefix = prefix
+                    self.done.notes += [(student, remark) for remark in listed.remarks]
+        if members is not None:
+            groups_from_sheet(enrolment, members)
+        add_group_folders(enrolment)
+        if times:
+            share_work(self.course, book, assignment, owner)
+            self.dates.take_in_times(times)
+        doubts = share_work(self.course, book, assignment, owner)
+        self.dates.note_late_flags()
+        self.done.groups = len(group_names(book, assignment))
+        self.done.notes += [("", note) for note in (*doubts, self.advice) if note]
 
+    def _history(self, student: str) -> History:
+        return History(self.course, student, self.assignment)
 
-def _passed_over(new: Receipt, current: Receipt, seen_before: bool) -> str:
-    """Why an attempt does not replace the one in place. Empty if it does."""
-    if new.has_notebook != current.has_notebook:
-        return "" if new.has_notebook else "it has no notebook"
-    if new.is_older_than(current):
-        return "it is older than the work collected before"
-    comparable = new.layout == current.layout and new.order and new.order != current.order
-    return "it was replaced by other work before" if seen_before and not comparable else ""
+    def _add(self, history: History, arrival: Arrival) -> Kept:
+        kept = history.add(arrival.attempt.files, arrival.receipt)
+        if arrival.utc and not kept.receipt.date_given:
+            kept.date(arrival.utc)
+        return kept
+
+    def _count(self, student: str, had_work: bool, changed: bool) -> None:
+        done = self.done
+        (done.unchanged if not changed else done.updated if had_work else done.new).append(student)
+
+    def _explain(self, student: str, history: History, best: Kept, arrived: list[Kept]) -> None:
+        """Says why something in this download is not what will be graded."""
+        self.done.undecided += [
+            f"{student}: {kept.folder}" for kept in history.undecided if kept in arrived
+        ]
+        if any(kept.is_newer_than(best) for kept in arrived):
+            note = "The last attempt has no notebook, so an earlier one is graded."
+        elif best is history.current or best in history.undecided:
+            return
+        else:
+            why = "it is older than the work collected before"
+            if not best.receipt.has_notebook and history.current:
+                why = "it has no notebook" if history.current.receipt.has_notebook else why
+            elif best.receipt.settled:
+                why = "you have replaced it with other work"
+            note = (
+                f"This download's work is kept in .earlier/, since {why}. To grade it, add --force."
+            )
+        self.done.notes.append((student, note))

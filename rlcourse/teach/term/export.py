@@ -1,22 +1,23 @@
 """Grades as a CSV file: our own table, or the LMS's sheet filled in."""
 
-from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
 from rlcourse.teach.files import write_whole
+from rlcourse.teach.gradebook.migration import open_store
 from rlcourse.teach.gradebook.results import Status, StudentResult, load_results
 from rlcourse.teach.gradebook.settings import Term
-from rlcourse.teach.term.enrolment import keys_seen, tell_namesakes_apart
+from rlcourse.teach.lms import read_roster
+from rlcourse.teach.lms.base import Listed, Roster
+from rlcourse.teach.lms.sheet import number
+from rlcourse.teach.term.attempts import History
+from rlcourse.teach.term.enrolment import Enrolment, Rows
 from rlcourse.teach.term.output import figure
-from rlcourse.teach.term.rosters import Entry, Roster, read_roster
-from rlcourse.teach.term.sheet import number
-from rlcourse.teach.term.students import folded, full_name
+from rlcourse.teach.term.sheet_dates import SheetDates
 from rlcourse.teach.term.table import COLUMNS, as_csv, heading, row_of
-
-EXEMPT = {"ex": "excused", "n/a": "not assigned"}  # Canvas's words in place of a grade
 
 
 @dataclass
@@ -25,6 +26,7 @@ class Exported:
 
     written: int = 0
     target: str = ""
+    next_step: str = ""
     empty: list[tuple[str, str]] = field(default_factory=list)
     notes: list[tuple[str, str]] = field(default_factory=list)
 
@@ -37,29 +39,35 @@ def export(
     template: Path | None = None,
     column: str | None = None,
 ) -> Exported:
-    """Writes the grades, less late penalties. Work that was not judged gets no number."""
+    """Writes the grades, less late penalties. Work that was not judged gets no number.
+
+    It changes nothing in the course.
+    """
     assignment = course.assignment(assignment)
-    if to.suffix.lower() != ".csv":
-        raise CourseError(f"The sheet's name must end in .csv, and {to.name} does not.")
+    endings = sorted({".csv", template.suffix.lower() if template else ".csv"})
+    if to.suffix.lower() not in endings:
+        raise CourseError(f"The sheet's name must end in {' or '.join(endings)}, not {to.name}.")
     if column and not template:
         raise CourseError("--column names a column of the --template, and there is none.")
     if not template and _is_lms_sheet(to):
         raise CourseError(
             f"{to} is the LMS's sheet, and would be lost. To fill it in, add --template {to}."
         )
-    roster = read_roster(template) if template else None
-    moved = tell_namesakes_apart(course, assignment, roster) if roster else []
-    results = load_results(course, assignment)
-    term = Term.of(course.config)
-    done = Exported(notes=[(r.student_id, flag) for r in results for flag in r.flags])
-    done.notes += [(assignment, note) for note in moved]
-    if term.late_penalty and not any(result.due for result in results):
-        done.notes.append((assignment, "There is a late penalty but no due date: `rlcourse due`."))
-    if roster:
-        _fill(course, assignment, roster, column, results, done)
+    done, term = Exported(), Term.of(course.config)
+    if template:
+        roster = read_roster(template)
+        results = _fill(course, assignment, roster, column, done)
         write_whole(to, roster.sheet.to_bytes())
     else:
+        results = load_results(course, assignment)
         write_whole(to, _table(assignment, results, term, done))
+    done.notes += [(result.student_id, flag) for result in results for flag in result.flags]
+    for work in sorted({result.work_of for result in results}):
+        for kept in History(course, work, assignment).undecided:
+            doubt = f"{kept.folder} may be newer than what was graded. Choose one with --student."
+            done.notes.append((work, doubt))
+    if term.late_penalty and not any(result.due for result in results):
+        done.notes.append((assignment, "There is a late penalty but no due date: `rlcourse due`."))
     return done
 
 
@@ -91,67 +99,79 @@ def _table(assignment: str, results: list[StudentResult], term: Term, done: Expo
 
 
 def _fill(
-    course: Course,
-    assignment: str,
-    roster: Roster,
-    wanted: str | None,
-    results: list[StudentResult],
-    done: Exported,
-) -> None:
-    column, points = roster.grade_column(assignment, wanted)
+    course: Course, assignment: str, roster: Roster, wanted: str | None, done: Exported
+) -> list[StudentResult]:
+    """Fills the assignment's column, and returns the results that went into it."""
+    column, points = roster.lms.grade_column(roster, assignment, wanted)
     done.target = f'column "{roster.header[column]}", out of {figure(points)}'
-    mark = roster.decimal_mark
-    seen = keys_seen(course, assignment)
-    rows = _match(roster, results, seen)
-    matched = {result.student_id for _, result in rows if result}
-    absent = [r for r in results if r.student_id not in matched and r.status != Status.MISSING]
-    if absent and not (matched and roster.fits(seen)):
+    done.next_step = roster.lms.how_to_upload
+    rows, results = _look_up(course, assignment, roster, done)
+    matched = {row: results[work] for row, work in rows.work.items()}
+    reached = {result.work_of for result in matched.values()}
+    handed_in = {r.work_of for r in results.values() if r.status != Status.MISSING}
+    if handed_in and not handed_in & reached:
         raise CourseError(
-            f"Nobody who handed in {assignment} is in {roster.sheet.path}. Is it this "
-            "course's sheet? A Moodle worksheet fits one assignment only."
+            f"Nobody who handed in {assignment} is in {roster.sheet.path}. Is it this course's "
+            f"sheet? {roster.lms.if_nobody}"
         )
-    done.empty += [(r.student_id, "handed in work, but has no row in the sheet.") for r in absent]
-    to_utc = Term.of(course.config).to_utc
-    times = {r.student_id: to_utc(entry.clock) for entry, r in rows if r and entry.clock}
-    timed = {r.student_id: r for r in load_results(course, assignment, times, times)}
-    for entry, result in rows:
-        old = entry.row[column]
+    done.empty += [(s, "handed in work, but has no row in the sheet.") for s in handed_in - reached]
+    done.empty.sort()
+    mark = roster.sheet.decimal_mark
+    for listed in roster.listed:
+        person, old = listed.person, listed.row[column]
+        result = matched.get(person.key)
+        who = rows.students.get(person.key) or person.name or person.key
         if result is None:
-            done.empty.append((entry.name, "missing. No work was matched to this row."))
-        elif old.casefold() in EXEMPT:
-            done.empty.append((result.student_id, f"{EXEMPT[old.casefold()]} in the sheet."))
-        else:
-            score = _score(timed.get(result.student_id, result), done)
-            if score is not None:
-                new = figure(score / result.max_score * points if result.max_score else 0)
-                if number(old) != float(new):
-                    roster.sheet.set(entry.row, column, new.replace(".", mark))
-                    if old:
-                        done.notes.append((result.student_id, f"The sheet's {old} is now {new}."))
+            unclear = roster.lms.if_unclear if person.key in rows.pairing.unclear else ""
+            done.empty.append((person.name or who, unclear or "missing. No work fits this row."))
+        elif old.casefold() in roster.lms.exempt:
+            done.empty.append((who, f"{roster.lms.exempt[old.casefold()]} in the sheet."))
+        elif (score := _score(result, done)) is not None:
+            new = figure(score / result.max_score * points if result.max_score else 0)
+            remarks = [*listed.remarks, roster.lms.grade_remark(float(new), points)]
+            if number(old) != float(new):
+                roster.sheet.set(listed.row, column, new.replace(".", mark))
+                if not roster.lms.placeholder.fullmatch(old):
+                    remarks.append(f"The sheet's {old} is now {new}.")
+            done.notes += [(who, remark) for remark in remarks if remark]
+    return list(matched.values())
 
 
-def _match(
-    roster: Roster, results: list[StudentResult], seen: dict[tuple[str, str], str]
-) -> list[tuple[Entry, StudentResult | None]]:
-    """Each row's student: by the LMS's id, or for work collected without one, by login or name."""
-    by_id = {result.student_id: result for result in results}
-    by_key = {key: by_id[s] for (layout, key), s in seen.items() if layout == roster.layout}
-    if roster.layout == "Canvas":
-        by_key = {r.lms_user_id: r for r in results if r.lms_user_id} | by_key
-    keyed = {result.student_id for result in by_key.values()}
-    by_login, by_name = defaultdict(list), defaultdict(list)
-    for r in results:
-        if r.student_id not in keyed and r.status != Status.MISSING:
-            by_login[r.student_id.casefold()].append(r)
-            by_name[folded(full_name(r.first_name, r.last_name) or r.student_id)].append(r)
-    namesakes = Counter(folded(entry.name) for entry in roster.entries)
+def _look_up(
+    course: Course, assignment: str, roster: Roster, done: Exported
+) -> tuple[Rows, dict[str, StudentResult]]:
+    """Each row's work, and the results as they stand with the sheet's own dates and groups."""
+    term = Term.of(course.config)
+    with open_store(course) as book:
+        enrolment = Enrolment(course, book, assignment)
+        rows = enrolment.look_up(roster)
+        dates = SheetDates(course, book, assignment, roster, done.notes)
+    times = {}
+    for work, last in dates.last_hand_ins(rows).items():
+        history = History(course, work, assignment)
+        if clock := history.clock_to_use(last):
+            times[work] = term.to_utc(clock)
+        dates.note_doubts(work, history, last)
+    dues = _latest_dues(roster.listed, rows, term)
+    wanted = {*rows.work.values(), *rows.students.values(), *enrolment.histories}
+    results = {r.student_id: r for r in load_results(course, assignment, wanted, times, dues)}
+    stored = results
+    if times or dues:
+        stored = {r.student_id: r for r in load_results(course, assignment, wanted)}
+    for row, work in rows.work.items():
+        own, ours = stored.get(rows.students.get(row, "")), results[work]
+        if ours.total is not None and (own is None or own.total != ours.total):
+            behind = (
+                "The gradebook lacks this sheet's dates, groups or email addresses, so feedback"
+            )
+            store = f"rlcourse collect {assignment} --roster {roster.sheet.path}"
+            done.notes.append((work, f"{behind} and other exports differ. Run `{store}`."))
+    return rows, results
 
-    def guess(entry: Entry) -> StudentResult | None:
-        found = [r for login in {x.casefold() for x in entry.logins} for r in by_login[login]]
-        if not found and folded(entry.name) and namesakes[folded(entry.name)] == 1:
-            found = by_name[folded(entry.name)]
-        return found[0] if len(found) == 1 else None
 
-    rows = [(entry, by_key.get(entry.key) or guess(entry)) for entry in roster.entries]
-    claims = Counter(s for s, _ in {(r.student_id, entry.key) for entry, r in rows if r})
-    return [(entry, r if r and claims[r.student_id] == 1 else None) for entry, r in rows]
+def _latest_dues(students: list[Listed], rows: Rows, term: Term) -> dict[str, datetime]:
+    work = rows.work
+    dues = [
+        (term.to_utc(s.due), work[s.person.key]) for s in students if s.due and s.person.key in work
+    ]
+    return {student: due for due, student in sorted(dues)}

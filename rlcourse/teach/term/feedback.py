@@ -18,8 +18,7 @@ from rlcourse.teach.gradebook.results import Status, StudentResult, load_results
 from rlcourse.teach.gradebook.timestamps import TIMESTAMP_FILE
 from rlcourse.teach.grading import pictures
 from rlcourse.teach.term import markup
-from rlcourse.teach.term.attempts import History
-from rlcourse.teach.term.output import PAGES, new_zip
+from rlcourse.teach.term.output import PAGES
 from rlcourse.teach.term.sections import Sections
 from rlcourse.teach.term.students import full_name
 
@@ -52,7 +51,7 @@ class Pages:
         self.template = PAGES.get_template("feedback.html")
 
     def render(self, result: StudentResult) -> str:
-        folder = self.course.autograded(result.student_id, self.assignment)
+        folder = self.course.autograded(result.work_of, self.assignment)
         names = dict.fromkeys(exercise.notebook for exercise in result.exercises)
         own = [
             (name, cell)
@@ -63,7 +62,7 @@ class Pages:
         ]
         return self.template.render(
             assignment=self.assignment,
-            name=full_name(result.first_name, result.last_name) or result.student_id,
+            name=_addressee(result),
             result=result,
             questions=self.questions,
             answers={(name, _grade_id(c)): _show(c) for name, c in own if _grade_id(c)},
@@ -73,9 +72,7 @@ class Pages:
         )
 
 
-def feedback(
-    course: Course, assignment: str, to_zip: Path | None = None, only: list[str] | None = None
-) -> dict[str, Status]:
+def feedback(course: Course, assignment: str, only: list[str] | None = None) -> dict[str, Status]:
     """Writes a page for everyone who handed in work, or `only` some, and returns their statuses."""
     assignment = course.assignment(assignment)
     pages = Pages(course, assignment)
@@ -91,8 +88,6 @@ def feedback(
         )
     for result in results:
         _write(course, result.student_id, assignment, pages.render(result))
-    if to_zip:
-        _pack(course, assignment, [result.student_id for result in results], to_zip)
     return {result.student_id: result.status for result in results}
 
 
@@ -114,6 +109,12 @@ def _write(course: Course, student: str, assignment: str, page: str) -> None:
         names |= {path.stem for path in submitted.glob("*.ipynb")}
     for name in names:
         write_whole(folder / f"{name}.html", page)
+
+
+def _addressee(result: StudentResult) -> str:
+    """A group's page names no one member, since the LMS may pass it on to all."""
+    group = f"Group {result.group}" if result.group.isdigit() else result.group
+    return group or full_name(result.first_name, result.last_name) or result.student_id
 
 
 def _grade_id(cell: Cell) -> str:
@@ -144,13 +145,3 @@ def _questions(cells: list[Cell]) -> dict[str, Question]:
             questions[_grade_id(cell)] = question
             question, text = Question(), Markup()
     return questions
-
-
-def _pack(course: Course, assignment: str, students: list[str], path: Path) -> None:
-    """Names each page as the LMS named the student's file, which is how it matches an upload."""
-    with new_zip(path, "feedback") as archive:
-        for student in students:
-            receipts = History(course, student, assignment).receipts  # An email has no prefix.
-            prefix = next((r.prefix for r in receipts if r.prefix), f"{student}/")
-            name = f"{prefix}{assignment}_feedback.html"
-            archive.write(page_path(course, student, assignment), name)

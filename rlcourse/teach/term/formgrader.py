@@ -44,12 +44,13 @@ class Formgrader(NbGraderAPI):
         with self.gradebook as book:
             stock = {row["student"]: row for row in book.submission_dicts(assignment_id)}
         results = [r for r in self._results(assignment_id) if r.status != Status.MISSING]
-        return [self._row(assignment_id, r, stock.get(r.student_id, {})) for r in results]
+        return [self._row(assignment_id, r, stock.get(r.work_of, {})) for r in results]
 
     def get_submission(self, assignment_id: str, student_id: str, **_: Any) -> Row:
         [result] = self._results(assignment_id, [student_id]) or [StudentResult(student_id, 0)]
         with self.gradebook as book:
-            found = [s for s in book.student_submissions(student_id) if s.name == assignment_id]
+            own = book.student_submissions(result.work_of or student_id)
+            found = [submission for submission in own if submission.name == assignment_id]
             return self._row(assignment_id, result, found[0].to_dict() if found else {})
 
     def get_students(self) -> list[Row]:
@@ -62,7 +63,7 @@ class Formgrader(NbGraderAPI):
 
     def _filter_existing_notebooks(self, assignment_id: str, notebooks: list[Any]) -> list[Any]:
         """Nobody is led to mark work that has since been replaced."""
-        current = self.get_autograded_students(assignment_id)
+        current = {r.work_of for r in self._results(assignment_id) if r.auto_score is not None}
         existing = super()._filter_existing_notebooks(assignment_id, notebooks)
         return [notebook for notebook in existing if notebook.student.id in current]
 

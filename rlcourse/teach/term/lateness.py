@@ -1,19 +1,20 @@
 """Setting due dates and extensions, which live in the gradebook."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 
-from nbgrader.api import Assignment, Gradebook, SubmittedAssignment
+from nbgrader.api import Assignment, Gradebook, SubmittedAssignment, SubmittedNotebook
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course, exclusive
+from rlcourse.teach.gradebook.migration import open_store
 from rlcourse.teach.gradebook.results import load_results
 from rlcourse.teach.gradebook.settings import Term
 from rlcourse.teach.gradebook.store import Store
-from rlcourse.teach.term.enrolment import enrol, listed_in, submission_of
-from rlcourse.teach.term.rosters import read_roster
-from rlcourse.teach.term.students import find_student
-from rlcourse.teach.term.times import YEARS
+from rlcourse.teach.lms import read_roster
+from rlcourse.teach.term.class_sheets import parse_due
+from rlcourse.teach.term.enrolment import Enrolment, submission_of
+from rlcourse.teach.term.students import Directory
 
 
 def set_due(
@@ -26,15 +27,12 @@ def set_due(
     """Sets the due date, or one student's. Returns what was understood, as a sentence."""
     assignment, term = course.assignment(assignment), Term.of(course.config)
     try:
-        typed = datetime.fromisoformat(when.strip())
-    except ValueError:
-        typed = datetime.min
-    if typed.year not in YEARS:
-        raise CourseError(f'Write the due date as "2027-02-01 23:59" or 2027-02-01, not {when!r}.')
-    due = term.to_utc(typed if ":" in when else typed.replace(hour=23, minute=59))
-    with exclusive(course), course.gradebook() as book:
+        due = term.to_utc(parse_due(when))
+    except ValueError as error:
+        raise CourseError(f"The due date {error}.") from None
+    with exclusive(course), open_store(course) as book:
         if roster:
-            enrol(course, assignment, listed_in(read_roster(roster)))
+            Enrolment(course, book, assignment).enrol([], read_roster(roster))
         entry = book.update_or_create_assignment(assignment)
         if student is None:
             entry.duedate = due
@@ -45,12 +43,19 @@ def set_due(
         else:
             student = _extend(book, entry, student, due - entry.duedate)
         book.db.commit()
-        Store(book, assignment).note_lateness(load_results(course, assignment))
+        note_lateness(course, book, assignment)
     return f"{assignment} is due {term.show(due)} for {student or 'the class'}."
 
 
+def note_lateness(course: Course, book: Gradebook, assignment: str) -> None:
+    """After a change of dates, brings nbgrader's own columns up to date for graded work."""
+    graded = book.db.query(SubmittedNotebook).join(SubmittedAssignment).join(Assignment)
+    if graded.filter(Assignment.name == assignment).first():
+        Store(book, assignment).note_lateness(load_results(course, assignment))
+
+
 def _extend(book: Gradebook, assignment: Assignment, typed: str, extension: timedelta) -> str:
-    student = find_student(book, typed)
+    student = Directory(book).find(typed)
     if student is None:
         raise CourseError(
             f"{typed} is not in the gradebook. Add the class with --roster SHEET.csv, or one "

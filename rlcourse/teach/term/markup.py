@@ -41,7 +41,8 @@ def maths(latex: str, display: bool) -> str:
         source = re.sub(r"\\(?:begin|end)\{equation\*?\}", "", source)
         source = re.sub(r"\\arg(?![a-z])", r"\\operatorname{arg}", source)
         try:
-            return _mathml(convert_to_element(source, display="block" if display else "inline"))
+            formula = convert_to_element(source, display="block" if display else "inline")
+            return _mathml(formula).replace("<math", f'<math alttext="{html.escape(latex)}"', 1)
         except Exception:  # The converter's errors share no base class.
             pass
     return f"<code>{html.escape(latex)}</code>"

@@ -1,172 +1,199 @@
-"""Gives each person in a download the same student id every time, and never another's."""
+"""Gives each person in a download or a sheet the same student id every time, never another's."""
 
 import difflib
 import re
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
 from itertools import count
 
 from nbgrader.api import Gradebook, Student
 
 from rlcourse.errors import CourseError
+from rlcourse.teach.gradebook.arrangements import Login, read_logins
+from rlcourse.teach.lms import LAYOUTS, PLAIN
+from rlcourse.teach.lms.people import UNKNOWN_LETTER, Person, folded
 from rlcourse.teach.term.attempts import safe_name
-from rlcourse.teach.term.layouts import PLAIN
 
-UNKNOWN_LETTER = "\ufffd"  # stands for a byte of a sheet that was not saved as UTF-8
-
-
-@dataclass(frozen=True)
-class Person:
-    """Someone as a download or a roster knows them. See `Attempt` for the first four fields."""
-
-    layout: str
-    key: str
-    name: str
-    user_id: str | None = None
-    email: str | None = None
-    logins: tuple[str, ...] = ()
-
-    @property
-    def slug(self) -> str:
-        """The name as part of an id: lower case, without accents."""
-        plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", self.name))
-        joint = "" if self.layout == "Canvas" else "_"  # as in Canvas's own file names
-        return unicodedata.normalize("NFC", joint.join(re.findall(r"[^\W_]+", plain)).lower())
-
-
-def folded(name: str) -> str:
-    """A name without what varies between an LMS's files: case, punctuation, Unicode form."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+ADDED = "Not in the gradebook until now."
+NAMESAKE = (
+    "Another student has this name. Only --roster, with email addresses, can tell which of them "
+    "handed in other assignments."
+)
 
 
 def full_name(first: str | None, last: str | None) -> str:
     return " ".join(part for part in (first, last) if part)
 
 
-def find_student(book: Gradebook, typed: str) -> str | None:
-    """The id of the student with this id, LMS id, email address or name, if there is one.
+class Directory:
+    """Finds a student by what an instructor would write: an id, an email address or a name."""
 
-    A near miss is an error: it is more likely a slip than somebody new.
-    """
-    known = defaultdict(set)
-    for s in book.db.query(Student):
-        if s.id == typed:
-            return typed
-        names = full_name(s.first_name, s.last_name), full_name(s.last_name, s.first_name)
-        for alias in filter(None, (s.id, s.lms_user_id, s.email, *names)):
-            known[folded(alias)].add(str(s.id))
-    wanted = folded(typed)
-    found = known.pop(wanted, set()) if wanted else set()
-    if len(found) == 1:
-        return found.pop()
-    if not found:
-        near = difflib.get_close_matches(wanted, known, cutoff=0.8)
-        near += [alias for alias in known if len(wanted) > 2 and wanted in alias]
-        found = {student for alias in near for student in known[alias]}
-    if found:
-        raise CourseError(
-            f"No student has the id {typed!r}. Did you mean {' or '.join(sorted(found)[:5])}? "
-            "To add somebody new, run `nbgrader db student add ID`."
-        )
-    return None
+    def __init__(self, book: Gradebook) -> None:
+        logins = read_logins(book)
+        self.ids: set[str] = set()
+        self.by_id: dict[str, set[str]] = defaultdict(set)
+        self.by_name: dict[str, set[str]] = defaultdict(set)
+        for s in book.db.query(Student):
+            self.ids.add(s.id)
+            for alias in filter(None, (s.id, s.lms_user_id, s.email, *logins[s.id])):
+                self.by_id[alias.casefold()].add(s.id)
+            names = full_name(s.first_name, s.last_name), full_name(s.last_name, s.first_name), s.id
+            for name in filter(None, map(folded, names)):
+                self.by_name[name].add(s.id)
+
+    def matches(self, text: str) -> set[str]:
+        if text in self.ids:
+            return {text}
+        return self.by_id.get(text.casefold()) or self.by_name.get(folded(text), set())
+
+    def find(self, typed: str) -> str | None:
+        """The one student meant, if any. A near miss is more likely a slip than somebody new."""
+        found, wanted = self.matches(typed), folded(typed)
+        if len(found) == 1:
+            return min(found)
+        if not found:
+            known = {folded(alias): ids for alias, ids in (self.by_id | self.by_name).items()}
+            near = difflib.get_close_matches(wanted, known, cutoff=0.8)
+            near += [alias for alias in known if len(wanted) > 2 and wanted in alias]
+            found = {student for alias in near for student in known[alias]}
+        if found:
+            raise CourseError(
+                f"No student has the id {typed!r}. Did you mean {' or '.join(sorted(found)[:5])}? "
+                "To add somebody new, run `nbgrader db student add ID`."
+            )
+        return None
 
 
 class Register:
-    """The gradebook's students. `seen` maps a layout and key to who had it in this assignment."""
+    """The gradebook's students, as the people of one download or one sheet are matched to them."""
 
-    def __init__(self, book: Gradebook, seen: dict[tuple[str, str], str]) -> None:
+    def __init__(self, book: Gradebook, other_ids: Collection[str] = ()) -> None:
+        """`other_ids` have work, but may not be in the gradebook."""
         self.book = book
-        self.seen = seen
-        self.notes: list[str] = []
-        self.students = {str(student.id): student for student in book.db.query(Student)}
-        self.ids = {name.casefold(): name for name in (*self.students, *seen.values())}
-        self.by_user = {s.lms_user_id: s.id for s in self.students.values() if s.lms_user_id}
-        self.by_email = {s.email.casefold(): s.id for s in self.students.values() if s.email}
-        self.by_name = defaultdict(list)
-        for student in self.students.values():
-            self.by_name[folded(full_name(student.first_name, student.last_name))].append(student)
+        self.notes: list[tuple[str, str]] = []
+        self.logins = read_logins(book)
+        self.students = {name: Student(id=name) for name in other_ids}
+        self.students |= {str(student.id): student for student in book.db.query(Student)}
 
-    def enrol(self, people: Iterable[Person]) -> dict[str, str]:
-        """Finds or adds each person, and returns their student ids by key."""
-        people = list(people)
-        namesakes = Counter(folded(person.name) for person in people)
-        found = {p.key: student for p in people if (student := self._certain(p, namesakes))}
-        layouts = {person.layout for person in people}
-        claimed = {s for (layout, _), s in self.seen.items() if layout in layouts}
-        claimed |= set(found.values())
+    def find(
+        self, people: Sequence[Person], holders: Mapping[str, str], taken: Collection[str] = ()
+    ) -> dict[str, str]:
+        """The student ids of those who have one, by key. No id is given to two. Changes nothing.
+
+        `holders` says under whom a key's work is filed. `taken` are known to be other people.
+        """
+        students = sorted(self.students.values(), key=lambda s: bool(s.lms_user_id))  # Last wins.
+        by_user = {s.lms_user_id: s.id for s in students if s.lms_user_id}
+        by_email = {s.email.casefold(): s.id for s in students if s.email}
+        emails = {person.email.casefold() for person in people if person.email}
+        names = Counter(map(_name_of, people))
+        found: dict[str, str] = {}
+        for person in people:
+            holder = self.students.get(holders.get(person.key, ""))
+            if person.email and not person.user_id:
+                # Without a worksheet, a name alone may have led to a namesake.
+                email = (holder.email or "").casefold() if holder else ""
+                wrong = email and (email in emails or names[_name_of(person)] > 1)
+                if wrong or person.email.casefold() in by_email:
+                    holder = None
+            student = (holder.id if holder else None) or by_user.get(person.user_id)
+            student = student or by_email.get((person.email or "").casefold())
+            if student and student not in found.values():
+                found[person.key] = student
+        return found | self._likely(people, found, {*taken, *found.values()}, names)
+
+    def _likely(
+        self, people: Sequence[Person], found: dict[str, str], taken: set[str], names: Counter[str]
+    ) -> dict[str, str]:
+        """Goes by an id, then by a login in any case, then by a name that nobody else has."""
+        by_login, by_name = defaultdict(set), defaultdict(set)
+        for s in self.students.values():
+            for known_as in s.id, *self.logins[s.id]:
+                by_login[known_as.casefold()].add(s.id)
+            by_name[folded(full_name(s.first_name, s.last_name) or s.id)].add(s.id)
+
+        def own_id(person: Person) -> set[str]:
+            wanted = LAYOUTS[person.layout].student_id(person, alone=False)
+            exact = {wanted, *person.logins} & self.students.keys()
+            alike = (s for login in person.logins for s in by_login[login.casefold()])
+            return exact or {s for s in alike if not self.logins[s].isdisjoint(person.logins)}
+
+        def login(person: Person) -> set[str]:
+            logins = [person.key] if person.layout == PLAIN.name else [person.user_id]
+            known_as = map(safe_name, filter(None, [*logins, *person.logins]))
+            return {student for name in known_as for student in by_login[name.casefold()]}
+
+        def name(person: Person) -> set[str]:
+            usable = LAYOUTS[person.layout].links_by_name or " " in person.name
+            if not (usable and _name_of(person) and names[_name_of(person)] == 1):
+                return set()
+            return by_name[_name_of(person)] | by_name[folded(person.name)]
+
+        likely: dict[str, str] = {}
+        for evidence in own_id, login, name:
+            waiting = [p for p in people if p.key not in found and p.key not in likely]
+            wishes = [(p, min(ids)) for p in waiting if len(ids := evidence(p)) == 1]
+            claims = Counter(student for _, student in wishes)
+            for person, student in wishes:
+                known = self.students[student]
+                other_user = person.user_id and known.lms_user_id
+                other_email = person.email and known.email and evidence is not own_id
+                if claims[student] == 1 and not (student in taken or other_user or other_email):
+                    likely[person.key] = student
+                    taken.add(student)
+        return likely
+
+    def rules_out(self, student_id: str, person: Person) -> bool:
+        """Whether a student has another email address than this person, or only other logins."""
+        student, logins = self.students.get(student_id), self.logins[student_id]
+        if student and student.email and person.email:
+            return bool(student.email.casefold() != person.email.casefold())
+        ours, theirs = ({login.casefold() for login in each} for each in (logins, person.logins))
+        return bool(ours and theirs) and ours.isdisjoint(theirs)
+
+    def enrol(
+        self, people: Sequence[Person], holders: Mapping[str, str], taken: Collection[str] = ()
+    ) -> dict[str, str]:
+        """As `find`, but adds those who are new, and records what is learnt of the others."""
+        found = self.find(people, holders, taken)
+        names = Counter(map(_name_of, people))
+        used = {folded(full_name(s.first_name, s.last_name)) for s in self.students.values()}
+        ids = {name.casefold() for name in self.students}
         for person in people:
             if person.key not in found:
-                alone = namesakes[folded(person.name)] == 1
-                student = self._likely(person, alone)
-                if student is None or student in claimed:
-                    student = self._new_id(person, alone)
-                found[person.key] = student
-                claimed.add(student)
+                alone = names[_name_of(person)] == 1 and _name_of(person) not in used
+                found[person.key] = self._new_id(person, alone, ids)
             self._record(found[person.key], person)
         self.book.db.commit()
         return found
 
-    def _certain(self, person: Person, namesakes: Counter[str]) -> str | None:
-        own = person.key if person.layout == PLAIN else f"{person.slug}_{person.key}"
-        seen = self.seen.get((person.layout, person.key))
-        by_email = self.by_email.get((person.email or "").casefold())
-        if person.email and namesakes[folded(person.name)] > 1:
-            # Without a worksheet, the name alone may have led to the other one.
-            holder = self.students.get(seen or "")
-            if by_email or (holder and holder.email):
-                return by_email
-        by_id = own if own in self.students else None
-        return seen or self.by_user.get(person.user_id) or by_email or by_id
-
-    def _likely(self, person: Person, alone: bool) -> str | None:
-        """The one student whom a login, or on Moodle a name, points to and nothing rules out."""
-        logins = [person.key] if person.layout == PLAIN else [person.user_id, *person.logins]
-        ids = [self.ids.get(safe_name(login).casefold()) for login in logins if login]
-        matches = [self.students[name] for name in ids if name in self.students]
-        if not matches and person.layout == "Moodle" and alone and folded(person.name):
-            matches = self.by_name[folded(person.name)]
-        if len({student.id for student in matches}) != 1:
-            return None
-        student = matches[0]
-        conflict = (person.user_id and student.lms_user_id) or (person.email and student.email)
-        return None if conflict else str(student.id)
-
-    def _new_id(self, person: Person, alone: bool) -> str:
-        name = person.slug
-        if person.layout in (PLAIN, "Blackboard"):
-            wanted = person.user_id or person.key
-        elif person.layout == "Moodle" and name and alone and not self.by_name[folded(person.name)]:
-            wanted = name
-        else:
-            wanted = f"{name}_{person.key}".lstrip("_")
-        wanted = safe_name(wanted.lstrip("."))
+    def _new_id(self, person: Person, alone: bool, ids: set[str]) -> str:
+        lms = LAYOUTS[person.layout]
+        wanted = safe_name(lms.student_id(person, alone).lstrip("."))
         choices = (f"{wanted}_{n}" if n > 1 else wanted for n in count(1))
-        student = next(choice for choice in choices if choice.casefold() not in self.ids)
-        self.ids[student.casefold()] = student
-        if person.layout == "Moodle" and wanted != name and not person.email:
-            self.notes.append(
-                f"{student}: more than one student is called {person.name}. Grades still reach "
-                "the right row of the worksheet. Only --roster can tell which of them handed in "
-                "other assignments."
-            )
+        student = next(choice for choice in choices if choice.casefold() not in ids)
+        ids.add(student.casefold())
+        if not alone and person.name and lms.links_by_name and not (person.email or person.user_id):
+            self.notes.append((student, NAMESAKE))
         return student
 
     def _record(self, student_id: str, person: Person) -> None:
-        """Fills in what the gradebook lacks, and overwrites only a garbled name."""
-        if student_id not in self.students:
-            self.students[student_id] = Student(id=student_id)
-            self.book.db.add(self.students[student_id])
-        student = self.students[student_id]
+        """Fills in what the gradebook lacks, and overwrites only a garbled or a one-word name."""
+        student = self.students.setdefault(student_id, Student(id=student_id))
+        self.book.db.add(student)
         # The formgrader writes names into its pages unescaped.
         name = " ".join(re.sub(r'[<>"]', " ", person.name).split())
-        if person.layout != "Moodle" and "," in name:
-            last, _, first = name.partition(",")
-        else:
-            first, _, last = name.rpartition(" ")
+        first, last = LAYOUTS[person.layout].first_and_last(name)
         garbled = UNKNOWN_LETTER in full_name(student.first_name, student.last_name)
         if (garbled and first) or (not student.first_name and (first or not student.last_name)):
-            student.first_name, student.last_name = first.strip() or None, last or None
+            student.first_name, student.last_name = first or None, last or None
         student.lms_user_id = student.lms_user_id or person.user_id
         student.email = student.email or person.email
+        logins = {person.key} if person.layout == PLAIN.name else set(person.logins)
+        for login in logins - {student_id, student.email} - self.logins[student_id]:
+            self.logins[student_id].add(login)
+            self.book.db.add(Login(student_id, login))
+
+
+def _name_of(person: Person) -> str:
+    return folded(full_name(*LAYOUTS[person.layout].first_and_last(person.name)))

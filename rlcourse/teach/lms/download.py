@@ -1,18 +1,18 @@
 """Reads a zip or a folder as a list of files, within limits, and writes nothing."""
 
+import calendar
 import io
 import lzma
 import os
 import re
 import stat
-import time
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from rlcourse.errors import CourseError
@@ -33,7 +33,11 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError
 
 @dataclass(frozen=True)
 class File:
-    """One file of a download. `parts` is its path, and `read` gives its bytes."""
+    """One file of a download. `parts` is its path, and `read` gives its bytes.
+
+    `modified` is in seconds. A zip's dates name no zone, so they are counted as if in UTC: they
+    then compare with each other wherever they are read.
+    """
 
     parts: tuple[str, ...]
     size: int
@@ -62,15 +66,21 @@ class File:
 @contextmanager
 def open_download(path: Path) -> Iterator[list[File]]:
     """The files in a zip or a folder, or a lone notebook, without the systems' clutter."""
-    if path.is_dir():
-        yield _within_limits(_folder_files(path), path)
-    elif not path.is_file():
-        raise CourseError(f"There is no file or folder {path}.")
-    elif path.suffix.lower() == ".ipynb":
-        yield _within_limits(iter([_disk_file(path, path.name)]), path)
-    else:
-        with _open_zip(path, str(path)) as archive:
-            yield _within_limits(_zip_files(archive, str(path)), path)
+    with ExitStack() as stack:
+        stack.callback(_own_zip.cache_clear)
+        if path.is_dir():
+            files = _folder_files(path)
+        elif not path.is_file():
+            raise CourseError(f"There is no file or folder {path}.")
+        elif not is_zipped(path):
+            files = iter([_disk_file(path, path.name)])
+        else:
+            files = _zip_files(stack.enter_context(_open_zip(path, str(path))), str(path))
+        yield _within_limits(files, path)
+
+
+def is_zipped(download: Path) -> bool:
+    return download.is_file() and download.suffix.lower() != ".ipynb"
 
 
 def code_within(own_zip: File) -> list[File]:
@@ -80,11 +90,10 @@ def code_within(own_zip: File) -> list[File]:
         outer, depth = waiting.pop()
         if depth > MAX_OWN_NESTING:
             raise CourseError(f"{own_zip} nests zips more than {MAX_OWN_NESTING} deep.")
-        archive = _open_zip(io.BytesIO(outer.read()), str(outer))
         folder = (*outer.parts[:-1], outer.parts[-1][:-4].lstrip(".") or "zip")
-        files = list(_zip_files(archive, str(outer)))
+        files = _own_zip(outer)
         homes = {file.parts[:-1] for file in files if file.is_notebook}
-        for file in files:
+        for index, file in enumerate(files):
             is_module = file.parts[-1].endswith(".py") and file.parts[:-1] in homes
             if file.is_hidden or not (file.is_notebook or file.is_zip or is_module):
                 continue
@@ -94,12 +103,24 @@ def code_within(own_zip: File) -> list[File]:
                     f"{own_zip} holds more than {MAX_OWN_FILES} notebooks "
                     f"or {MAX_OWN_BYTES // MB} MB of them."
                 )
-            inner = replace(file, parts=folder + file.parts, modified=own_zip.modified)
+            read = partial(_read_within, outer, index)
+            inner = File(folder + file.parts, file.size, own_zip.modified, read)
             if inner.is_zip:
                 waiting.append((inner, depth + 1))
             else:
-                found.append(replace(inner, read=partial(bytes, inner.read())))
+                file.read()  # Damage shows now, while it can be put down to this one student.
+                found.append(inner)
     return found
+
+
+@lru_cache(maxsize=MAX_OWN_NESTING)
+def _own_zip(outer: File) -> list[File]:
+    """Only the last few stay open, so memory does not grow with the class."""
+    return list(_zip_files(_open_zip(io.BytesIO(outer.read()), str(outer)), str(outer)))
+
+
+def _read_within(outer: File, index: int) -> bytes:
+    return _own_zip(outer)[index].read()
 
 
 def _within_limits(files: Iterator[File], path: Path) -> list[File]:
@@ -151,7 +172,8 @@ def _zip_files(archive: zipfile.ZipFile, label: str) -> Iterator[File]:
     for entry in archive.infolist():
         if parts := _parts(entry.filename, label):
             # A link is read as the small file that names its target, and is never followed.
-            modified = time.mktime((*entry.date_time, 0, 0, -1))
+            year, month, *rest = entry.date_time  # A zip without dates has the month 0.
+            modified = calendar.timegm((year, min(max(month, 1), 12), *rest))
             yield File(parts, entry.file_size, modified, partial(read, entry))
 
 
