@@ -3,21 +3,32 @@
 # ruff: noqa: F401
 
 from rlcourse import plot
-from rlcourse.algorithms.acting import epsilon_greedy, play
+from rlcourse.algorithms.acting import epsilon_greedy, highest, play, sample
 from rlcourse.algorithms.control import n_step_sarsa, sarsa_lambda, semi_gradient_sarsa
-from rlcourse.algorithms.differential import differential_sarsa, differential_td
-from rlcourse.algorithms.dqn import dqn, replay
+from rlcourse.algorithms.deep import adam, falling, observe
+from rlcourse.algorithms.differential import differential_sarsa, differential_td, step_on
+from rlcourse.algorithms.dqn import dqn, empty_memory, replay
 from rlcourse.algorithms.dyna import dyna_q
-from rlcourse.algorithms.episodic_control import lambda_return_sarsa, mc_control
-from rlcourse.algorithms.offline import offline_td_lambda
+from rlcourse.algorithms.episodic_control import (
+    lambda_return_sarsa,
+    mc_control,
+    play_epsilon_greedy,
+)
 from rlcourse.algorithms.prediction import (
     gradient_mc,
     lambda_return_td,
     n_step_td,
+    offline_td_lambda,
     semi_gradient_td,
     td_lambda,
 )
-from rlcourse.algorithms.reinforce import reinforce, reinforce_with_baseline
+from rlcourse.algorithms.reinforce import (
+    action_probabilities,
+    play_softmax,
+    reinforce,
+    reinforce_with_baseline,
+    score,
+)
 from rlcourse.algorithms.returns import discounted_returns, lambda_returns
 from rlcourse.algorithms.supervised import linear_sgd, network_sgd
 from rlcourse.algorithms.tabular_control import q_learning, sarsa
@@ -29,7 +40,9 @@ from rlcourse.algorithms.tabular_prediction import (
     td0,
     td0_from_stored,
 )
-from rlcourse.compiler import compiled
+from rlcourse.engine.marks import compiled
+from rlcourse.engine.primitives import if_legal
+from rlcourse.engine.sources import package_sources as _read_sources
 from rlcourse.env import Env
 from rlcourse.errors import Diverged
 from rlcourse.exact.approximation import (
@@ -64,7 +77,7 @@ from rlcourse.features.tabular import aggregation, from_matrix, one_hot
 from rlcourse.features.tiles import tile_coding
 from rlcourse.listings import show
 from rlcourse.mdp import MDP, from_outcomes
-from rlcourse.network import mlp
+from rlcourse.network import backward, forward, mlp, workspace
 from rlcourse.notebook import animate, explore
 from rlcourse.result import Result
 from rlcourse.runner import generator, run
@@ -76,3 +89,5 @@ from rlcourse.tasks.mountain_car import MountainCar
 from rlcourse.tasks.puddle_world import PuddleWorld
 from rlcourse.tasks.robot import delivery_robot
 from rlcourse.tuning import at_best_alpha
+
+_read_sources()  # now, since a file may be edited before it is compiled or shown

@@ -1,20 +1,20 @@
 """The agent's side of a task: reset, step, and a log of what happened."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import gymnasium
 import numpy as np
+from gymnasium.spaces import Box, Discrete
 from numpy.random import Generator
 
 from rlcourse import validate
-from rlcourse.compiler import piece
-from rlcourse.errors import Diverged
-from rlcourse.threads import current, in_threads
+from rlcourse.engine.sampler import LENGTH, RETURN, ROWS, WATCHED, Sampler, state_like
+from rlcourse.engine.threads import here
 
 MAX_LOG_BYTES = 2**31
-STEPS, RETURN, RUNNING, EPISODE = range(4)  # entries of Sampler.now
-WATCHED = 2  # a row of the log holds STEPS and RETURN, and from here on the watched array
+LOG_ROWS, LOG_NUMBERS = 2**12, 2**16  # at most so many wait in the sampler for Python to move them
+NO_LIMIT = 2**62
+METHODS = {"spaces": "spaces()", "begin": "begin(state, rng)", "move": "move(state, a, rng)"}
 
 
 class Environment(Protocol):
@@ -27,66 +27,11 @@ class Environment(Protocol):
         """Act. Returns the next state, the reward, terminated, truncated and that information."""
 
 
-class Sampler(NamedTuple):
-    """An environment as compiled code sees it. `Env` is its Python face."""
-
-    dynamics: Any
-    n_actions: int
-    state: np.ndarray
-    rng: Generator
-    time_limit: float  # infinite for none
-    give_up: int
-    stop: np.ndarray
-    now: np.ndarray  # about the latest episode
-    log: np.ndarray  # a row for each episode
-    watched: np.ndarray
-
-    @piece
-    def record(self) -> int:
-        """Bring the log up to date. Returns how many episodes have begun."""
-        episode = int(self.now[EPISODE])
-        if episode >= 0:
-            self.log[episode, STEPS], self.log[episode, RETURN] = self.now[STEPS], self.now[RETURN]
-        return episode + 1
-
-    @piece
-    def reset(self) -> tuple[Any, None]:
-        episode = self.record()
-        if episode >= len(self.log):
-            raise RuntimeError("env.reset() was called far more often than the run needs")
-        self.now[STEPS], self.now[RETURN], self.now[RUNNING], self.now[EPISODE] = 0, 0, 1, episode
-        for i in range(len(self.watched)):
-            self.log[episode, WATCHED + i] = self.watched[i]
-        return self.dynamics.begin(self.state, self.rng), None
-
-    @piece
-    def step(self, a: int) -> tuple[Any, float, bool, bool, None]:
-        if self.now[RUNNING] < 1:
-            raise RuntimeError("no episode is under way: call env.reset() before env.step()")
-        if not 0 <= a < self.n_actions:
-            raise ValueError("env.step() was given an action that is out of range")
-        if self.stop[0]:
-            raise InterruptedError("the run was stopped")
-        t = self.now[STEPS] + 1
-        if t > self.give_up:
-            raise Diverged(
-                "an episode went on past Env's give_up limit, so the policy may never end it. "
-                "Explore more, or give Env a time_limit"
-            )
-        s, reward, terminated = self.dynamics.move(self.state, a, self.rng)
-        truncated = t >= self.time_limit
-        self.now[STEPS] = t
-        self.now[RETURN] += reward
-        if terminated or truncated:
-            self.now[RUNNING] = 0
-        return s, reward, terminated, truncated, None
-
-
 class Env(gymnasium.Env):
     """A Gymnasium environment for one of our tasks. The algorithms run compiled on it.
 
     Args:
-        task: an `MDP`, or a task with continuous states such as `MountainCar()`.
+        task: an `MDP`, a task such as `MountainCar()`, or your own with its three methods.
         rng: a random generator or a seed.
         time_limit: truncate each episode after this many steps.
         give_up: raise `Diverged` when an episode that should end gets longer than this.
@@ -102,108 +47,123 @@ class Env(gymnasium.Env):
         give_up: int = 10_000_000,
         watch: np.ndarray | None = None,
     ) -> None:
-        if not hasattr(task, "spaces"):
-            raise TypeError(f"Env takes an MDP or a task such as MountainCar(), not {task!r}")
         self.task = task
-        self.observation_space, self.action_space = task.spaces()
         self.np_random = np.random.default_rng(rng)
+        self.observation_space, n_actions = _spaces(task)
+        self.action_space = Discrete(n_actions, seed=self.np_random)
         self._watch = watch = np.zeros(0) if watch is None else watch
         if getattr(watch, "dtype", None) != np.float64 or not watch.flags.c_contiguous:
             raise ValueError("watch must be the float array that the learner updates in place")
         limit = 0 if time_limit is None else validate.whole("time_limit", time_limit)
-        shape = self.observation_space.shape
+        shape, width = self.observation_space.shape, WATCHED + watch.size
         self.sampler = Sampler(
             dynamics=getattr(task, "dynamics", task),
-            n_actions=int(self.action_space.n),
-            state=np.array(memory(task, [0.0] * shape[0])) if shape else np.zeros(1, np.int64),
-            rng=self.np_random,
-            time_limit=float(limit or np.inf),
+            n_actions=n_actions,
+            like=state_like(self.observation_space),
+            state=np.zeros(shape) if shape else np.zeros(1, np.int64),
+            np_random=self.np_random,
+            time_limit=limit or NO_LIMIT,
             give_up=max(validate.whole("give_up", give_up), limit),
-            stop=current().stop,
-            now=np.array([0.0, 0.0, 0.0, -1.0]),
-            log=np.zeros((0, WATCHED + watch.size)),
-            watched=watch.reshape(-1),
+            now=np.zeros(3, np.int64),
+            earned=np.zeros(1),
+            log=np.empty((min(LOG_ROWS, 2 + LOG_NUMBERS // width), width)),
+            watched=np.asarray(watch).reshape(-1),
+            illegal=_illegal(task, self.observation_space, n_actions),
         )
+        self._earlier: list[np.ndarray] = []  # the rows that were moved out of the sampler's log
+        self._claims: dict[int, int] = {}  # the run that it served in each experiment
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         """Begin an episode. Returns the state and an empty dict."""
         super().reset(seed=seed)
-        if self.sampler.rng is not self.np_random:
-            self.sampler = self.sampler._replace(rng=self.np_random)
-        self.reserve(1)
-        return _plain(self.sampler.reset()[0]), {}
+        self.claim()
+        if self.sampler.np_random is not self.np_random:
+            self.sampler = self.sampler._replace(np_random=self.np_random)
+        self.empty_log()
+        return self.sampler.reset()[0], {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Act. Returns the next state, the reward, terminated, truncated and an empty dict."""
         a = validate.whole("action", action, 0, self.sampler.n_actions - 1)
         s, reward, terminated, truncated, _ = self.sampler.step(a)
-        return _plain(s), float(reward), bool(terminated), bool(truncated), {}
+        return s, reward, terminated, bool(truncated), {}
 
     @property
     def episodes(self) -> int:
         """How many episodes have begun."""
-        return self.sampler.record()
+        return sum(map(len, self._earlier)) + int(self.sampler.now[ROWS])
 
     @property
     def lengths(self) -> np.ndarray:
         """The number of steps in each episode so far."""
-        return self.sampler.log[: self.episodes, STEPS].astype(np.int64)
+        return self._logged(LENGTH).astype(np.int64)
 
     @property
     def returns(self) -> np.ndarray:
         """The undiscounted sum of rewards in each episode so far."""
-        return self.sampler.log[: self.episodes, RETURN].copy()
+        return self._logged(RETURN)
 
     @property
     def history(self) -> np.ndarray:
         """The watched array: history[k] is its value after k episodes, from k = 0."""
         if not self._watch.size:
             raise ValueError("history needs an array to follow: Env(task, rng, watch=w)")
-        rows = np.vstack([self.sampler.log[: self.episodes, WATCHED:], self.sampler.watched])
+        rows = self._logged(slice(WATCHED, None), self.sampler.watched[None])
         return rows.reshape(-1, *self._watch.shape)
 
-    def reserve(self, episodes: int) -> None:
-        """Make room in the log for more episodes, since compiled code cannot."""
-        old, used = self.sampler.log, self.episodes
-        if used + episodes <= len(old):
+    def _logged(self, columns: Any, *more: np.ndarray) -> np.ndarray:
+        self.sampler.record()
+        parts = [*self._earlier, self.sampler.log[: self.sampler.now[ROWS]]]
+        return np.concatenate([*(part[:, columns] for part in parts), *more])
+
+    def empty_log(self) -> None:
+        """Make room in the sampler's log, if it is full. The latest episode keeps its row."""
+        log, now = self.sampler.log, self.sampler.now
+        if now[ROWS] == len(log):
+            if (len(self._earlier) + 1) * log.nbytes > MAX_LOG_BYTES:
+                raise ValueError(
+                    f"the log of {self.episodes:,} episodes would pass {MAX_LOG_BYTES >> 30} GB: "
+                    "run fewer at a time, or watch a smaller array"
+                )
+            self._earlier.append(log[:-1].copy())
+            log[0], now[ROWS] = log[-1], 1
+
+    def claim(self) -> None:
+        """Refuse to serve two runs of an experiment that may go on at once."""
+        if here.trial is None:
             return
-        if (used + episodes) * 8 * old.shape[1] > MAX_LOG_BYTES:
+        experiment, run = here.trial
+        if self._claims.setdefault(experiment, run) != run:
             raise ValueError(
-                f"the log of {used + episodes:,} episodes would pass {MAX_LOG_BYTES >> 30} GB: "
-                "run fewer at a time, or watch a smaller array"
+                "one environment is shared by several runs, which would step it at the same time. "
+                "Make it inside the trial: env = rl.Env(task, rng)"
             )
-        log = np.zeros((2 * used + episodes, old.shape[1]))
-        log[:used] = old[:used]
-        self.sampler = self.sampler._replace(log=log)
 
 
-def memory(task: Any, s: list[float]) -> list[float]:
-    """What a task with continuous states keeps between steps: s, unless the task says otherwise."""
-    return getattr(task, "memory", list)(s)
+def _spaces(task: Any) -> tuple[Any, int]:
+    """A task's observation space and its number of actions, once it is seen to be a task."""
+    if isinstance(task, type | gymnasium.Env) or not any(hasattr(task, name) for name in METHODS):
+        raise TypeError(f"Env takes an MDP or a task such as MountainCar(), not {task!r}")
+    for name, signature in METHODS.items():
+        if not hasattr(task, name) and not hasattr(getattr(task, "dynamics", None), name):
+            raise TypeError(f"the task {type(task).__name__} needs a method {signature}")
+    states, actions = task.spaces()
+    if not isinstance(actions, Discrete) or actions.start:
+        raise ValueError(f"the actions must be numbered from 0, not {actions}")
+    numbered = isinstance(states, Discrete) and not states.start
+    if not (numbered or isinstance(states, Box) and len(states.shape) == 1):
+        raise ValueError(f"the states must be Discrete(n), or a Box of vectors, not {states}")
+    return states, int(actions.n)
 
 
-def _plain(s: Any) -> Any:
-    return np.array(s) if isinstance(s, tuple) else int(s)
-
-
-def _ends(env: Env) -> bool:
-    """Whether an episode can end."""
-    return env.sampler.time_limit < np.inf or bool(np.any(getattr(env.task, "terminal", True)))
-
-
-def drive(compiled: Callable[..., Any], arguments: dict[str, Any]) -> Any:
-    """Call a compiled function, giving it the Sampler of any Env, so that it can be interrupted."""
-    result = []
-
-    def for_compiler(value: Any) -> Any:
-        if not isinstance(value, Env):
-            return value
-        steps = int(arguments.get("steps", 0))
-        value.reserve(int(arguments.get("episodes", steps if steps and _ends(value) else 0)) + 2)
-        give_up = max(value.sampler.give_up, steps + 1)  # a run of set length cannot hang
-        return value.sampler._replace(stop=current().stop, give_up=give_up)
-
-    in_threads(lambda: result.append(compiled(*map(for_compiler, arguments.values()))))
-    return result[0]
+def _illegal(task: Any, states: Any, n_actions: int) -> np.ndarray | None:
+    """Flags for the actions that must not be chosen, or None if there are none."""
+    if not hasattr(task, "legal") or states.shape:
+        return None
+    legal = np.asarray(task.legal, bool)
+    if legal.shape != (states.n, n_actions):
+        raise ValueError(f"legal must have a flag for each state and action, not {legal.shape}")
+    illegal = ~legal & legal.any(axis=1, keepdims=True)
+    return illegal if illegal.any() else None

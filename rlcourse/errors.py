@@ -1,5 +1,8 @@
 """The errors that the package raises on purpose."""
 
+HUGE = 1e12  # a value past this has diverged
+BLEW_UP = "the values grew without bound. Try a smaller step size"
+
 
 class CourseError(Exception):
     """A problem that the user can put right. A command prints it without a traceback."""

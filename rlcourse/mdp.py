@@ -1,18 +1,15 @@
 """A finite Markov decision process, stored sparsely."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import gymnasium
 import numpy as np
-from numpy.random import Generator
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from rlcourse import validate
-from rlcourse.compiler import piece, unsigned
-
-SMALL_GUIDE = 2**14  # entries: a guide this long still fits in the nearest cache
+from rlcourse.engine.outcomes import Outcomes, for_sampling
 
 
 class MDP:
@@ -93,26 +90,20 @@ class MDP:
         return merged
 
     @cached_property
-    def dynamics(self) -> "Outcomes":
+    def dynamics(self) -> Outcomes:
         """The model in the form that an environment samples from."""
-        rows = sparse.vstack([self._outcomes, sparse.csr_array(self.start[None])], format="csr")
-        first, counts = rows.indptr.astype(np.int64), np.diff(rows.indptr)
-        row = np.repeat(np.arange(len(counts)), counts)
-        total = np.concatenate([[0], rows.data.cumsum()])
-        low, high = total[first[row]], total[first[row + 1]]
-        below = (total[1:] - low) / (high - low)
-        even = np.bincount(row, rows.data != rows.data[first[row]], len(counts)) == 0
-        slots = 1 << (max(len(row) // 2, SMALL_GUIDE) // len(counts) // 2).bit_length()
-        ends = row * slots + np.ceil(below * slots).astype(np.int64)
-        guide = np.bincount(ends).cumsum(dtype=np.int32)
-        state = rows.indices.astype(np.int32)
-        return Outcomes(
-            self.n_actions, first, even, below, slots, guide, state, self._rewards, self.terminal
-        )
+        start = validate.distribution("start", self.start, self._outcomes.shape[1])
+        terminal = validate.table("terminal", self.terminal, start.shape, "a flag each") != 0
+        return for_sampling(self._outcomes, self._rewards, start, terminal)
 
     def spaces(self) -> tuple[gymnasium.Space, gymnasium.Space]:
         """The observation space and the action space."""
-        return gymnasium.spaces.Discrete(self.n_states), gymnasium.spaces.Discrete(self.n_actions)
+        return self._spaces
+
+    @cached_property
+    def _spaces(self) -> tuple[gymnasium.Space, gymnasium.Space]:
+        pairs, states = self._outcomes.shape
+        return gymnasium.spaces.Discrete(states), gymnasium.spaces.Discrete(pairs // states)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.n_states} states, {self.n_actions} actions>"
@@ -149,48 +140,3 @@ def _reward_of_each(outcomes: sparse.csr_array, R: np.ndarray, S: int, A: int) -
     if R.shape == outcomes.data.shape:
         return R
     raise ValueError(f"R must have shape {(S, A)} or {(S, A, S)} to go with P, not {R.shape}")
-
-
-class Outcomes(NamedTuple):
-    """Row s * n_actions + a lists the outcomes of that pair. The last row lists the starts."""
-
-    n_actions: int
-    first: np.ndarray  # where each row begins
-    even: np.ndarray  # whether the row's outcomes are equally likely
-    below: np.ndarray  # cumulative probability within the row
-    slots: int  # a power of two
-    guide: np.ndarray  # entry row * slots + j is the outcome that a draw of j / slots picks
-    state: np.ndarray
-    reward: np.ndarray
-    terminal: np.ndarray
-
-    @piece
-    def draw(self, row: int, rng: Generator) -> int:
-        k = self.first[unsigned(row)]
-        count = self.first[unsigned(row + 1)] - k
-        if count == 0:
-            raise ValueError("that action is not legal in this state")
-        if count > 1 and self.even[unsigned(row)]:
-            k += int(rng.random() * count)
-        elif count > 1:
-            u = rng.random()
-            slot = row * self.slots + int(u * self.slots)
-            k, last = np.int64(self.guide[unsigned(slot)]), np.int64(self.guide[unsigned(slot + 1)])
-            while k < last:  # most slots lie within one outcome, and need no search
-                middle = (k + last) >> 1
-                if self.below[unsigned(middle)] <= u:
-                    k = middle + 1
-                else:
-                    last = middle
-        return unsigned(k)
-
-    @piece
-    def begin(self, state: np.ndarray, rng: Generator) -> Any:
-        s = state[0] = np.int64(self.state[self.draw(len(self.first) - 2, rng)])
-        return s
-
-    @piece
-    def move(self, state: np.ndarray, a: int, rng: Generator) -> tuple[Any, float, bool]:
-        k = self.draw(state[0] * self.n_actions + a, rng)
-        s = state[0] = np.int64(self.state[k])
-        return s, self.reward[k], self.terminal[unsigned(s)]

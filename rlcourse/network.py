@@ -1,8 +1,8 @@
 """The course's one neural network: y = W2 · relu(W1 · x + b1) + b2.
 
 All its weights lie in one flat array w, so a step is w += α ∇y, as for any other approximator.
-Compiled loops call `forward` and `backward`, which check nothing and allocate nothing. Python
-calls the methods of `Network`, which check their input.
+Learning loops call `forward` and `backward`, which fill arrays that they are given. For a single
+answer, the methods of `Network` are handier.
 """
 
 from typing import NamedTuple
@@ -12,7 +12,8 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from rlcourse import validate
-from rlcourse.compiler import kernel, piece, unsigned
+from rlcourse.engine.marks import kernel
+from rlcourse.engine.primitives import unsigned
 
 MAX_WEIGHTS = 10**8
 
@@ -69,7 +70,6 @@ def mlp(inputs: int, hidden: int, outputs: int = 1) -> Network:
     return net
 
 
-@piece
 def workspace(net: Network) -> np.ndarray:
     """Room for the hidden units' values (row 0) and the gradient with respect to them (row 1)."""
     return np.zeros((2, net.hidden))
@@ -118,14 +118,12 @@ def _forward_all(net: Network, w: np.ndarray, x: np.ndarray, y: np.ndarray) -> N
         forward(net, w, x[row], units, y[row])
 
 
-@piece
 def _add(a: np.ndarray, i: int, amount: float, b: np.ndarray, k: int, n: int) -> None:
     """a[i : i + n] += amount * b[k : k + n]"""
     for j in range(n):
         a[unsigned(i + j)] += amount * b[unsigned(k + j)]
 
 
-@piece
 def _dot(a: np.ndarray, i: int, b: np.ndarray) -> float:
     """a[i : i + len(b)] · b, as four sums that need not wait for each other."""
     p = q = r = s = 0.0

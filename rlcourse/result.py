@@ -19,14 +19,18 @@ class Result:
     Attributes:
         grid: each parameter's labels, in the order of the leading axes.
         diverged: flags [*setting, run].
+        skipped: how many more runs were asked for, but left out because code did not compile.
     """
 
     grid: dict[str, list[Any]]
     diverged: np.ndarray
     entries: dict[str | None, np.ndarray]
+    skipped: int = 0
 
     @classmethod
-    def gather(cls, outcomes: list[Any], grid: dict[str, list[Any]], runs: int) -> "Result":
+    def gather(
+        cls, outcomes: list[Any], grid: dict[str, list[Any]], runs: int, skipped: int = 0
+    ) -> "Result":
         """Stack outcomes that are listed setting by setting, with None for a diverged run."""
         shape = (*map(len, grid.values()), runs)
         diverged = np.array([outcome is None for outcome in outcomes])
@@ -41,7 +45,7 @@ class Result:
             values = np.full((len(outcomes), *shapes.pop()), np.nan)
             values[~diverged] = [row[name] for row in rows]
             entries[name] = values.reshape(*shape, *values.shape[1:])
-        return cls(grid, diverged.reshape(shape), entries)
+        return cls(grid, diverged.reshape(shape), entries, skipped)
 
     @property
     def values(self) -> np.ndarray:
@@ -54,6 +58,13 @@ class Result:
     def runs(self) -> int:
         """The number of runs for each setting."""
         return self.diverged.shape[-1]
+
+    @property
+    def how_many(self) -> str:
+        """The number of runs in words, for a figure."""
+        if self.skipped:
+            return f"only {self.runs} of {self.runs + self.skipped:,} runs (not compiled)"
+        return f"{self.runs:,} runs" if self.runs > 1 else "1 run"
 
     @property
     def mean(self) -> np.ndarray:
@@ -82,7 +93,8 @@ class Result:
             for name, labels in self.grid.items()
         )
         grid = {name: labels for name, labels in self.grid.items() if name not in setting}
-        return Result(grid, self.diverged[index], {k: v[index] for k, v in self.entries.items()})
+        entries = {name: values[index] for name, values in self.entries.items()}
+        return Result(grid, self.diverged[index], entries, self.skipped)
 
     def map(self, function: Callable[[np.ndarray], Any]) -> "Result":
         """Apply a function to the outcome of each run that did not diverge."""
@@ -90,7 +102,7 @@ class Result:
             None if self.diverged[index] else function(self.values[index])
             for index in np.ndindex(self.diverged.shape)
         ]
-        return self.gather(outcomes, self.grid, self.runs)
+        return self.gather(outcomes, self.grid, self.runs, self.skipped)
 
     def settings(self, *names: str) -> Iterator[dict[str, Any]]:
         """Every combination of the named parameters."""

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import operator
 import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -11,13 +12,14 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from rlcourse import validate
+from rlcourse.engine.threads import here, in_threads
 from rlcourse.errors import Diverged
 from rlcourse.notebook import live
 from rlcourse.result import Result
-from rlcourse.threads import current, in_threads
 
 MAX_TRIALS = 10_000_000
 SLOW_RUNS = 3  # for a function that Numba could not compile
+_experiments = itertools.count()
 
 
 def generator(stream: int = 0, seed: int | None = None) -> np.random.Generator:
@@ -61,7 +63,10 @@ def run(
     """
     axes = {name: _axis(name, values) for name, values in grid.items()}
     count = math.prod(map(len, axes.values()))
-    runs = validate.whole("runs", runs, most=MAX_TRIALS // count)
+    if count > MAX_TRIALS:
+        raise ValueError(f"the grid has {count:,} settings; the limit is {MAX_TRIALS:,} trials")
+    runs = asked = validate.whole("runs", runs, most=MAX_TRIALS // count)
+    experiment = next(_experiments)
     workers = validate.whole("workers", joblib.cpu_count() if workers is None else workers)
     combinations = itertools.product(*(axis.values() for axis in axes.values()))
     settings = [dict(zip(axes, values, strict=True)) for values in combinations]
@@ -72,14 +77,17 @@ def run(
 
         def work() -> None:
             nonlocal runs
-            job = current()
+            team, outer = here.team, here.trial
+            assert team
             for i in numbers:
-                if job.slow:
-                    runs = min(runs, SLOW_RUNS)
-                if job.stop[0] or i >= runs * count:
-                    return
+                if team.slow and runs > SLOW_RUNS:
+                    runs, bar.total = SLOW_RUNS, SLOW_RUNS * count
+                if team.stopped or i >= runs * count:
+                    break
+                here.trial = outer or ((experiment, i) if workers > 1 else None)
                 outcomes[i] = _attempt(trial, i // count, seed, settings[i % count])
                 bar.update()
+            here.trial = outer
 
         if processes:
             attempt = joblib.delayed(_attempt)
@@ -91,7 +99,8 @@ def run(
             in_threads(work, min(workers, len(outcomes)))
 
     by_setting = [outcomes[i * count + j] for j in range(count) for i in range(runs)]
-    return Result.gather(by_setting, {name: list(axis) for name, axis in axes.items()}, runs)
+    labels = {name: list(axis) for name, axis in axes.items()}
+    return Result.gather(by_setting, labels, runs, skipped=asked - runs)
 
 
 def _axis(name: str, values: Any) -> dict[Any, Any]:
@@ -99,7 +108,10 @@ def _axis(name: str, values: Any) -> dict[Any, Any]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise TypeError(f"{name} must be a list of values to try, such as {name}=[{values!r}]")
     if not isinstance(values, Mapping):
-        items = values.tolist() if isinstance(values, np.ndarray) else list(values)
+        if operator.length_hint(values) > MAX_TRIALS:
+            raise ValueError(f"{name} has more values than the limit of {MAX_TRIALS:,} trials")
+        listed = values.tolist() if isinstance(values, np.ndarray) else values
+        items = list(itertools.islice(listed, MAX_TRIALS + 1))
         values = {getattr(item, "__name__", item): item for item in items}
         if len(values) < len(items):
             raise ValueError(f"{name} lists a value twice; to label its values, give a dict")

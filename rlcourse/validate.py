@@ -37,7 +37,7 @@ def table(name: str, value: ArrayLike, shape: tuple[int, ...], meaning: str) -> 
         raise ValueError(f"{name} must have shape {shape} ({meaning}), not {array.shape}")
     if np.isnan(array).any():
         raise ValueError(f"{name} holds NaN at {np.argwhere(np.isnan(array))[0].tolist()}")
-    return array if array.flags.writeable else array.copy()
+    return array if array.flags.behaved else array.copy()
 
 
 def states(name: str, value: ArrayLike, n_states: int) -> np.ndarray:

@@ -5,27 +5,24 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.algorithms.contract import BLEW_UP, FEW, HUGE
-from rlcourse.compiler import no_allocation, numbers, piece, unsigned
+from rlcourse.engine.marks import may_run_long
+from rlcourse.engine.primitives import seed_from
 from rlcourse.env import Environment
-from rlcourse.errors import Diverged
+from rlcourse.errors import BLEW_UP, HUGE, Diverged
 
 
-@piece
-@no_allocation
 def sample(probabilities: np.ndarray, rng: Generator) -> int:
     """Draw an index with the given probabilities."""
-    p, u, a = numbers(probabilities), rng.random(), 0
-    for b in range(len(p) - 1):
-        u -= p[b]
+    u, a = rng.random(), 0
+    for b in range(len(probabilities) - 1):
+        u -= probabilities[b]
         if u >= 0.0:
             a += 1
-    while p[a] == 0.0 and a > 0:  # rounding must not pick an impossible action
+    while probabilities[a] == 0.0 and a > 0:  # rounding must not pick an impossible action
         a -= 1
     return a
 
 
-@piece
 def highest(q: np.ndarray) -> float:
     """The largest entry."""
     best = q[0]
@@ -35,47 +32,29 @@ def highest(q: np.ndarray) -> float:
     return best
 
 
-@piece
-def _any_best(q: np.ndarray, rng: Generator) -> tuple[int, float]:
-    """The index of a largest entry, each as likely, and that entry."""
-    values = numbers(q)
-    choice, best, ties = 0, values[0], 1
-    for a in range(1, len(values)):
-        if values[a] > best:
-            choice, best, ties = a, values[a], 1
-        elif values[a] == best:
-            ties += 1
-            if rng.random() * ties < 1:
-                choice = a
-    return choice, best
-
-
-@piece
-@no_allocation
 def epsilon_greedy(q: np.ndarray, epsilon: float, rng: Generator) -> int:
     """With probability epsilon any action, otherwise a best one, with ties broken at random.
 
     `q` holds the values of the actions in one state. An action valued -inf is illegal.
     """
-    values = numbers(q)
-    choice, best, maybe_tied = 0, values[0], len(values) > FEW
-    if not maybe_tied:  # a first look, which compiles with no branch for the processor to guess
-        for a in range(1, len(values)):
-            maybe_tied |= values[a] == best
-            choice = a if values[a] > best else choice
-            best = values[a] if values[a] > best else best
-    if maybe_tied:
-        choice, best = _any_best(q, rng)
+    choice, best, ties = 0, q[0], 1
+    for a in range(1, len(q)):
+        if q[a] == best:
+            ties += 1
+            if rng.random() * ties < 1:  # leaves each of the tied actions as likely
+                choice = a
+        elif q[a] > best:
+            choice, best, ties = a, q[a], 1
     if not abs(best) < HUGE:
         raise Diverged(BLEW_UP)
     if epsilon > 0.0 and rng.random() < epsilon:
         choice = int(rng.random() * len(q))
-        while q[unsigned(choice)] == -np.inf:
+        while q[choice] == -np.inf:
             choice = int(rng.random() * len(q))
     return choice
 
 
-@piece
+@may_run_long
 def play(
     env: Environment, policy: np.ndarray, rng: Generator
 ) -> tuple[list[Any], list[int], list[float], bool]:
@@ -83,6 +62,7 @@ def play(
 
     R[t] is the reward for action A[t], which the equations call R_{t+1}.
     """
+    seed_from(env, rng)
     s, _ = env.reset()
     S, A, R = [s], [], []
     while True:

@@ -1,14 +1,13 @@
-"""Learning action values w[:, a] · x(s) while acting ε-greedily on them."""
+"""Learning action values x(s) · w[:, a] while acting ε-greedily on them."""
 
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.algorithms import traces
 from rlcourse.algorithms.acting import epsilon_greedy
-from rlcourse.algorithms.contract import algorithm
-from rlcourse.algorithms.returns import reward_window
+from rlcourse.engine.contract import algorithm
+from rlcourse.engine.primitives import if_legal
 from rlcourse.env import Environment
-from rlcourse.features import Features, nudge, q_hats, v_hat
+from rlcourse.features import Features
 
 
 @algorithm
@@ -24,19 +23,19 @@ def semi_gradient_sarsa(
     rng: Generator,
 ) -> np.ndarray:
     """One-step semi-gradient Sarsa."""
-    q = np.zeros(w.shape[1])  # the action values in the latest state
     for _ in range(episodes):
         s, _ = env.reset()
-        q_hats(features, w, s, q)
-        a = epsilon_greedy(q, epsilon, rng)
+        x = features(s)
+        a = epsilon_greedy(if_legal(env, s, x @ w), epsilon, rng)
         terminated = truncated = False
         while not (terminated or truncated):
             s_next, r, terminated, truncated, _ = env.step(a)
-            q_hats(features, w, s_next, q)
-            a_next = epsilon_greedy(q, epsilon, rng)
-            target = r if terminated else r + gamma * q[a_next]
-            nudge(features, w[:, a], s, alpha * (target - v_hat(features, w[:, a], s)))
-            s, a = s_next, a_next
+            x_next = features(s_next)
+            q_next = if_legal(env, s_next, x_next @ w)
+            a_next = epsilon_greedy(q_next, epsilon, rng)
+            target = r if terminated else r + gamma * q_next[a_next]
+            w[:, a] += alpha * (target - x @ w[:, a]) * x
+            x, a = x_next, a_next
     return w
 
 
@@ -54,26 +53,25 @@ def n_step_sarsa(
     rng: Generator,
 ) -> np.ndarray:
     """n-step semi-gradient Sarsa: the target is n rewards, then the value of the action chosen."""
-    rewards = reward_window(n, gamma)  # those that came after step tau
-    q = np.zeros(w.shape[1])
     for _ in range(episodes):
         s, _ = env.reset()
-        q_hats(features, w, s, q)
-        a = epsilon_greedy(q, epsilon, rng)
-        S, A, tau = [s], [a], 0  # tau is the oldest step not yet learned from
-        over = False
+        a = epsilon_greedy(if_legal(env, s, features(s) @ w), epsilon, rng)
+        S, A, R = [s], [a], []
+        tau, over = 0, False  # tau is the oldest step not yet learned from
         while not over:
             s, r, terminated, truncated, _ = env.step(a)
-            q_hats(features, w, s, q)
-            a = epsilon_greedy(q, epsilon, rng)
+            x_last = features(s)
+            a = epsilon_greedy(if_legal(env, s, x_last @ w), epsilon, rng)
             S.append(s)
             A.append(a)
-            rewards.push(float(r))
+            R.append(r)
             over = terminated or truncated
-            while tau < len(S) - (1 if over else n):  # at the end, use what rewards there are
-                G = rewards.pop_return(0.0 if terminated else v_hat(features, w[:, a], s))
-                w_a = w[:, A[tau]]
-                nudge(features, w_a, S[tau], alpha * (G - v_hat(features, w_a, S[tau])))
+            while len(R) - tau >= (1 if over else n):  # at the end, use what rewards there are
+                G = 0.0 if terminated else x_last @ w[:, a]
+                for t in range(len(R) - 1, tau - 1, -1):
+                    G = R[t] + gamma * G
+                x = features(S[tau])
+                w[:, A[tau]] += alpha * (G - x @ w[:, A[tau]]) * x
                 tau += 1
     return w
 
@@ -93,20 +91,24 @@ def sarsa_lambda(
     replacing: bool = False,
 ) -> np.ndarray:
     """Sarsa(λ), with accumulating or replacing traces z."""
-    q, z = np.zeros(w.shape[1]), traces.no_traces(w)
+    z = np.zeros_like(w)
     for _ in range(episodes):
+        z[:] = 0
         s, _ = env.reset()
-        traces.traced_values(features, z, s, q)
-        a = epsilon_greedy(q, epsilon, rng)
+        x = features(s)
+        a = epsilon_greedy(if_legal(env, s, x @ w), epsilon, rng)
         terminated = truncated = False
         while not (terminated or truncated):
             s_next, r, terminated, truncated, _ = env.step(a)
-            traces.traced_values(features, z, s_next, q)
-            a_next = epsilon_greedy(q, epsilon, rng)
-            target = r if terminated else r + gamma * q[a_next]
-            delta = target - traces.traced_value(features, z, s, a)
-            traces.mark(features, z, s, a, replacing)  # z[:, a] += x(s)
-            traces.update(z, alpha * delta, gamma * lam)  # w += α δ z, then z *= γ λ
-            s, a = s_next, a_next
-        traces.clear(z)
+            x_next = features(s_next)
+            q_next = if_legal(env, s_next, x_next @ w)
+            a_next = epsilon_greedy(q_next, epsilon, rng)
+            target = r if terminated else r + gamma * q_next[a_next]
+            delta = target - x @ w[:, a]
+            if replacing:
+                z[x != 0, a] = 0
+            z[:, a] += x
+            w += alpha * delta * z
+            z *= gamma * lam
+            x, a = x_next, a_next
     return w

@@ -5,18 +5,16 @@ from typing import Any
 import numpy as np
 
 from rlcourse import validate
-from rlcourse.compiler import kernel, piece
+from rlcourse.engine.marks import kernel
 from rlcourse.network import Network, mlp
 
 
-@piece
 def observe(s: Any, scale: np.ndarray, x: np.ndarray) -> None:
     """Fill x with a network's input: the state, with each number divided by its typical size."""
     for i in range(len(x)):
         x[i] = s[i] / scale[i]
 
 
-@piece
 def falling(alpha: float, t: int, total: int) -> float:
     """The step size for update t of `total`. It falls from alpha to 0, so that a run settles."""
     return alpha * (1 - (t - 1) / total)

@@ -6,13 +6,12 @@ import numpy as np
 from numpy.random import Generator
 
 from rlcourse.algorithms.acting import epsilon_greedy, sample
-from rlcourse.algorithms.contract import algorithm
-from rlcourse.compiler import piece
+from rlcourse.engine.contract import algorithm
+from rlcourse.engine.primitives import if_legal
 from rlcourse.env import Environment
-from rlcourse.features import Features, nudge, q_hats, v_hat
+from rlcourse.features import Features
 
 
-@piece
 def step_on(env: Environment, a: int) -> tuple[Any, float]:
     """The next state and the reward, on a task that must not end."""
     s, r, terminated, truncated, _ = env.step(a)
@@ -36,12 +35,14 @@ def differential_td(
 ) -> tuple[np.ndarray, float]:
     """Differential TD(0). Returns the weights and the estimated reward rate."""
     s, _ = env.reset()
+    x = features(s)
     for _ in range(steps):
-        s_next, r = step_on(env, sample(policy[s], rng))
-        delta = r - average_reward + v_hat(features, w, s_next) - v_hat(features, w, s)
+        s, r = step_on(env, sample(policy[s], rng))
+        x_next = features(s)
+        delta = r - average_reward + x_next @ w - x @ w
         average_reward += beta * delta
-        nudge(features, w, s, alpha * delta)
-        s = s_next
+        w += alpha * delta * x
+        x = x_next
     return w, average_reward
 
 
@@ -59,16 +60,16 @@ def differential_sarsa(
     average_reward: float = 0.0,
 ) -> tuple[np.ndarray, float]:
     """Differential semi-gradient Sarsa. Returns the weights and the estimated reward rate."""
-    q = np.zeros(w.shape[1])  # the action values in the latest state
     s, _ = env.reset()
-    q_hats(features, w, s, q)
-    a = epsilon_greedy(q, epsilon, rng)
+    x = features(s)
+    a = epsilon_greedy(if_legal(env, s, x @ w), epsilon, rng)
     for _ in range(steps):
         s_next, r = step_on(env, a)
-        q_hats(features, w, s_next, q)
-        a_next = epsilon_greedy(q, epsilon, rng)
-        delta = r - average_reward + q[a_next] - v_hat(features, w[:, a], s)
+        x_next = features(s_next)
+        q_next = if_legal(env, s_next, x_next @ w)
+        a_next = epsilon_greedy(q_next, epsilon, rng)
+        delta = r - average_reward + q_next[a_next] - x @ w[:, a]
         average_reward += beta * delta
-        nudge(features, w[:, a], s, alpha * delta)
-        s, a = s_next, a_next
+        w[:, a] += alpha * delta * x
+        x, a = x_next, a_next
     return w, average_reward

@@ -12,9 +12,9 @@ from numpy.random import Generator
 
 from rlcourse import validate
 from rlcourse.algorithms.acting import epsilon_greedy, highest
-from rlcourse.algorithms.contract import algorithm_with
 from rlcourse.algorithms.deep import adam, check_network, falling, observe
-from rlcourse.compiler import piece
+from rlcourse.engine.contract import algorithm_with
+from rlcourse.engine.marks import may_run_long
 from rlcourse.env import Environment
 from rlcourse.network import Network, backward, forward, workspace
 
@@ -29,14 +29,13 @@ class Memory(NamedTuple):
     terminated: np.ndarray
 
 
-@piece
 def empty_memory(size: int, inputs: int) -> Memory:
     """Room for `size` steps."""
     x, x_next = np.zeros((size, inputs)), np.zeros((size, inputs))
     return Memory(x, np.zeros(size, np.int64), np.zeros(size), x_next, np.zeros(size, np.bool_))
 
 
-@piece
+@may_run_long
 def replay(
     net: Network,
     w: np.ndarray,

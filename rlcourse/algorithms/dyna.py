@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from rlcourse import validate
 from rlcourse.algorithms.acting import epsilon_greedy, highest
-from rlcourse.algorithms.contract import algorithm_with
+from rlcourse.engine.contract import algorithm_with
 from rlcourse.env import Environment
 
 

@@ -6,14 +6,15 @@ import numpy as np
 from numpy.random import Generator
 
 from rlcourse.algorithms.acting import epsilon_greedy
-from rlcourse.algorithms.contract import algorithm
 from rlcourse.algorithms.returns import discounted_returns, lambda_returns
-from rlcourse.compiler import piece
+from rlcourse.engine.contract import algorithm
+from rlcourse.engine.marks import may_run_long
+from rlcourse.engine.primitives import if_legal
 from rlcourse.env import Environment
-from rlcourse.features import Features, nudge, q_hats, v_hat
+from rlcourse.features import Features
 
 
-@piece
+@may_run_long
 def play_epsilon_greedy(
     env: Environment, features: Features, w: np.ndarray, epsilon: float, rng: Generator
 ) -> tuple[list[Any], list[int], list[float], bool]:
@@ -21,15 +22,14 @@ def play_epsilon_greedy(
 
     The last action is chosen but never taken.
     """
-    q = np.zeros(w.shape[1])
     s, _ = env.reset()
-    q_hats(features, w, s, q)
-    S, A, R = [s], [epsilon_greedy(q, epsilon, rng)], []
+    a = epsilon_greedy(if_legal(env, s, features(s) @ w), epsilon, rng)
+    S, A, R = [s], [a], []
     while True:
-        s, r, terminated, truncated, _ = env.step(A[-1])
-        q_hats(features, w, s, q)
+        s, r, terminated, truncated, _ = env.step(a)
+        a = epsilon_greedy(if_legal(env, s, features(s) @ w), epsilon, rng)
         S.append(s)
-        A.append(epsilon_greedy(q, epsilon, rng))
+        A.append(a)
         R.append(float(r))
         if terminated or truncated:
             return S, A, R, terminated
@@ -52,8 +52,8 @@ def mc_control(
         S, A, R, terminated = play_epsilon_greedy(env, features, w, epsilon, rng)
         if terminated:  # an episode that was cut off has no return
             for t, G in enumerate(discounted_returns(R, gamma)):
-                w_a = w[:, A[t]]
-                nudge(features, w_a, S[t], alpha * (G - v_hat(features, w_a, S[t])))
+                x, a = features(S[t]), A[t]
+                w[:, a] += alpha * (G - x @ w[:, a]) * x
     return w
 
 
@@ -75,8 +75,8 @@ def lambda_return_sarsa(
         S, A, R, terminated = play_epsilon_greedy(env, features, w, epsilon, rng)
         values = np.zeros(len(S))  # a terminal state keeps its 0
         for t in range(len(R) if terminated else len(S)):
-            values[t] = v_hat(features, w[:, A[t]], S[t])
+            values[t] = features(S[t]) @ w[:, A[t]]
         for t, G in enumerate(lambda_returns(R, values[1:], gamma, lam)):
-            w_a = w[:, A[t]]
-            nudge(features, w_a, S[t], alpha * (G - v_hat(features, w_a, S[t])))
+            x, a = features(S[t]), A[t]
+            w[:, a] += alpha * (G - x @ w[:, a]) * x
     return w

@@ -1,14 +1,13 @@
-"""Estimating state values w · x(s) for a given policy. With `one_hot` features, w is a table."""
+"""Estimating state values x(s) · w for a given policy. With `one_hot` features, w is a table."""
 
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.algorithms import traces
 from rlcourse.algorithms.acting import play, sample
-from rlcourse.algorithms.contract import algorithm
-from rlcourse.algorithms.returns import discounted_returns, lambda_returns, reward_window
+from rlcourse.algorithms.returns import discounted_returns, lambda_returns
+from rlcourse.engine.contract import algorithm
 from rlcourse.env import Environment
-from rlcourse.features import Features, nudge, v_hat
+from rlcourse.features import Features
 
 
 @algorithm
@@ -28,7 +27,8 @@ def gradient_mc(
         S, _, R, terminated = play(env, policy, rng)
         if terminated:  # an episode that was cut off has no return
             for t, G in enumerate(discounted_returns(R, gamma)):
-                nudge(features, w, S[t], alpha * (G - v_hat(features, w, S[t])))
+                x = features(S[t])
+                w += alpha * (G - x @ w) * x
     return w
 
 
@@ -47,12 +47,14 @@ def semi_gradient_td(
     """Semi-gradient TD(0): the target depends on w, but is treated as a constant."""
     for _ in range(episodes):
         s, _ = env.reset()
+        x = features(s)
         terminated = truncated = False
         while not (terminated or truncated):
-            s_next, r, terminated, truncated, _ = env.step(sample(policy[s], rng))
-            target = r if terminated else r + gamma * v_hat(features, w, s_next)
-            nudge(features, w, s, alpha * (target - v_hat(features, w, s)))
-            s = s_next
+            s, r, terminated, truncated, _ = env.step(sample(policy[s], rng))
+            x_next = features(s)
+            target = r if terminated else r + gamma * (x_next @ w)
+            w += alpha * (target - x @ w) * x
+            x = x_next
     return w
 
 
@@ -70,19 +72,21 @@ def n_step_td(
     rng: Generator,
 ) -> np.ndarray:
     """n-step TD: the target is n rewards, then the value of the state reached."""
-    rewards = reward_window(n, gamma)  # those that came after step tau
     for _ in range(episodes):
         s, _ = env.reset()
-        S, tau = [s], 0  # tau is the oldest step not yet learned from
-        over = False
+        S, R = [s], []
+        tau, over = 0, False  # tau is the oldest step not yet learned from
         while not over:
             s, r, terminated, truncated, _ = env.step(sample(policy[s], rng))
             S.append(s)
-            rewards.push(float(r))
+            R.append(r)
             over = terminated or truncated
-            while tau < len(S) - (1 if over else n):  # at the end, use what rewards there are
-                G = rewards.pop_return(0.0 if terminated else v_hat(features, w, s))
-                nudge(features, w, S[tau], alpha * (G - v_hat(features, w, S[tau])))
+            while len(R) - tau >= (1 if over else n):  # at the end, use what rewards there are
+                G = 0.0 if terminated else features(s) @ w
+                for t in range(len(R) - 1, tau - 1, -1):
+                    G = R[t] + gamma * G
+                x = features(S[tau])
+                w += alpha * (G - x @ w) * x
                 tau += 1
     return w
 
@@ -106,11 +110,45 @@ def lambda_return_td(
     """
     for _ in range(episodes):
         S, _, R, terminated = play(env, policy, rng)
-        values = np.array([v_hat(features, w, s) for s in S])
+        values = np.array([features(s) @ w for s in S])
         if terminated:
             values[-1] = 0.0
         for t, G in enumerate(lambda_returns(R, values[1:], gamma, lam)):
-            nudge(features, w, S[t], alpha * (G - values[t]))
+            x = features(S[t])
+            w += alpha * (G - values[t]) * x
+    return w
+
+
+@algorithm
+def offline_td_lambda(
+    env: Environment,
+    policy: np.ndarray,
+    features: Features,
+    w: np.ndarray,
+    *,
+    lam: float,
+    episodes: int,
+    alpha: float,
+    gamma: float,
+    rng: Generator,
+) -> np.ndarray:
+    """Backward-view TD(λ), offline: its changes have no effect until the episode ends."""
+    z = np.zeros_like(w)
+    for _ in range(episodes):
+        z[:] = 0
+        w_old = w.copy()
+        s, _ = env.reset()
+        x = features(s)
+        terminated = truncated = False
+        while not (terminated or truncated):
+            s, r, terminated, truncated, _ = env.step(sample(policy[s], rng))
+            x_next = features(s)
+            target = r if terminated else r + gamma * (x_next @ w_old)
+            delta = target - x @ w_old
+            z += x
+            w += alpha * delta * z
+            z *= gamma * lam
+            x = x_next
     return w
 
 
@@ -129,16 +167,21 @@ def td_lambda(
     replacing: bool = False,
 ) -> np.ndarray:
     """Backward-view TD(λ): each TD error updates all recent states, through their traces z."""
-    z = traces.no_traces(w)
+    z = np.zeros_like(w)
     for _ in range(episodes):
+        z[:] = 0
         s, _ = env.reset()
+        x = features(s)
         terminated = truncated = False
         while not (terminated or truncated):
-            s_next, r, terminated, truncated, _ = env.step(sample(policy[s], rng))
-            target = r if terminated else r + gamma * traces.traced_value(features, z, s_next, 0)
-            delta = target - traces.traced_value(features, z, s, 0)
-            traces.mark(features, z, s, 0, replacing)  # z += x(s)
-            traces.update(z, alpha * delta, gamma * lam)  # w += α δ z, then z *= γ λ
-            s = s_next
-        traces.clear(z)
+            s, r, terminated, truncated, _ = env.step(sample(policy[s], rng))
+            x_next = features(s)
+            target = r if terminated else r + gamma * (x_next @ w)
+            delta = target - x @ w
+            if replacing:
+                z[x != 0] = 0
+            z += x
+            w += alpha * delta * z
+            z *= gamma * lam
+            x = x_next
     return w

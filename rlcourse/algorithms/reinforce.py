@@ -11,16 +11,15 @@ import numpy as np
 from numpy.random import Generator
 
 from rlcourse.algorithms.acting import highest, sample
-from rlcourse.algorithms.contract import BLEW_UP, HUGE, algorithm_with
 from rlcourse.algorithms.deep import adam, check_network, falling, observe
 from rlcourse.algorithms.returns import discounted_returns
-from rlcourse.compiler import piece
+from rlcourse.engine.contract import algorithm_with
+from rlcourse.engine.marks import may_run_long
 from rlcourse.env import Environment
-from rlcourse.errors import Diverged
+from rlcourse.errors import BLEW_UP, HUGE, Diverged
 from rlcourse.network import Network, backward, forward, workspace
 
 
-@piece
 def action_probabilities(
     net: Network, w: np.ndarray, x: np.ndarray, units: np.ndarray, pi: np.ndarray
 ) -> None:
@@ -36,7 +35,7 @@ def action_probabilities(
         pi[a] /= total
 
 
-@piece
+@may_run_long
 def play_softmax(
     env: Environment, net: Network, w: np.ndarray, scale: np.ndarray, rng: Generator
 ) -> tuple[list[np.ndarray], list[int], list[float]]:
@@ -57,7 +56,6 @@ def play_softmax(
             return X, A, R
 
 
-@piece
 def score(pi: np.ndarray, a: int, amount: float) -> None:
     """Replace pi with amount times the gradient of log pi[a] with respect to the preferences."""
     for b in range(len(pi)):

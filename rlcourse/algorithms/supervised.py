@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from rlcourse import validate
-from rlcourse.algorithms.contract import algorithm_with
-from rlcourse.features import Features, as_rows, nudge, v_hat
-from rlcourse.network import Network, backward, forward, workspace
+from rlcourse.engine.contract import algorithm_with, check_weights
+from rlcourse.features import Features, as_rows
+from rlcourse.network import Network, backward, forward, mlp, workspace
 
 
 def _check_targets(arguments: dict[str, Any]) -> None:
@@ -16,14 +16,14 @@ def _check_targets(arguments: dict[str, Any]) -> None:
 
 
 def _check_linear(arguments: dict[str, Any]) -> None:
-    features = arguments["features"]
-    arguments["w"] = validate.table("w", arguments["w"], (features.size,), "one for each feature")
-    arguments["states"] = as_rows(features, arguments["states"])[0]
+    check_weights(arguments)
+    arguments["states"] = as_rows(arguments["features"], arguments["states"])[0]
     _check_targets(arguments)
 
 
 def _check_network(arguments: dict[str, Any]) -> None:
-    net, states = arguments["net"], arguments["states"]
+    arguments["net"] = net = mlp(*arguments["net"])
+    states = arguments["states"]
     if net.outputs != 1:
         raise ValueError(f"a network for state values needs one output, not {net.outputs}")
     arguments["w"] = net.weights(arguments["w"])
@@ -37,7 +37,8 @@ def linear_sgd(
 ) -> np.ndarray:
     """For each example, w += α (target - w · x(s)) x(s)."""
     for t, s in enumerate(states):
-        nudge(features, w, s, alpha * (targets[t] - v_hat(features, w, s)))
+        x = features(s)
+        w += alpha * (targets[t] - x @ w) * x
     return w
 
 

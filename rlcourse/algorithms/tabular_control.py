@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rlcourse.algorithms.acting import epsilon_greedy, highest
-from rlcourse.algorithms.contract import algorithm
+from rlcourse.engine.contract import algorithm
 from rlcourse.env import Environment
 
 

@@ -7,8 +7,8 @@ from numpy.random import Generator
 
 from rlcourse import validate
 from rlcourse.algorithms.acting import play, sample
-from rlcourse.algorithms.contract import algorithm, algorithm_with
 from rlcourse.algorithms.returns import discounted_returns
+from rlcourse.engine.contract import algorithm, algorithm_with
 from rlcourse.env import Environment
 
 
@@ -92,14 +92,15 @@ class Transitions(NamedTuple):
 @algorithm
 def record(env: Environment, policy: np.ndarray, *, episodes: int, rng: Generator) -> Transitions:
     """Play some episodes and store every step."""
-    s, a, r, s_next, ends = [0][:0], [0][:0], [0.0][:0], [0][:0], [False][:0]  # typed and empty
+    s, a, r, s_next, ends = [], [], [], [], []
     for _ in range(episodes):
         S, A, R, terminated = play(env, policy, rng)
-        s.extend(S[:-1])
-        a.extend(A)
-        r.extend(R)
-        s_next.extend(S[1:])
-        ends.extend([False] * (len(R) - 1) + [terminated])
+        for t in range(len(R)):
+            s.append(S[t])
+            a.append(A[t])
+            r.append(R[t])
+            s_next.append(S[t + 1])
+            ends.append(terminated and t == len(R) - 1)
     return Transitions(np.array(s), np.array(a), np.array(r), np.array(s_next), np.array(ends))
 
 
@@ -111,7 +112,6 @@ def _check_stored(arguments: dict[str, Any]) -> None:
         raise ValueError("stored must hold five arrays of one length, with at least one step")
     s, s_next = (validate.states("stored", states, len(v)) for states in (s, s_next))
     arguments["stored"] = Transitions(s, a, r.astype(float), s_next, terminated.astype(bool))
-    validate.whole("updates", arguments["updates"], 0, 10**9)  # this loop has no env to stop it
 
 
 @algorithm_with(_check_stored)

@@ -14,11 +14,17 @@ from typing import Any
 
 import numpy as np
 
-from rlcourse.threads import raise_in
+from rlcourse.engine.threads import raise_in
 
 MAX_PRINTED = 2_000
 WALL_FACTOR = 12  # an answer that only waits is stopped after this many times its CPU limit
-SOLVED_IN = ("rlcourse.algorithms", "rlcourse.exact", "rlcourse.features", "rlcourse.network")
+SOLVED_IN = (
+    "rlcourse.algorithms",
+    "rlcourse.exact",
+    "rlcourse.features",
+    "rlcourse.network",
+    "rlcourse.engine.contract",
+)
 
 
 class Overtime(BaseException):

@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from rlcourse import validate
+from rlcourse.engine.maps import check_fit
 from rlcourse.exact.average import stationary_distribution
 from rlcourse.exact.linear import System, shortest_solution
 from rlcourse.exact.policies import check_ends, markov_chain, steps_to
-from rlcourse.features import Features, check_fit, sparse_matrix
+from rlcourse.features import Features, sparse_matrix, tabulated
 from rlcourse.mdp import MDP
 
 MAX_ENTRIES = 10**8  # held in one matrix
@@ -67,7 +68,7 @@ def _check_size(what: str, entries: int) -> None:
         raise ValueError(f"{what} must be at most {MAX_ENTRIES:,} to solve exactly")
 
 
-def _matrix(features: Features, may_be_sparse: bool) -> Any:
+def _matrix(features: Any, may_be_sparse: bool) -> Any:
     """The rows x(s). Sparse solvers lose digits that groups and tiles can spare, and others not."""
     if not getattr(features, "n_states", 0):
         raise ValueError("features must be a feature map for numbered states, as from_matrix makes")
@@ -81,12 +82,13 @@ def _matrix(features: Features, may_be_sparse: bool) -> Any:
 
 def _chain_matrix(mdp: MDP, features: Features, lam: float) -> Any:
     check_fit(features, mdp.spaces()[0])
+    features = tabulated(features, mdp.n_states)
     return _matrix(features, may_be_sparse=lam == 0)[: mdp.n_states]  # traces fill a matrix in
 
 
 def best_weights(features: Features, v: ArrayLike, d: ArrayLike) -> np.ndarray:
     """The weights with the lowest MSVE, which gradient Monte Carlo tends to."""
-    X = _matrix(features, may_be_sparse=True)
+    X = _matrix(tabulated(features, np.size(v)), may_be_sparse=True)
     v, d = _values_and_shares(v, d, X.shape[0])
     if sparse.issparse(X):
         weighted = X.T @ sparse.diags_array(d)
@@ -123,7 +125,7 @@ def expected_td_update(
     d = on_policy_distribution(mdp, policy) if d is None else d
     d = validate.distribution("d", d, mdp.n_states)
     X = _chain_matrix(mdp, features, lam)
-    _check_size("features times features, the size of A,", features.size**2)
+    _check_size("features times features, the size of A,", X.shape[1] ** 2)
     A, b = _system(mdp, policy, X, d, gamma, lam)
     return A.toarray() if sparse.issparse(A) else A, b
 

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.random import Generator
 
 from rlcourse import validate
-from rlcourse.env import memory
 from rlcourse.features.tiles import box
 from rlcourse.mdp import MDP, from_outcomes
 
@@ -51,14 +50,14 @@ class Lattice(MDP):
             return corners @ side ** np.arange(D)[::-1], (1 - np.abs(z - corners)).prod(axis=2)
 
         tries = itertools.product(self.points.reshape(S, D).tolist(), range(A), range(samples))
-        moves = (task.move(memory(task, s), a, rng) for s, a, _ in tries)
+        moves = (task.move(list(s), a, rng) for s, a, _ in tries)
         after, pays, ends = zip(*moves, strict=True)
         lands, chances = around(after)
         lands[np.array(ends)] = S
         outcomes = [lands, chances / samples, np.repeat(pays, 2**D)]
         last = [(0, 1), (0, 0), (0, 0)]  # a row for the terminal state
         P, R = from_outcomes(*(np.pad(x.reshape(S, A, -1), last) for x in outcomes))
-        first, shares = around([task.begin(memory(task, [0.0] * D), rng) for _ in range(STARTS)])
+        first, shares = around([task.begin([0.0] * D, rng) for _ in range(STARTS)])
         start = np.bincount(first.ravel(), shares.ravel() / STARTS, S + 1)
         super().__init__(P, R, start=start, terminal=[S])
 

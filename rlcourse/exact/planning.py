@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rlcourse import validate
-from rlcourse.compiler import kernel, unsigned
+from rlcourse.engine.marks import trusted_kernel
+from rlcourse.engine.primitives import unsigned
 from rlcourse.exact.policies import (
     TIE,
     NeverEnds,
@@ -29,7 +30,7 @@ class Solution(NamedTuple):
     iterations: int
 
 
-@kernel
+@trusted_kernel
 def _sweep(
     v: np.ndarray,
     R: np.ndarray,

@@ -11,13 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlcourse import validate
-from rlcourse.compiler import piece
+from rlcourse.engine.maps import vector
 from rlcourse.features.tiles import box
 
 MAX_FEATURES = 10**6
 
 
-@piece
 def _position(features: Any, s: Any, d: int) -> float:
     """How far the state is along dimension d of the box, from 0 to 1."""
     z = (s[d] - features.low[d]) / features.width[d]
@@ -34,11 +33,12 @@ class Polynomial(NamedTuple):
     orders: np.ndarray
     n_states: int = 0
 
-    @piece
+    def __call__(self, s: Any) -> np.ndarray:
+        return vector(self, s)
+
     def n_active(self) -> int:
         return self.size
 
-    @piece
     def active(self, s: Any, k: int) -> tuple[int, float]:
         x = 1.0
         for d in range(len(self.low)):
@@ -56,11 +56,12 @@ class Fourier(NamedTuple):
     orders: np.ndarray
     n_states: int = 0
 
-    @piece
+    def __call__(self, s: Any) -> np.ndarray:
+        return vector(self, s)
+
     def n_active(self) -> int:
         return self.size
 
-    @piece
     def active(self, s: Any, k: int) -> tuple[int, float]:
         half_turns = 0.0
         for d in range(len(self.low)):
@@ -82,11 +83,12 @@ class Haar(NamedTuple):
     levels: int
     n_states: int = 0
 
-    @piece
+    def __call__(self, s: Any) -> np.ndarray:
+        return vector(self, s)
+
     def n_active(self) -> int:
         return len(self.orders)
 
-    @piece
     def active(self, s: Any, k: int) -> tuple[int, float]:
         i, x = 0, 1.0
         for d in range(len(self.low)):

@@ -1,15 +1,15 @@
 """Feature maps for numbered states."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rlcourse import validate
-from rlcourse.compiler import piece, unsigned
+from rlcourse.engine.maps import BAD_INDEX, vector
 
 
-class Lookup(NamedTuple):
+class Rows(NamedTuple):
     """Row s of each array lists the nonzero entries of x(s)."""
 
     size: int
@@ -24,15 +24,14 @@ class Lookup(NamedTuple):
     def dimensions(self) -> int:
         return 0
 
-    @piece
+    def __call__(self, s: Any) -> np.ndarray:
+        return vector(self, s)
+
     def n_active(self) -> int:
         return self.indices.shape[1]
 
-    @piece
     def active(self, s: int, k: int) -> tuple[int, float]:
-        if not 0 <= s < len(self.indices):
-            raise ValueError("the state is outside the range that the features cover")
-        return self.indices[unsigned(s), k], self.entries[unsigned(s), k]
+        return self.indices[s, k], self.entries[s, k]
 
 
 class Groups(NamedTuple):
@@ -50,27 +49,19 @@ class Groups(NamedTuple):
         return 0
 
     @property
-    def quick_in_python(self) -> bool:
+    def all_ones(self) -> bool:
         return True
 
-    @piece
+    def __call__(self, s: Any) -> np.ndarray:
+        return vector(self, s)
+
     def n_active(self) -> int:
         return 1
 
-    @piece
     def active(self, s: int, k: int) -> tuple[int, float]:
-        return self.group[unsigned(s)], 1.0
-
-    # What the sums over x(s) come to. Only plain Python needs telling: the compiler works it out.
-
-    def v_hat(self, w: np.ndarray, s: int) -> float:
-        return w.item(self.group.item(s))
-
-    def q_hats(self, w: np.ndarray, s: int, q: np.ndarray) -> None:
-        q[:] = w[self.group.item(s)]
-
-    def nudge(self, w: np.ndarray, s: int, amount: float) -> None:
-        w[self.group.item(s)] += amount
+        if not 0 <= self.group[s] < self.size:
+            raise IndexError(BAD_INDEX)
+        return self.group[s], 1.0
 
 
 def aggregation(group: ArrayLike) -> Groups:
@@ -86,11 +77,11 @@ def one_hot(n_states: int) -> Groups:
     return aggregation(np.arange(validate.whole("n_states", n_states, most=10**8)))
 
 
-def from_matrix(X: ArrayLike) -> Lookup:
+def from_matrix(X: ArrayLike) -> Rows:
     """Any features at all: x(s) is the row X[s]."""
     matrix = np.asarray(X, float)
     if matrix.ndim != 2 or not matrix.size or not np.isfinite(matrix).all():
         raise ValueError("X must be a matrix of finite numbers, with a row for each state")
     width = max(1, np.count_nonzero(matrix, axis=1).max())
     indices = np.argsort(matrix == 0, axis=1, kind="stable")[:, :width].copy()
-    return Lookup(matrix.shape[1], indices, np.take_along_axis(matrix, indices, axis=1))
+    return Rows(matrix.shape[1], indices, np.take_along_axis(matrix, indices, axis=1))

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlcourse import validate
-from rlcourse.compiler import piece, unsigned
+from rlcourse.engine.maps import vector
+from rlcourse.engine.primitives import unsigned
 
 MAX_TILES = 10**8
 
@@ -25,7 +26,7 @@ class Tiles(NamedTuple):
 
     @property
     def size(self) -> int:
-        return len(self.tilings) * math.prod(self.sides)
+        return len(self.tilings) * math.prod(validate.whole("sides", n) for n in self.sides)
 
     @property
     def n_states(self) -> int:
@@ -35,11 +36,16 @@ class Tiles(NamedTuple):
     def dimensions(self) -> int:
         return len(self.low)
 
-    @piece
+    @property
+    def all_ones(self) -> bool:
+        return len(self.sides) == len(self.low)
+
+    def __call__(self, s: Any) -> np.ndarray:
+        return vector(self, s)
+
     def n_active(self) -> int:
         return len(self.tilings)
 
-    @piece
     def active(self, s: Any, k: int) -> tuple[int, float]:
         width, i = len(self.tilings), k
         for d in range(len(self.low)):

@@ -40,13 +40,13 @@ def _band(ax: Axes, x: np.ndarray, result: Result, **style: Any) -> Any:
     return line
 
 
-def _finish(ax: Axes, runs: int, exact: Any, options: dict[str, Any]) -> None:
+def _finish(ax: Axes, result: Result, exact: Any, options: dict[str, Any]) -> None:
     lines = exact if isinstance(exact, dict) else {} if exact is None else {"exact": exact}
     for i, (name, level) in enumerate(lines.items()):
         style: dict[str, Any] = EXACT | {"linestyle": ["--", ":", "-."][i % 3]}
         ax.axhline(level, label=name, **style)
     ax.set(**options)
-    note = f"mean of {runs:,} runs, 95% band" if runs > 1 else "1 run"
+    note = f"mean of {result.how_many}, 95% band" if result.runs > 1 else result.how_many
     names = ax.get_legend_handles_labels()[1]
     crowded = len(names) > 7 or "diverged" in names
     outside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if crowded else {}
@@ -94,7 +94,7 @@ def curves(
             ax.plot([], [], "x", label=f"{name}: {failed} of {one.runs} runs diverged")
         else:
             _band(ax, blocks(xs), one.map(blocks), label=name, **_style(i, len(settings)))
-    _finish(ax, result.runs, exact, {"xlabel": "episode"} | options)
+    _finish(ax, result, exact, {"xlabel": "episode"} | options)
 
 
 def sweep(
@@ -127,4 +127,4 @@ def sweep(
             ax.plot(failed, heights, "x", color=line.get_color(), transform=where, clip_on=False)
     if row and "diverged" not in ax.get_legend_handles_labels()[1]:
         ax.plot([], [], "x", color="black", label="diverged")
-    _finish(ax, result.runs, exact, {"xlabel": symbol(parameter)} | options)
+    _finish(ax, result, exact, {"xlabel": symbol(parameter)} | options)

@@ -12,7 +12,7 @@ from rlcourse.result import Result
 
 def _count(result: Result) -> str:
     failed = result.diverged.sum()
-    return f"{result.runs} runs" + (f", {failed} diverged" if failed else "")
+    return result.how_many + (f", {failed} diverged" if failed else "")
 
 
 def dots(

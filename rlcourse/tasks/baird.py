@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rlcourse.features.tabular import Lookup, from_matrix
+from rlcourse.features.tabular import Rows, from_matrix
 from rlcourse.mdp import MDP
 
 
-def baird() -> tuple[MDP, Lookup]:
+def baird() -> tuple[MDP, Rows]:
     """The task and its features. It never ends and never pays.
 
     Action 0 leads to one of the upper states 0 to 5, and action 1 to the lower state, 6.

@@ -7,8 +7,6 @@ import gymnasium
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.compiler import piece
-
 State = tuple[float, float, float, float]
 
 CART_MASS, POLE_MASS, HALF_POLE = 1.0, 0.1, 0.5  # kilograms and metres
@@ -33,13 +31,11 @@ class CartPole(NamedTuple):
         high = np.array([2 * TRACK, np.inf, 2 * TILT, np.inf])
         return gymnasium.spaces.Box(-high, high, dtype=np.float64), gymnasium.spaces.Discrete(2)
 
-    @piece
     def begin(self, state: np.ndarray, rng: Generator) -> State:
         for i in range(4):
             state[i] = -0.05 + 0.1 * rng.random()
         return state[0], state[1], state[2], state[3]
 
-    @piece
     def move(self, state: np.ndarray, a: int, rng: Generator) -> tuple[State, float, bool]:
         x, v, angle, spin = state[0], state[1], state[2], state[3]
         sin, cos, mass = math.sin(angle), math.cos(angle), CART_MASS + POLE_MASS

@@ -3,7 +3,9 @@
 import math
 from typing import Any
 
+import gymnasium
 import numpy as np
+from gymnasium import wrappers
 from scipy import sparse
 from scipy.sparse import csgraph
 
@@ -11,6 +13,16 @@ from rlcourse import validate
 from rlcourse.mdp import MDP, from_outcomes
 
 PRIORITIES = (1, 2, 4, 8)
+HARMLESS = (  # wrappers that change no state and no reward
+    gymnasium.Wrapper,
+    wrappers.HumanRendering,
+    wrappers.OrderEnforcing,
+    wrappers.PassiveEnvChecker,
+    wrappers.RecordEpisodeStatistics,
+    wrappers.RecordVideo,
+    wrappers.RenderCollection,
+    wrappers.TimeLimit,
+)
 
 
 def failure_example() -> MDP:
@@ -52,6 +64,30 @@ def access_control(servers: int = 10, p: float = 0.06) -> MDP:
     return MDP(P, served * np.take(PRIORITIES, priority)[:, None], start=(free == servers) / 4)
 
 
+def _refuse_changed_dynamics(env: Any) -> None:
+    """The table describes only the innermost environment, and only as Gymnasium wrote it."""
+    layer, culprit = env, None
+    while isinstance(layer, gymnasium.Wrapper):
+        if _author(layer, "step") not in HARMLESS or _author(layer, "reset") not in HARMLESS:
+            culprit = f"the wrapper {type(layer).__name__}"
+        layer = layer.env
+    toys = [cls for cls in type(layer).__mro__ if cls.__module__.startswith("gymnasium.envs")]
+    if toys and not {_author(layer, "step"), _author(layer, "reset")} <= {*toys}:
+        culprit = f"the subclass {type(layer).__name__}"
+    if getattr(layer, "fickle_passenger", False):
+        culprit = "fickle_passenger=True"
+    if culprit:
+        raise ValueError(
+            f"{culprit} may change what happens, and the environment's table of transitions does "
+            "not show it. For the model without it, leave it out; or build your own with MDP"
+        )
+
+
+def _author(thing: Any, method: str) -> type:
+    """The class that defines one of an object's methods."""
+    return next((cls for cls in type(thing).__mro__ if method in vars(cls)), object)
+
+
 def from_gymnasium(env: Any) -> MDP:
     """The model of a toy-text environment such as FrozenLake-v1, without its time limit."""
     inner = getattr(env, "unwrapped", None)
@@ -60,6 +96,7 @@ def from_gymnasium(env: Any) -> MDP:
             f"{env} has no table of transitions. Pass a toy-text environment, "
             'such as gymnasium.make("FrozenLake-v1")'
         )
+    _refuse_changed_dynamics(env)
     S, A, start = len(inner.P), len(inner.P[0]), inner.initial_state_distrib
     rows = [inner.P[s][a] for s in range(S) for a in range(A)]
     chance, lands, pays, ends = map(np.array, zip(*(o for row in rows for o in row), strict=True))

@@ -7,8 +7,6 @@ import gymnasium
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.compiler import piece
-
 
 class MountainCar(NamedTuple):
     """A car too weak to drive straight up the hill (Sutton and Barto, example 10.1).
@@ -27,31 +25,19 @@ class MountainCar(NamedTuple):
         low, high = np.array([-1.2, -0.07]), np.array([0.5, 0.07])
         return gymnasium.spaces.Box(low, high, dtype=np.float64), gymnasium.spaces.Discrete(3)
 
-    def memory(self, s: list[float]) -> list[float]:
-        """What the car keeps between steps: its state, and the pull of gravity there.
-
-        Worked out a step ahead, the cosine runs while the agent is still choosing.
-        """
-        return [*s, self.pull(s[0])]
-
-    @piece
-    def pull(self, x: float) -> float:
-        return self.gravity * math.cos(3 * x)
-
-    @piece
     def begin(self, state: np.ndarray, rng: Generator) -> tuple[float, float]:
         x = -0.6 + 0.2 * rng.random()
-        state[0], state[1], state[2] = x, 0.0, self.pull(x)
+        state[0], state[1] = x, 0.0
         return x, 0.0
 
-    @piece
     def move(
         self, state: np.ndarray, a: int, rng: Generator
     ) -> tuple[tuple[float, float], float, bool]:
-        x, v, pull = state[0], state[1], state[2]
-        v = min(max(v + self.force * (a - 1) - pull, -0.07), 0.07)
+        x, v = state[0], state[1]
+        v = v + self.force * (a - 1) - self.gravity * math.cos(3 * x)
+        v = min(max(v, -0.07), 0.07)
         x += v
         if x <= -1.2:
             x, v = -1.2, 0.0
-        state[0], state[1], state[2] = x, v, self.pull(x)
+        state[0], state[1] = x, v
         return (min(x, 0.5), v), -1.0, x >= 0.5

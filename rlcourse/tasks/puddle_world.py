@@ -7,13 +7,10 @@ import gymnasium
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.compiler import piece
-
 EAST, NORTH = (0.0, 0.05, 0.0, -0.05), (0.05, 0.0, -0.05, 0.0)  # each action's move
 RADIUS, GOAL = 0.1, 1.9
 
 
-@piece
 def puddle_depth(x: float, y: float) -> float:
     """How far a point is inside each puddle, summed. A puddle is all points near a line segment."""
     across = (x - min(max(x, 0.1), 0.45)) ** 2 + (y - 0.75) ** 2
@@ -36,14 +33,12 @@ class PuddleWorld(NamedTuple):
         """The observation space and the action space."""
         return gymnasium.spaces.Box(0.0, 1.0, (2,), np.float64), gymnasium.spaces.Discrete(4)
 
-    @piece
     def begin(self, state: np.ndarray, rng: Generator) -> tuple[float, float]:
         while True:
             state[0], state[1] = rng.random(), rng.random()
             if state[0] + state[1] < GOAL:
                 return state[0], state[1]
 
-    @piece
     def move(
         self, state: np.ndarray, a: int, rng: Generator
     ) -> tuple[tuple[float, float], float, bool]:

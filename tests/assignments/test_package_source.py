@@ -3,8 +3,6 @@
 import ast
 import functools
 import inspect
-from types import SimpleNamespace
-from unittest import mock
 
 import numpy as np
 import pytest
@@ -14,6 +12,7 @@ from rlcourse.algorithms.reinforce import action_probabilities, score
 from rlcourse.checks import wire
 from rlcourse.checks.call import serve
 from rlcourse.checks.guard import SOLVED_IN
+from rlcourse.listings import listing
 from rlcourse.teach.judging import catalogue
 from rlcourse.teach.judging.judge import judge
 from tests.assignments.course import ASSIGNMENTS, EXERCISES, ROOT, cell_of, notebook_with
@@ -54,11 +53,9 @@ NEAREST = {
 def paste(function, namespace):
     """Run a function's listing, after the listings and constants that it needs."""
     function = inspect.unwrap(function)
-    with mock.patch("IPython.display.display") as display:
-        rl.show(function)
-    listing = display.call_args.args[0]["text/plain"]
-    exec(listing, namespace)
-    used = {node.id for node in ast.walk(ast.parse(listing)) if isinstance(node, ast.Name)}
+    source = listing(function).replace("rl.", "")
+    exec(source, namespace)
+    used = {node.id for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)}
     for name in sorted(used & function.__globals__.keys()):
         value = function.__globals__[name]
         if name in namespace:
@@ -77,10 +74,6 @@ def fitted(pasted, reference):
         given = inspect.signature(reference).bind(*args, **kwargs).arguments
         spare = {"alpha": 0.1, "R": given.get("rewards"), "policy": given.get("behaviour")}
         given = spare | {"q": given.get("q1")} | given
-        if dense := given.get("features"):
-            size = len(given.get("w", []))
-            active = lambda s, k: (k, dense(s)[k])  # noqa: E731
-            given["features"] = SimpleNamespace(n_active=lambda: size, active=active)
         taken = inspect.signature(pasted).parameters
         return pasted(**{name: value for name, value in given.items() if name in taken})
 

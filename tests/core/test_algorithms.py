@@ -45,7 +45,8 @@ def learn(name, *, uncompiled=False, **changes):
 
 @pytest.mark.parametrize("name", CASES)
 def test_compiled_and_uncompiled_runs_agree(name):
-    assert learn(name) == pytest.approx(learn(name, uncompiled=True), rel=1e-12, abs=1e-12)
+    close = 1e-9 if "lambda" in name else 1e-12  # lazy traces give up five digits to dense ones
+    assert learn(name) == pytest.approx(learn(name, uncompiled=True), rel=close, abs=close)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +102,7 @@ def test_updates_by_hand(name, options, terminated, truncated):
     given = {key: value for key, value in given.items() if key in parameters} | options
     table = next(key for key in "vqw" if key in parameters)
     for terminates, expected in [(True, terminated), (False, truncated)]:
-        given[table] = np.reshape([2, 4, 8], 3 if "policy" in parameters else (3, 1))
+        given[table] = np.reshape([2.0, 4, 8], 3 if "policy" in parameters else (3, 1))
         v = getattr(rl, name)(
             Script(terminates), episodes=1, gamma=0.5, rng=rl.generator(), **given
         )

@@ -49,7 +49,7 @@ def test_the_cars_speed_limit_is_gymnasiums(state, a):
     theirs = gymnasium.make("MountainCar-v0").unwrapped
     theirs.state = state
     theirs.step(a)
-    after, _, _ = rl.MountainCar().move(rl.MountainCar().memory(state), a, None)
+    after, _, _ = rl.MountainCar().move(list(state), a, None)
     assert after == pytest.approx(theirs.state) and abs(after[1]) == 0.07
 
 
@@ -121,7 +121,7 @@ def test_a_lattice_keeps_the_mean_of_each_move_and_of_the_start():
     lattice = rl.Lattice(car, 15, np.random.default_rng(0))
     points = lattice.points.reshape(-1, 2)
     after, _, over = zip(
-        *(car.move(car.memory(s), a, None) for s in points for a in range(3)), strict=True
+        *(car.move(list(s), a, None) for s in points for a in range(3)), strict=True
     )
     P = lattice.P.toarray()[:-3]
     np.testing.assert_allclose(P[:, -1], over)

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 import rlcourse as rl
-from rlcourse.features.tabular import Lookup
+from rlcourse.features.tabular import Rows
 
 WALK = rl.random_walk(5)
 POLICY = rl.uniform_policy(WALK)
-WIDE = Lookup(10**5, *np.broadcast_to(0, (2, 10**5, 10**5)))  # takes no memory
+WIDE = Rows(10**5, *np.broadcast_to(0, (2, 10**5, 10**5)))  # takes no memory
 PAIRS = rl.aggregation([0, 0, 0, 1, 1, 2, 2])
 
 

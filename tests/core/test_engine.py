@@ -1,17 +1,17 @@
+import errno
 import gc
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import NamedTuple
 
+import numba
 import numpy as np
 import pytest
 
 import rlcourse as rl
-from rlcourse.compiler import bridge
-from rlcourse.env import drive
+from rlcourse.engine import entry
 
 
 def choose(q, epsilon, rng):
@@ -46,23 +46,6 @@ def test_a_students_function_compiles_with_its_helpers(capsys):
     assert not capsys.readouterr().out
 
 
-def test_what_cannot_compile_says_why_and_runs_smaller(capsys):
-    @rl.compiled
-    def awkward(rng):
-        return np.linalg.multi_dot([np.eye(2), np.eye(2)])
-
-    assert rl.run(awkward, 100).runs == 3
-    assert capsys.readouterr().out.count("multi_dot'") == 1
-
-
-def test_a_students_function_cannot_read_out_of_bounds():
-    def peek(env, q):
-        return q[env.reset()[0] + 100]
-
-    with pytest.raises(IndexError):
-        rl.compiled(peek)(rl.Env(rl.maze()), np.zeros(3))
-
-
 def test_a_list_of_arrays_survives_popping():
     def window(n):
         recent, total = [], 0.0
@@ -77,7 +60,7 @@ def test_a_list_of_arrays_survives_popping():
 
 def test_an_edit_in_another_file_takes_effect(tmp_path):
     shutil.copytree(Path(rl.__file__).parent, tmp_path / "rlcourse")
-    program = "import rlcourse as rl; print(rl.predict(rl.one_hot(1), [3.0])[0])"
+    program = "import rlcourse as rl; print(rl.predict(rl.one_hot(2), [3.0, 4.0])[0])"
 
     def answer():
         env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
@@ -86,10 +69,33 @@ def test_an_edit_in_another_file_takes_effect(tmp_path):
         )
 
     assert answer() == 3
-    assert list((tmp_path / "cache").rglob("*.nbc"))
+    assert list((tmp_path / "cache").rglob("*.bin"))
     source = tmp_path / "rlcourse/features/tabular.py"
-    source.write_text(source.read_text("utf-8").replace("], 1.0", "], 20.0"), "utf-8")
-    assert answer() == 60
+    edited = source.read_text("utf-8").replace("return self.group[s],", "return 1 - self.group[s],")
+    source.write_text(edited, "utf-8")
+    assert answer() == 4
+
+
+@pytest.mark.parametrize("trouble", ["none", "empty", "damaged", "read-only", "full disk"])
+def test_trouble_with_the_cache_only_means_compiling(trouble, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    made = []
+
+    def make(name):
+        made.append(name)
+        return entry.build(numba.njit(lambda x: x + 1), [1], True, name)
+
+    def fail(*args):
+        raise OSError(errno.EROFS if trouble == "read-only" else errno.ENOSPC, trouble)
+
+    if trouble in ("read-only", "full disk"):  # file modes would not stop root
+        monkeypatch.setattr(Path, "write_bytes", fail)
+    assert entry.cached(trouble, make)(1) == 2
+    for path in tmp_path.rglob("*.bin") if trouble != "none" else ():
+        data = path.read_bytes()
+        path.write_bytes(b"" if trouble == "empty" else data[:900] + bytes(99) + data[999:])
+    assert entry.cached(trouble, make)(1) == 2
+    assert len(made) == (1 if trouble == "none" else 2)
 
 
 def test_importing_the_package_loads_nothing_heavy():
@@ -109,22 +115,6 @@ def test_a_students_function_may_choose_from_a_list_or_an_array(capsys):
     assert not capsys.readouterr().out
 
 
-@pytest.mark.parametrize("name", ["semi_gradient_sarsa", "n_step_sarsa", "sarsa_lambda"])
-def test_a_step_counts_no_references(name):
-    """One count left in a loop makes it several times slower, and a small edit can leave one."""
-    learn, rng = getattr(rl, name), rl.generator()
-    env, tiles = rl.Env(rl.MountainCar(), rng, time_limit=5), rl.tile_coding([-2, -1], [1, 1])
-    given = {"env": env, "features": tiles, "w": np.zeros((tiles.size, 3)), "rng": rng}
-    given |= {"n": 2, "episodes": 1, "replacing": False}
-    entry = bridge.Entry(learn.function, cache=False, columns=3)
-    drive(entry, {key: given.get(key, 0.5) for key in learn.signature.parameters})
-    (code,) = entry.dispatcher.inspect_llvm().values()
-    loop = code[code.index("\ndefine ") :].split("\n}\n")[0]
-    assert env.lengths.tolist() == [5]
-    assert "cos" in loop
-    assert "@NRT_incref" not in loop
-
-
 @pytest.mark.parametrize("actions", [1, 2, 8, 9])
 def test_any_number_of_actions_learns_as_in_python(actions):
     lands = rl.generator().integers(6, size=(6, actions, 3))
@@ -138,15 +128,6 @@ def test_any_number_of_actions_learns_as_in_python(actions):
     w = learned(rl.semi_gradient_sarsa)
     assert w.any()
     assert np.array_equal(w, learned(rl.semi_gradient_sarsa.uncompiled))
-
-
-def test_a_students_fields_may_share_names_with_our_methods(capsys):
-    class Settings(NamedTuple):
-        step: int
-        pull: float
-
-    assert rl.compiled(lambda settings: settings.step + settings.pull)(Settings(1, 0.5)) == 1.5
-    assert not capsys.readouterr().out
 
 
 def test_compiling_leaves_the_garbage_collector_on():

@@ -1,0 +1,145 @@
+"""Tells a user which of their lines Numba could not compile, and how to write it instead."""
+
+import linecache
+import re
+from pathlib import PurePath
+from typing import Any
+
+# Each: a pattern for Numba's message and the line, what is wrong, and what to write instead.
+ADVICE = [
+    (
+        r"calls itself",
+        "it calls itself",
+        "use a loop",
+    ),
+    (
+        r"global array (\S+) is also",
+        r"the global array \1 is also an argument",
+        "hand it to each helper that reads it, as in choose(q, s)",
+    ),
+    (
+        r"(\w+) may be used before",
+        r"\1 may be used before it has a value",
+        r"give \1 a first value before the loop or the `if`",
+    ),
+    (
+        r"fraction among whole",
+        "it puts a fraction in a list or dictionary that began with whole numbers",
+        "begin with 0.0 in place of 0",
+    ),
+    (
+        r"STORE_GLOBAL|nonlocal|STORE_DEREF",
+        "it assigns to a variable outside itself",
+        "return the new value, or keep it in an array that you pass in",
+    ),
+    (
+        r"readonly|read-only|Cannot modify",
+        "it changes a global array",
+        "pass that array in as an argument",
+    ),
+    (
+        r"constant.*Generator|attribute '\w+' of type Generator",
+        "it uses a global random generator, or a method of one that Numba lacks",
+        "pass rng in as an argument, and draw with rng.random, rng.integers or rng.choice",
+    ),
+    (
+        r"'append' of type (Uni)?Tuple",
+        "it adds to a global list",
+        "make the list inside the function, and return it",
+    ),
+    (
+        r"Cannot resolve setattr",
+        "it assigns to an object's attribute",
+        "keep changing numbers in an array, as in self.count[0] += 1",
+    ),
+    (
+        r"Cannot unify (?=.*array)(?=.*(?:int\]|64 |none)).+? for '([A-Za-z_]\w*)",
+        r"\1 is sometimes an array and sometimes not",
+        r"start \1 as an array, such as np.zeros(len(w))",
+    ),
+    (
+        r"Cannot unify (.+?) and (.+?) for '([A-Za-z_]\w*)",
+        r"\3 holds values of two types, \1 and \2",
+        r"give \3 one type throughout, such as 0.0 for None, or use a second name",
+    ),
+    (
+        r"Can't unify return type",
+        "it returns values of different types",
+        "make every `return` give the same kind of value",
+    ),
+    (
+        r"Cannot infer the type of variable '(\w+)",
+        r"nothing shows what \1 will hold",
+        "use a NumPy array, such as np.zeros(n)",
+    ),
+    (
+        r"global name '(\w+)'.*(Env|TimeLimit|Order)",
+        r"the environment \1 is a global variable",
+        r"pass \1 in as an argument, made by rl.Env(task, rng)",
+    ),
+    (
+        r"\bdict\b|defaultdict|Counter|DictType",
+        "it uses a dictionary whose keys and values are not each of one simple type",
+        "use a NumPy array, such as np.zeros((n_states, n_actions))",
+    ),
+    (
+        r"lambda|closure|MAKE_FUNCTION|make_function",
+        "it hands an inner function to another function",
+        "define that function outside, with its variables as parameters",
+    ),
+    (
+        r"(?:Untyped global name|Unknown attribute|NumPy function) '([\w.]+)'",
+        r"Numba does not know \1",
+        r"write that step with a loop over an array, or do it outside the function",
+    ),
+]
+OTHERWISE = "write that step with plain loops over NumPy arrays, or do it outside the function"
+
+
+def explain(function: Any, error: Exception, files: set[str]) -> str:
+    """The whole message. `files` are those that hold the user's code."""
+    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    number, line = _place(text, error, files)
+    causes = [
+        cause
+        for cause in map(str.strip, text.splitlines())
+        if re.search(
+            r"Error: .|^(Un|Can|Use|No (?!match)|Invalid|a func|the glo|\w+ may be)", cause
+        )
+    ]
+    lines = [line.strip() for line in text.splitlines() if line.strip() and "Failed in" not in line]
+    cause = re.sub(r"^\w+Error: ", "", _most_telling(causes) or "".join(lines[:1]))
+    why, rewrite = cause[:200].rstrip(":"), OTHERWISE
+    if why.startswith("No implementation"):
+        why = "Numba lacks that operation for values of those types"
+    signatures = " ".join(re.findall(r">>> (.*)", text)[:1])
+    for pattern, reason, remedy in ADVICE:
+        if found := re.search(pattern, f"{signatures} {cause}"):
+            why, rewrite = found.expand(reason), found.expand(remedy)
+            break
+    return (
+        f"Numba cannot compile {function.__name__}, so it runs as plain Python, with fewer runs. "
+        "Your marks do not depend on this.\n"
+        + (f"  line {number}: {line}\n" if line else "")
+        + f"  why: {why}\n  try: {rewrite}"
+    )
+
+
+def _most_telling(causes: list[str]) -> str:
+    """Numba wraps the cause in reports that something around it failed."""
+    specific = [c for c in causes if not re.search("Failed in|No implementation|Invalid use", c)]
+    return next(iter(specific or [c for c in causes if "Failed in" not in c]), "")
+
+
+def _place(text: str, error: Exception, files: set[str]) -> tuple[int, str]:
+    """The innermost line of the user's that the error names."""
+    by_name = {PurePath(file).name: file for file in files}
+    places = re.findall(r'File "(.+?)", line (\d+)|(?: at |^)(\S+) \((\d+)[:)]', text, re.M)
+    named = [(a or c, int(b or d)) for a, b, c, d in places]
+    if isinstance(error, SyntaxError):
+        named.append((error.filename or "", error.lineno or 0))
+    named += [(file, int(n)) for n in re.findall(r"[Ll]ine (\d+)", text) for file in files]
+    for path, number in named:
+        if file := by_name.get(PurePath(path).name):
+            return number, linecache.getline(file, number).strip()
+    return 0, ""

@@ -1,0 +1,187 @@
+"""Random functions in their usual forms. A generator's usual draws equal NumPy's."""
+
+import random
+from typing import Any
+
+import numba
+import numpy as np
+from numba import types
+from numba.extending import intrinsic, overload_method
+
+from rlcourse.engine.internals import GENERATOR, Compiler, next_uint32
+from rlcourse.engine.layout import INLINE, Draws, by_type, inline, is_none, lender
+from rlcourse.engine.library import stands_for
+from rlcourse.engine.threads import here
+
+CHECKED = INLINE | {"boundscheck": True}
+_lend = lender(Draws(), borrow=True)
+
+
+@intrinsic
+def _as_numbas(typing: Any, rng: Any) -> Any:
+    """The same generator, with Numba's own methods."""
+    return GENERATOR(rng), lambda context, builder, signature, args: args[0]
+
+
+@inline
+def _below(rng: Any, n: Any) -> Any:
+    """A whole number below n, by Lemire's method of multiplying and rarely rejecting."""
+    if n < 1:
+        raise ValueError("there is nothing to choose from: low >= high")
+    if n == 1:
+        return 0
+    if n >= 2**32:
+        return np.int64(rng.random() * n)
+    span = np.uint64(n)
+    while True:
+        product = np.uint64(next_uint32(rng.bit_generator)) * span
+        rest = product & np.uint64(2**32 - 1)
+        if rest >= span or rest >= np.uint64(2**32) % span:
+            return np.int64(product >> np.uint64(32))
+
+
+@overload_method(Draws, "integers", jit_options=INLINE, strict=False)
+def _integers(rng: Any, low: Any, high: Any = None, size: Any = None, endpoint: Any = False) -> Any:
+    def one(rng: Any, low: Any, high: Any = None, size: Any = None, endpoint: Any = False) -> Any:
+        return low + _below(rng, high - low + endpoint)
+
+    if is_none(high):
+        return lambda rng, low, high=None, size=None, endpoint=False: rng.integers(
+            0, low, size, endpoint
+        )
+    if is_none(size):
+        return one if isinstance(low, types.Integer) and isinstance(high, types.Integer) else None
+    return lambda rng, low, high=None, size=None, endpoint=False: _as_numbas(rng).integers(
+        low, high, size, np.int64, endpoint
+    )
+
+
+@by_type
+def _count(items: Any) -> Any:
+    """How many there are to choose from. A number n stands for range(n)."""
+    return (lambda items: items) if isinstance(items, types.Integer) else lambda items: len(items)
+
+
+@by_type(boundscheck=True)
+def _item(items: Any, k: Any) -> Any:
+    if isinstance(items, types.RangeType):
+        return lambda items, k: items.start + k * items.step
+    return (lambda items, k: k) if isinstance(items, types.Integer) else lambda items, k: items[k]
+
+
+@inline
+def _weighted(n: int, weights: Any, u: float, are_chances: bool) -> int:
+    """The index that a uniform draw u picks."""
+    total = 0.0
+    for weight in weights:
+        if not weight >= 0:
+            raise ValueError("probabilities must be numbers from 0 up")
+        total += weight
+    if len(weights) != n or not total > 0 or are_chances and not abs(total - 1) < 1e-6:
+        raise ValueError("choice needs one probability for each item, and they must sum to 1")
+    k, below = 0, 0.0
+    for weight in weights:
+        below += weight
+        k += below / total <= u
+    return k
+
+
+@overload_method(Draws, "choice", jit_options=CHECKED, strict=False)
+def _choice(rng: Any, a: Any, size: Any = None, p: Any = None) -> Any:
+    if not is_none(size):
+        if isinstance(size, types.Integer):
+            return lambda rng, a, size=None, p=None: np.array(
+                [rng.choice(a, p=p) for _ in range(size)]
+            )
+        return None
+    if is_none(p):
+        return lambda rng, a, size=None, p=None: _item(a, _below(rng, _count(a)))
+    return lambda rng, a, size=None, p=None: _item(a, _weighted(_count(a), p, rng.random(), True))
+
+
+@overload_method(Draws, "multinomial", jit_options=CHECKED, strict=False)
+def _multinomial(rng: Any, n: Any, pvals: Any) -> Any:
+    def counts(rng: Any, n: Any, pvals: Any) -> Any:
+        drawn = np.zeros(len(pvals), np.int64)
+        for _ in range(n):
+            drawn[rng.choice(len(pvals), p=pvals)] += 1
+        return drawn
+
+    return counts
+
+
+def _kept_generator(seed: Any) -> np.random.Generator:
+    here.kept.append(rng := np.random.default_rng(seed))
+    return rng
+
+
+@by_type(pipeline_class=Compiler)
+def _new_generator(seed: Any) -> Any:
+    def make(seed: Any) -> Any:
+        with numba.objmode(rng=GENERATOR):
+            rng = _kept_generator(seed)
+        return _lend(rng)
+
+    return make
+
+
+@stands_for(np.random.default_rng)
+def _default_rng(seed: Any = None) -> Any:
+    if isinstance(seed, Draws):
+        return lambda seed=None: seed
+    return lambda seed=None: _new_generator(seed)
+
+
+@stands_for(np.random.choice)
+def _numpy_choice(a: Any, size: Any = None, replace: Any = True, p: Any = None) -> Any:
+    if not is_none(size):
+        if is_none(p):
+            return lambda a, size=None, replace=True, p=None: np.random.choice(a, size, replace)
+        return None
+    if is_none(p):
+        return lambda a, size=None, replace=True, p=None: _item(a, np.random.randint(_count(a)))
+    return lambda a, size=None, replace=True, p=None: _item(
+        a, _weighted(_count(a), p, np.random.random(), True)
+    )
+
+
+@stands_for(np.random.uniform)
+def _numpy_uniform(low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
+    if is_none(size):
+        return lambda low=0.0, high=1.0, size=None: low + (high - low) * np.random.random()
+    return lambda low=0.0, high=1.0, size=None: low + (high - low) * np.random.random(size)
+
+
+@stands_for(np.random.randint)
+def _numpy_randint(low: Any, high: Any = None, size: Any = None) -> Any:
+    if is_none(high):
+        return lambda low, high=None, size=None: _numpy_randint(0, low, size)
+    if is_none(size):
+        return lambda low, high=None, size=None: np.random.randint(low, high)
+    return lambda low, high=None, size=None: np.random.randint(low, high, size)
+
+
+@stands_for(random.choice)
+def _python_choice(seq: Any) -> Any:
+    return lambda seq: _item(seq, random.randrange(len(seq)))
+
+
+@stands_for(random.choices)
+def _python_choices(population: Any, weights: Any = None, k: Any = 1) -> Any:
+    if is_none(weights):
+        return lambda population, weights=None, k=1: [_python_choice(population) for _ in range(k)]
+    return lambda population, weights=None, k=1: [
+        _item(population, _weighted(len(population), weights, random.random(), False))
+        for _ in range(k)
+    ]
+
+
+@numba.njit
+def _seed(for_numpy: int, for_python: int) -> None:
+    np.random.seed(for_numpy)
+    random.seed(for_python)
+
+
+def follow_python() -> None:
+    """Seed this thread's compiled `np.random` and `random` from Python's, so that seeds count."""
+    _seed(int(np.random.randint(2**31)), random.getrandbits(31))

@@ -1,0 +1,286 @@
+"""Stand-ins for the functions of Python and NumPy that Numba has only in part."""
+
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+from numba import typed, types
+from scipy import special
+
+from rlcourse.engine import vectors
+from rlcourse.engine.layout import by_type, inline, is_none
+from rlcourse.engine.vectors import Row, Sparse, is_weights
+
+STAND_INS: list[tuple[Any, Any]] = []  # each a function, and what a user's code gets for it
+
+
+def stands_for(*functions: Any) -> Any:
+    """Define a stand-in. Like `by_type`, it takes types and returns the code for them."""
+
+    def register(choose: Any) -> Any:
+        STAND_INS.extend((function, choose) for function in functions)
+        return by_type(choose, boundscheck=True)
+
+    return register
+
+
+def _holds_arrays(kind: Any) -> bool:
+    return isinstance(kind, types.List | types.UniTuple) and isinstance(kind.dtype, types.Array)
+
+
+@inline
+def _stacked(rows: Any) -> Any:
+    result = np.empty((len(rows),) + rows[0].shape, rows[0].dtype)
+    for i, row in enumerate(rows):
+        if row.shape != rows[0].shape:
+            raise ValueError("all the arrays must have the same shape")
+        result[i] = row
+    return result
+
+
+@by_type
+def _as_array(items: Any) -> Any:
+    if isinstance(items, Row):
+        return lambda items: np.array(items.values)
+    if _holds_arrays(items):
+        return lambda items: _stacked(items)
+    if isinstance(items, types.RangeType | types.ListType | types.IteratorType):
+        return lambda items: np.array(list(items))
+    if isinstance(items, types.List | types.BaseTuple):
+        return lambda items: np.array(items)
+    return (
+        (lambda items: items) if isinstance(items, types.Array) else lambda items: np.array(items)
+    )
+
+
+@stands_for(np.asarray)
+def _asarray(items: Any, dtype: Any = None) -> Any:
+    if is_none(dtype):
+        return lambda items, dtype=None: _as_array(items)
+    return lambda items, dtype=None: np.asarray(_as_array(items), dtype)
+
+
+@stands_for(np.array)
+def _array(items: Any, dtype: Any = None, copy: Any = True) -> Any:
+    if not is_none(dtype):
+        return lambda items, dtype=None, copy=True: _as_array(items).astype(dtype)
+    if isinstance(items, types.Array):
+        return lambda items, dtype=None, copy=True: items.copy() if copy else items
+    return lambda items, dtype=None, copy=True: _as_array(items)
+
+
+@stands_for(np.fromiter)
+def _fromiter(items: Any, dtype: Any, count: Any = -1) -> Any:
+    def first(items: Any, dtype: Any, count: Any = -1) -> Any:
+        if count > len(items):
+            raise ValueError("iterator too short")
+        return _as_array(items).astype(dtype)[: len(items) if count < 0 else count]
+
+    return first
+
+
+@stands_for(np.stack)
+def _stack(arrays: Any, axis: Any = 0) -> Any:
+    def of_vectors(arrays: Any, axis: Any = 0) -> Any:
+        if not -2 <= axis < 2:
+            raise ValueError("axis is out of bounds")
+        return _stacked(arrays) if axis % 2 == 0 else _stacked(arrays).T.copy()
+
+    if _holds_arrays(arrays) and arrays.dtype.ndim == 1:
+        return of_vectors
+    return lambda arrays, axis=0: np.stack(arrays, axis)
+
+
+@stands_for(np.vstack)
+def _vstack(arrays: Any) -> Any:
+    if _holds_arrays(arrays) and arrays.dtype.ndim == 1:
+        return lambda arrays: _stacked(arrays)
+    return lambda arrays: np.vstack(arrays)
+
+
+@stands_for(np.column_stack)
+def _column_stack(arrays: Any) -> Any:
+    if _holds_arrays(arrays) and arrays.dtype.ndim == 1:
+        return lambda arrays: _stacked(arrays).T.copy()
+    return lambda arrays: np.column_stack(arrays)
+
+
+def _reduction(reduce: Any, *others: Any) -> None:
+    """Let one of NumPy's reductions take a list or action values, and an axis of a matrix."""
+
+    @stands_for(reduce, *others)
+    def choose(items: Any, axis: Any = None) -> Any:
+        def along(items: Any, axis: Any = None) -> Any:
+            matrix = _as_array(items)
+            if not -2 <= axis < 2:
+                raise ValueError("axis is out of bounds")
+            if axis % 2:
+                return np.array([reduce(matrix[i]) for i in range(matrix.shape[0])])
+            return np.array([reduce(matrix[:, i]) for i in range(matrix.shape[1])])
+
+        if not is_none(axis) and getattr(items, "ndim", 2) != 1:
+            return along if getattr(items, "ndim", 2) == 2 else None
+        is_floats = isinstance(items, Row) or is_weights(items, 1)
+        quick = QUICK.get(reduce) if is_floats else None
+        if quick:
+            return lambda items, axis=None: quick(items)
+        return lambda items, axis=None: reduce(_as_array(items))
+
+
+QUICK = {np.max: vectors.highest, np.argmax: vectors.first_highest, np.mean: vectors.mean}
+_reduction(np.max, np.amax)
+_reduction(np.min, np.amin)
+for _function in (np.argmax, np.argmin, np.mean, np.sum, np.std):
+    _reduction(_function)
+
+
+@stands_for(np.dot)
+def _dot(a: Any, b: Any) -> Any:
+    def of_vectors(a: Any, b: Any) -> Any:
+        if len(a) != len(b):
+            raise ValueError("the vectors have different lengths")
+        total = 0
+        for i in range(len(a)):
+            total += a[i] * b[i]
+        return total
+
+    if isinstance(a, Sparse) or isinstance(b, Sparse) or is_weights(a, 1) and is_weights(b, 1):
+        return lambda a, b: a @ b
+    if all(getattr(kind, "ndim", 1) == 1 and not _holds_arrays(kind) for kind in (a, b)):
+        return of_vectors
+    return lambda a, b: np.dot(_asarray(a, np.float64), _asarray(b, np.float64))
+
+
+@stands_for(np.clip)
+def _clip(x: Any, low: Any, high: Any) -> Any:
+    if is_none(low) or is_none(high):
+        return lambda x, low, high: np.clip(x, low, high)
+    return lambda x, low, high: np.minimum(np.maximum(x, low), high)
+
+
+@stands_for(sum)
+def _sum(items: Any, start: Any = 0) -> Any:
+    def of_arrays(items: Any, start: Any = 0) -> Any:
+        return start + _stacked(items).sum(axis=0)
+
+    return of_arrays if _holds_arrays(items) else lambda items, start=0: sum(items, start)
+
+
+@stands_for(any)
+def _any(items: Any) -> Any:
+    return lambda items: _as_array(items).any()
+
+
+@stands_for(all)
+def _all(items: Any) -> Any:
+    return lambda items: _as_array(items).all()
+
+
+@stands_for(reversed)
+def _reversed(items: Any) -> Any:
+    def of_range(items: Any) -> Any:
+        last = items.start + (len(items) - 1) * items.step
+        return range(last, items.start - items.step, -items.step)
+
+    return of_range if isinstance(items, types.RangeType) else lambda items: items[::-1]
+
+
+@stands_for(itertools.count)
+def _count(start: Any = 0) -> Any:
+    return lambda start=0: range(start, 2**62)
+
+
+@inline
+def highest_by_key(pairs: Any) -> Any:
+    """The item of the first pair (key, item) with the highest key."""
+    best = pairs[0]
+    for pair in pairs:
+        if pair[0] > best[0]:
+            best = pair
+    return best[1]
+
+
+@inline
+def lowest_by_key(pairs: Any) -> Any:
+    """The item of the first pair (key, item) with the lowest key."""
+    best = pairs[0]
+    for pair in pairs:
+        if pair[0] < best[0]:
+            best = pair
+    return best[1]
+
+
+@inline
+def max_or(items: Any, default: Any) -> Any:
+    """max(items, default=default)."""
+    return max(items) if len(items) else default
+
+
+@inline
+def trimmed(queue: Any, most: int) -> Any:
+    """The list, after dropping all but its last items."""
+    while len(queue) > most:
+        queue.pop(0)
+    return queue
+
+
+@by_type
+def of_one_length(sequences: Any) -> Any:
+    """The sequences, for `zip(..., strict=True)`."""
+
+    def check(sequences: Any) -> Any:
+        if len(sequences[0]) != len(of_one_length(sequences[1:])[0]):
+            raise ValueError("zip() was given sequences of different lengths")
+        return sequences
+
+    return check if len(sequences) > 1 else lambda sequences: sequences
+
+
+@inline
+def sorted_by_key(pairs: Any, reverse: bool = False) -> Any:
+    """The items of the pairs (key, item), in order of their keys. Ties keep their order."""
+    keys = np.array([-1.0 * pair[0] if reverse else 1.0 * pair[0] for pair in pairs])
+    return [pairs[i][1] for i in np.argsort(keys, kind="mergesort")]
+
+
+@by_type
+def to_list(array: Any) -> Any:
+    """array.tolist(), for a vector."""
+    return (lambda array: list(array)) if getattr(array, "ndim", 0) == 1 else None
+
+
+@inline
+def no_numbers() -> Any:
+    """An empty list that may be kept in a dict or a list. It holds floats."""
+    return typed.List.empty_list(types.float64)
+
+
+@stands_for(math.isclose)
+def _isclose(a: Any, b: Any, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> Any:
+    def close(a: Any, b: Any, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> Any:
+        gap = abs(a - b)
+        return a == b or gap < np.inf and gap <= max(rel_tol * max(abs(a), abs(b)), abs_tol)
+
+    return close
+
+
+@stands_for(special.softmax)
+def _softmax(x: Any) -> Any:
+    def softmax(x: Any) -> Any:
+        weights = np.exp(_as_array(x) - _as_array(x).max())
+        return weights / weights.sum()
+
+    return softmax
+
+
+def _of_any_sequence(function: Any) -> None:
+    """Let a function of one array take a list as well."""
+
+    @stands_for(function)
+    def choose(items: Any) -> Any:
+        return lambda items: function(_as_array(items))
+
+
+_of_any_sequence(np.cumsum)
+_of_any_sequence(np.flatnonzero)

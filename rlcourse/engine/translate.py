@@ -1,0 +1,287 @@
+"""Makes the copy of a function that Numba compiles, with copies of all that it uses.
+
+Compiled code holds its global variables as constants. So a copy is filed under its code and the
+present values of those variables, and a change to any of them gives a new copy.
+"""
+
+import builtins
+import contextlib
+import dis
+import functools
+import hashlib
+import inspect
+import itertools
+import random
+import sys
+from collections.abc import Iterator
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+import gymnasium
+import numba
+import numpy as np
+
+from rlcourse.engine import draws, internals, layout, library  # noqa: F401 (draws adds stand-ins)
+from rlcourse.engine.rewrite import rewritten
+from rlcourse.engine.sources import codes_in, is_ours
+
+Path = tuple[str, ...]  # a global name, and the attributes that follow it
+STAND_INS = {id(old): new for old, new in library.STAND_INS}
+OPERATORS = ("__len__", "__getitem__", "__iter__", "__contains__", "__bool__", "__add__", "__mul__")
+MISSING = object()
+_copies: dict[Any, "Copy"] = {}
+_classes: dict[Any, type] = {}
+
+
+class Copy(NamedTuple):
+    """A function that is ready for Numba."""
+
+    dispatcher: Any
+    options: dict[str, Any]
+    lazy: str | None  # the parameter that takes a ledger of traces in place of weights
+
+
+@functools.cache
+def paths_in(code: CodeType) -> tuple[Path, ...]:
+    """What some code reads from outside itself, such as ("np", "random", "choice")."""
+    found: list[list[str]] = []
+    for inner in codes_in(code):
+        path: list[str] = []
+        for step in dis.get_instructions(inner):
+            is_free = step.opname == "LOAD_DEREF" and step.argval in code.co_freevars
+            if step.opname == "LOAD_GLOBAL" or is_free:
+                found.append(path := [step.argval])
+            elif step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+                path.append(step.argval)
+            elif step.opname != "EXTENDED_ARG":
+                path = []
+    return tuple(sorted({*map(tuple, found)}))
+
+
+def _is_library(thing: Any) -> bool:
+    """Whether a function or a class is neither ours nor the user's."""
+    name = str(thing.__module__)
+    installed = name != "__main__" and "-packages" in str(
+        getattr(sys.modules.get(name), "__file__", "")
+    )
+    return not is_ours(thing) and (installed or name.partition(".")[0] in sys.stdlib_module_names)
+
+
+def _members(cls: type) -> dict[str, Any]:
+    """The methods, properties and constants of a class, less Python's special ones."""
+    found = {name: v for base in cls.__mro__[::-1] for name, v in vars(base).items()}
+    special = {*dir(NamedTuple("Empty", [])), *getattr(cls, "_fields", ())}
+    return {
+        name: member
+        for name, member in found.items()
+        if name == "__call__" or not (name in special or name.startswith("__"))
+    }
+
+
+def _is_method(member: Any) -> bool:
+    return inspect.isfunction(member.fget if isinstance(member, property) else member)
+
+
+def own(value: Any) -> Any:
+    """A NamedTuple of ours, whose methods compiled code may now call, with no bounds checks."""
+    _teach_own(type(value))  # type: ignore[arg-type]
+    return value
+
+
+@functools.cache
+def _teach_own(cls: type) -> None:
+    def translate(function: Any) -> Any:
+        copy = Translator(checked=False).copy(function)
+        return copy.dispatcher.py_func, copy.options
+
+    layout.teach(cls, {n: m for n, m in _members(cls).items() if _is_method(m)}, translate)
+
+
+class Translator:
+    """Translates what one call uses.
+
+    Args:
+        checked: whether our own functions get bounds checks too, as a user's always do.
+        lean: whether to try the forms that save allocations, which not all code can use.
+    """
+
+    def __init__(self, checked: bool, lean: bool = True) -> None:
+        self.checked, self.lean = checked, lean
+        self.files: set[str] = set()  # where the user's code is
+        self.frozen: dict[str, np.ndarray] = {}  # global arrays, by name
+        self.uses_global_random = self.met_users_code = False
+        self._open: list[Any] = []
+
+    def copy(self, function: Any, lazy: bool = False) -> Copy:
+        """The function for Numba. With `lazy`, its traces are made lazy if they can be."""
+        if any(function is other for other in self._open):
+            raise RecursionError(f"a function calls itself: {function.__name__}")
+        self._open.append(function)
+        lazy = lazy and "zeros_like" in function.__code__.co_names
+        try:
+            key: Any = function, self.checked, self.lean, lazy
+            if not is_ours(function):
+                self.met_users_code = True
+                self.files.add(function.__code__.co_filename)
+                key = self._key(function), self.lean, lazy
+            if key not in _copies:
+                _copies[key] = self._build(function, lazy)
+            return _copies[key]
+        finally:
+            self._open.pop()
+
+    def _key(self, function: Any) -> Any:
+        code = function.__code__
+        used = self._used(code, _scope(function)).items()
+        keys = [self._constant(".".join(path), value)[1] for path, value in used]
+        defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+        return code, code.co_filename, *keys, *(self._constant("", d)[1] for d in defaults)
+
+    def _used(self, code: CodeType, scope: dict[str, Any]) -> dict[Path, Any]:
+        """The values that code reads, found through modules and through objects' plain data."""
+        used = {}
+        for path in paths_in(code):
+            value, n = scope.get(path[0], vars(builtins).get(path[0], MISSING)), 1
+            while n < len(path) and not isinstance(value, np.ndarray | np.generic):
+                inner = getattr(value, path[n], MISSING)
+                if inner is MISSING or callable(inner) and not isinstance(value, ModuleType):
+                    break
+                value, n = inner, n + 1
+            if value is not MISSING:
+                used[path[:n]] = value
+        return {p: v for p, v in used.items() if not any(p[:n] in used for n in range(1, len(p)))}
+
+    def _build(self, function: Any, lazy: bool) -> Copy:
+        scope, ours = _scope(function), is_ours(function)
+        code, lazy_name = function.__code__, None
+        if lazy or not ours or "append" in code.co_names:
+            code, lazy_name = rewritten(code, scope, users=not ours, lean=self.lean, lazy=lazy)
+        names: dict[str, Any] = {"__name__": function.__module__ or "__main__"}
+        for path, value in self._used(code, scope).items():
+            place = names
+            for name in path[:-1]:  # Numba reads a module's attributes as constants
+                place = vars(place.setdefault(name, ModuleType(name)))
+            value = self._constant(".".join(path), value)[0]
+            place[path[-1]] = value.copy() if isinstance(value, np.ndarray) else value
+        # Numba mishandles keyword-only parameters, so the copy has ordinary ones.
+        parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
+        last = [p.default for p in parameters][::-1]
+        defaults = itertools.takewhile(lambda d: d is not inspect.Parameter.empty, last)
+        copy = FunctionType(
+            code.replace(
+                co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0
+            ),
+            names,
+            None,
+            tuple(self._constant("", default)[0] for default in defaults)[::-1],
+            tuple(CellType(names.get(name)) for name in code.co_freevars),
+        )
+        options = layout.INLINE | {"boundscheck": self.checked or not ours}
+        if not ours or hasattr(function, "may_run_long"):
+            options["pipeline_class"] = internals.LongRunning if ours else internals.Untrusted
+        return Copy(numba.njit(copy, **options), options, lazy_name)
+
+    def _constant(self, name: str, value: Any) -> tuple[Any, Any]:
+        """What stands for a global value, and a key that changes whenever the value does."""
+        owner = getattr(value, "__self__", None)
+        self.uses_global_random |= isinstance(owner, random.Random | np.random.RandomState)
+        converted = self.value(value, inside=True)
+        return converted, self._fingerprint(name, converted)
+
+    def _fingerprint(self, name: str, value: Any) -> Any:
+        if isinstance(value, np.ndarray | np.void) and not value.dtype.hasobject:
+            self.frozen[name] = np.asarray(value)
+            return value.dtype, value.shape, hashlib.sha1(value.tobytes()).digest()
+        if isinstance(value, tuple):
+            return type(value), *(self._fingerprint(name, item) for item in value)
+        if isinstance(value, int | float | complex | str | np.generic):
+            return type(value), repr(value)
+        return _Identity(value)
+
+    def value(self, value: Any, inside: bool = False) -> Any:
+        """What compiled code gets for a value. What cannot be translated is left for Numba to name.
+
+        Python would not see a change to a list that is `inside` something, so it becomes a tuple.
+        """
+        if isinstance(value, int | float | np.ndarray | np.generic | np.random.Generator | None):
+            return value
+        self.met_users_code |= not inside and not is_ours(value) and not is_ours(type(value))
+        if id(value) in STAND_INS:
+            return STAND_INS[id(value)]
+        if not isinstance(value, type | ModuleType):
+            value = getattr(value, "py_func", value)  # from under numba.njit or rl.compiled
+        if inspect.isfunction(value):
+            leave = value in layout.NATIVE or _is_library(value)
+            return value if leave else self.copy(value).dispatcher
+        if type(value) is tuple or type(value) is list and inside:
+            return tuple(self.value(item, True) for item in value)
+        cls = type(value)
+        if _is_library(cls) or isinstance(value, type | gymnasium.Env) or len(self._open) > 20:
+            return value
+        if is_ours(cls) and callable(value) and not isinstance(value, tuple):  # an algorithm
+            return value
+        if any(getattr(cls, n, None) not in (None, getattr(tuple, n, None)) for n in OPERATORS):
+            return value
+        with self._opened(value):
+            return self._snapshot(value)
+
+    @contextlib.contextmanager
+    def _opened(self, value: Any) -> Iterator[None]:
+        """Inside an object of the user's, even our own methods get bounds checks."""
+        checked, self.checked = self.checked, True
+        self._open.append(value)
+        try:
+            yield
+        finally:
+            self.checked = checked
+            self._open.pop()
+
+    def _snapshot(self, thing: Any) -> Any:
+        """An object as a tuple with methods. It shares its arrays, and cannot be assigned to."""
+        cls, self.met_users_code = type(thing), True
+        members = _members(cls)
+        data = {name: m for name, m in members.items() if not hasattr(m, "__get__")}
+        if isinstance(thing, tuple):
+            data = dict(zip(getattr(thing, "_fields", ()), thing, strict=False)) | data
+        data |= getattr(thing, "__dict__", {})
+        methods = {name: m for name, m in members.items() if _is_method(m) and name not in data}
+        fields = {}
+        for name, item in data.items():
+            if not any(item is other for other in self._open):
+                with contextlib.suppress(ValueError, TypeError, numba.NumbaError):
+                    numba.typeof(item := self.value(item, True))
+                    fields[name] = item
+        if not methods and tuple(fields) == getattr(cls, "_fields", None):
+            return cls._make(fields.values())
+        copies = {}
+        for method in methods.values():
+            function = method.fget if isinstance(method, property) else method
+            copies[function] = self.copy(function)
+        key = cls, *fields, *(copy.dispatcher for copy in copies.values())
+        if key not in _classes:
+            about = {"_fields": tuple(fields), "__module__": "snapshot"}
+            _classes[key] = new = type(cls.__name__, (tuple,), about)
+            layout.teach(new, methods, lambda f: (copies[f].dispatcher.py_func, copies[f].options))
+        return _classes[key](fields.values())
+
+
+class _Identity:
+    """Equal only for the very same object, which it keeps alive."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __hash__(self) -> int:
+        return id(self.value)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identity) and other.value is self.value
+
+
+def _scope(function: Any) -> dict[str, Any]:
+    """The present values of the global and enclosing variables that a function names."""
+    code, outer = function.__code__, function.__globals__
+    scope = {path[0]: outer[path[0]] for path in paths_in(code) if path[0] in outer}
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        scope[name] = cell.cell_contents
+    return scope
