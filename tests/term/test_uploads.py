@@ -1,6 +1,7 @@
 """What we write for an LMS, read by the rules of that LMS's importer."""
 
 import csv
+import html
 import io
 import re
 import zipfile
@@ -118,7 +119,7 @@ def test_canvas_feedback_opens_under_the_name_of_the_students_own_file(course):
     assert set(received) == {"hw.ipynb", "hw.zip"}
     notebook = nbformat.reads(received["hw.ipynb"].decode(), 4)
     nbformat.validate(notebook)
-    text = "".join(cell.source for cell in notebook.cells)
+    text = html.unescape("".join(cell.source for cell in notebook.cells))
     assert all(part in text for part in ("6 / 6", r"$\gamma = 2x$", "not marked yet"))
     with zipfile.ZipFile(io.BytesIO(received["hw.zip"])) as inner:
         assert b"6 / 6" in inner.read(f"{HW}_feedback.html")

@@ -4,23 +4,33 @@ import json
 
 from bs4 import BeautifulSoup
 
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+
 
 def as_notebook(page: str) -> bytes:
-    """One Markdown cell for each section of the page. It needs no kernel and no trust."""
-    soup = BeautifulSoup(page, "html.parser")
-    body = soup.main or soup.body or soup
+    """One Markdown cell for each part of the page. Nothing has to be run or trusted."""
+    soup = BeautifulSoup(page.replace("\0", ""), "html.parser")
+    body = soup.main or soup
     for text in body.find_all(string=lambda text: "$" in text):
         text.replace_with(text.replace("$", "\0"))
-    for formula in body.find_all("math", alttext=True):  # Jupyter drops MathML and sets LaTeX.
+    for formula in body.find_all("math", alttext=True):  # Jupyter drops MathML, and sets LaTeX.
         fence = "$$" if formula.get("display") == "block" else "$"
-        formula.replace_with(f"{fence}{' '.join(str(formula['alttext']).split())}{fence}")
-    sources = []
-    for block in body.find_all(recursive=False):
-        # HTML on one line passes through Markdown untouched. A lone `$` in a span starts no maths.
-        line = str(block).replace("\n", "&#10;").replace("\0", "<span>&#36;</span>")
-        sources.append(f"<div>{line}</div>")
+        formula.replace_with(f"{fence}{formula['alttext']}{fence}")
+    # Jupyter drops the page's styles too, which set these apart.
+    for marks in body.select("h2 .n"):
+        marks.insert_before(": ")
+    for message in body.select(".message"):
+        message["style"] = "white-space: pre-wrap; text-align: left"
     cells = [
-        {"cell_type": "markdown", "id": f"feedback-{n}", "metadata": {}, "source": source}
-        for n, source in enumerate(sources)
+        {"cell_type": "markdown", "id": f"part-{n}", "metadata": {}, "source": _verbatim(str(part))}
+        for n, part in enumerate(body.find_all(recursive=False))
     ]
-    return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 5}).encode()
+    notebook = {"cells": cells, "metadata": {"kernelspec": KERNEL}}
+    return json.dumps(notebook | {"nbformat": 4, "nbformat_minor": 5}).encode()
+
+
+def _verbatim(html: str) -> str:
+    """Markdown leaves alone a block of HTML on one line. A `$` in a span starts no maths."""
+    for character, entity in ("\n", "&#10;"), ("$", "&#36;"), ("\0", "<span>&#36;</span>"):
+        html = html.replace(character, entity)
+    return f"<div>{html}</div>"
