@@ -178,10 +178,14 @@ def test_an_extension_in_moodles_worksheet_counts_by_every_route(strict):
     assert grades == ["8", "8", "5", "8", "8"]
     assert "student_4: On Moodle this work is still a draft" in output
     assert "student_5: On Moodle this work is locked" in output
-    assert "student_3: The gradebook lacks" in output
+    assert "The gradebook lacks" in output
     run(strict.root, "collect", HW, "--roster", worksheet)
     assert graded_now(strict) == 0 and list(totals(strict).values()) == [8, 8, 5, 8, 8]
     assert "lacks" not in filled_in(strict, worksheet)[1]
+    collect(strict, HW, roster=sheet(strict, HEADER, row(1, "-", "No submission")))
+    assert totals(strict)["student_1"] == 8  # An older worksheet takes nothing away.
+    collect(strict, HW, times=sheet(strict, "Student,Due", "Student 1,2027-02-03"))
+    assert totals(strict)["student_1"] == 7
 
 
 def test_a_worksheet_of_another_day_than_the_download_is_pointed_out(strict):

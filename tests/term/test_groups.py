@@ -64,6 +64,15 @@ def test_a_moodle_groups_number_is_no_participants(course, header, sheet_comes):
     assert list(totals(course, "hw2")) == list(SHARED)
 
 
+def test_a_student_who_has_left_a_moodle_group_loses_its_mark(course):
+    collect(course, HW, teams(course), roster=sheet(course, HEADER, *TEAMS))
+    graded_now(course)
+    later = sheet(course, HEADER, TEAMS[0].replace("Team B", "Team C"), *TEAMS[1:])
+    assert filled_in(course, later)[0] == ["", "80", "80", "20", ""]
+    collect(course, HW, roster=later)
+    assert totals(course) == SHARED | {"student_p": None}
+
+
 def test_a_worksheet_without_its_group_column_fills_nothing(course):
     collect(course, HW, teams(course))
     graded_now(course)

@@ -86,6 +86,18 @@ def test_an_id_typed_in_another_case_is_one_student_until_both_appear(course):
     assert course.submitters("hw2_more") == ["ab12_2"]
 
 
+@pytest.mark.parametrize("sheet_first", [True, False])
+def test_plain_folders_and_a_roster_meet_by_login_or_name(course, sheet_first):
+    rows = ["Points Possible,,,10", '"One, Student",11,s1,', '"Two, Student",12,s2,']
+    roster = sheet(course, "Student,ID,SIS Login ID,HW1 (5)", *rows)
+    files = {"S1/x.ipynb": work(course, 8), "Two, Student/x.ipynb": work(course, 6)}
+    collect(course, HW, download(course, files), roster=roster if sheet_first else None)
+    collect(course, HW, roster=roster)
+    graded_now(course)
+    assert {r.lms_user_id: r.total for r in load_results(course, HW)} == {"11": 8, "12": 6}
+    assert filled_in(course, roster, "HW1 (5)")[0] == ["10", "8", "6"]
+
+
 def test_names_that_differ_only_in_a_vowel_sign_are_two_students(course):
     collect(course, HW, download(course, {moodle("कमल शर्मा", 7): "1"}))
     collect(course, "hw2", download(course, {moodle("कमला शर्मा", 20): "2"}))

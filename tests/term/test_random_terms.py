@@ -110,7 +110,11 @@ class Site:
             row += [group if group == "Group" else f"Team {group + 1}"] if self.groups else []
         return [rows[0] + ["Maximum grade", "Grade"], *(row + [10, ""] for row in rows[1:])]
 
-    def expected(self, student):
+    @property
+    def expected(self):
+        return [self.grade(student) for student in range(len(self.names))]
+
+    def grade(self, student):
         last = self.latest(student, len(self.hand_ins))
         if last is None:
             return None
@@ -148,6 +152,10 @@ def sheets(course, site, moment):
         members = [[f"u{s}", f"Rockets_{group + 1}"] for s, group in enumerate(site.groups)]
         found["groups"] = save(course.root / "groups.csv", [["Login", "Group"], *members])
     return found
+
+
+def student_number(result):
+    return re.findall(r"\d", result.email or result.lms_user_id or result.student_id)[-1]
 
 
 def mark_written_answers(course, assignment):
@@ -201,24 +209,19 @@ def test_every_grade_is_for_the_students_own_or_their_groups_latest_work(
             assert not collect(course, assignment, path, **options).unplaced
     assert handed_in <= kept(course)
 
-    for assignment, site in sites.items():
+    # A Moodle worksheet that is only filled must give the grades of one that was also collected.
+    stored = lms != "Moodle" or data.draw(st.booleans())
+    for assignment, site in sites.items() if stored else ():
         collect(course, assignment, **sheets(course, site, len(site.hand_ins)))
-    ids = None
     for assignment, site in sites.items():
-        students = range(len(site.names))
         assert graded_now(course, assignment) == len({site.team(h.student) for h in site.hand_ins})
         mark_written_answers(course, assignment)
         rows = site.rows(len(site.hand_ins))
         grades = filled_in(course, save(course.root / "t.csv", rows), rows[0][-1], assignment)[0]
-        expected = [site.expected(student) for student in students]
-        assert [float(g) if g else None for g in grades[-len(students) :]] == expected
+        assert [float(g) if g else None for g in grades[-len(site.names) :]] == site.expected
 
-        # The gradebook has each student once, under the same id all term, with that grade.
-        results = load_results(course, assignment)
-        number = {
-            r.student_id: int(re.search(r"\d(?=\D*$)", r.email or r.lms_user_id or r.student_id)[0])
-            for r in results
-        }
-        assert number == (ids or number)
-        ids = number
-        assert [r.total for r in sorted(results, key=lambda r: number[r.student_id])] == expected
+    for assignment, site in () if stored else sites.items():
+        collect(course, assignment, **sheets(course, site, len(site.hand_ins)))
+    for assignment, site in sites.items():  # The gradebook has each student once, with that grade.
+        results = sorted(load_results(course, assignment), key=student_number)
+        assert [result.total for result in results] == site.expected

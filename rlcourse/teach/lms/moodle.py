@@ -107,8 +107,10 @@ class Moodle(Lms):
                 pairing.team[key], pairing.groups[key] = teams[group], group
             if sender is None or sender.key in shared:
                 continue
-            # Before Moodle 4.1, each member had a copy of the work under "{group}-{name}".
-            copy = group and same_name(sender.name, group + listed.person.name)
+            # An older Moodle gives each member a copy of the work under "{group}-{name}".
+            copy = group and any(
+                same_name(sender.name, group + name) for name in (listed.person.name, HIDDEN_NAME)
+            )
             if copy:
                 pairing.groups[key] = group
             blind = column is None and len(names) == 1 < len(senders) and " " not in sender.name

@@ -6,12 +6,13 @@ Work that turns out to be filed under the wrong student is moved, with its marks
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from nbgrader.api import Assignment, Gradebook, SubmittedAssignment
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
-from rlcourse.teach.gradebook.arrangements import Arrangement, Login, group_names
+from rlcourse.teach.gradebook.arrangements import Arrangement, Login, group_names, shared_work
 from rlcourse.teach.lms import LAYOUTS, PLAIN
 from rlcourse.teach.lms.base import Lms, Pairing, Roster
 from rlcourse.teach.lms.people import UNKNOWN_LETTER, Person, folded
@@ -28,7 +29,7 @@ class Rows:
     own_work: dict[str, str]  # under whom the row's own work is filed
     team_work: dict[str, str]  # and their group's
 
-    @property
+    @cached_property
     def work(self) -> dict[str, str]:
         return self.own_work | self.team_work
 
@@ -61,6 +62,8 @@ class Enrolment:
         students = self.register.find(people, own, taken)
         # Work that came another way, such as by email, is found through the student.
         taken |= set(own.values())
+        if pairing.groups:  # The sheet's groups overrule any that are stored.
+            taken |= shared_work(self.book, self.assignment).keys()
         other = {row: student for row, student in students.items() if student not in taken}
         return Rows(pairing, students, other | own, team)
 

@@ -11,13 +11,18 @@ from rlcourse.teach.gradebook.migration import open_store
 from rlcourse.teach.gradebook.results import Status, StudentResult, load_results
 from rlcourse.teach.gradebook.settings import Term
 from rlcourse.teach.lms import read_roster
-from rlcourse.teach.lms.base import Listed, Roster
+from rlcourse.teach.lms.base import Roster
 from rlcourse.teach.lms.sheet import number
 from rlcourse.teach.term.attempts import History
 from rlcourse.teach.term.enrolment import Enrolment, Rows
 from rlcourse.teach.term.output import figure
 from rlcourse.teach.term.sheet_dates import SheetDates
 from rlcourse.teach.term.table import COLUMNS, as_csv, heading, row_of
+
+NOT_STORED = (
+    "The gradebook lacks this sheet's dates, groups or email addresses, so feedback and other "
+    "exports differ. Run `rlcourse collect {} --roster {}`."
+)
 
 
 @dataclass
@@ -78,22 +83,22 @@ def _is_lms_sheet(path: Path) -> bool:
         return False
 
 
-def _score(result: StudentResult, done: Exported) -> float | None:
+def _score(result: StudentResult, who: str, done: Exported) -> float | None:
     """The final score, if there is one. What the instructor should know goes into `done`."""
     if result.total is None:
-        done.empty.append((result.student_id, f"{result.status}. {result.reason}"))
+        done.empty.append((who, f"{result.status}. {result.reason}"))
         return None
     done.written += 1
     late = result.lateness
     if late.note or late.penalty:
         note = late.note or f"Lost {late.penalty:g} for {late.days} day(s) late."
-        done.notes.append((result.student_id, note))
+        done.notes.append((who, note))
     return result.total
 
 
 def _table(assignment: str, results: list[StudentResult], term: Term, done: Exported) -> str:
     for result in results:
-        _score(result, done)
+        _score(result, result.student_id, done)
     exercises = dict.fromkeys(heading(e.name) for result in results for e in result.exercises)
     return as_csv([*COLUMNS, *exercises, "notes"], (row_of(assignment, r, term) for r in results))
 
@@ -126,7 +131,7 @@ def _fill(
             done.empty.append((person.name or who, unclear or "missing. No work fits this row."))
         elif old.casefold() in roster.lms.exempt:
             done.empty.append((who, f"{roster.lms.exempt[old.casefold()]} in the sheet."))
-        elif (score := _score(result, done)) is not None:
+        elif (score := _score(result, who, done)) is not None:
             new = figure(score / result.max_score * points if result.max_score else 0)
             remarks = [*listed.remarks, roster.lms.grade_remark(float(new), points)]
             if number(old) != float(new):
@@ -152,26 +157,16 @@ def _look_up(
         if clock := history.clock_to_use(last):
             times[work] = term.to_utc(clock)
         dates.note_doubts(work, history, last)
-    dues = _latest_dues(roster.listed, rows, term)
+    dues: dict[str, datetime] = {}
+    for listed in roster.listed:
+        if listed.due and (work := rows.work.get(listed.person.key, "")):
+            dues[work] = max(term.to_utc(listed.due), dues.get(work, datetime.min))
     wanted = {*rows.work.values(), *rows.students.values(), *enrolment.histories}
     results = {r.student_id: r for r in load_results(course, assignment, wanted, times, dues)}
-    stored = results
-    if times or dues:
-        stored = {r.student_id: r for r in load_results(course, assignment, wanted)}
+    stored = load_results(course, assignment, wanted) if times or dues else results.values()
+    elsewhere = {result.student_id: result.total for result in stored}
     for row, work in rows.work.items():
-        own, ours = stored.get(rows.students.get(row, "")), results[work]
-        if ours.total is not None and (own is None or own.total != ours.total):
-            behind = (
-                "The gradebook lacks this sheet's dates, groups or email addresses, so feedback"
-            )
-            store = f"rlcourse collect {assignment} --roster {roster.sheet.path}"
-            done.notes.append((work, f"{behind} and other exports differ. Run `{store}`."))
+        if results[work].total not in (None, elsewhere.get(rows.students.get(row, ""))):
+            done.notes.append(("", NOT_STORED.format(assignment, roster.sheet.path)))
+            break
     return rows, results
-
-
-def _latest_dues(students: list[Listed], rows: Rows, term: Term) -> dict[str, datetime]:
-    work = rows.work
-    dues = [
-        (term.to_utc(s.due), work[s.person.key]) for s in students if s.due and s.person.key in work
-    ]
-    return {student: due for due, student in sorted(dues)}

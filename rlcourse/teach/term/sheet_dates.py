@@ -68,9 +68,9 @@ class SheetDates:
     def take_in_roster(self, rows: Rows) -> None:
         for listed in self.listed:
             student = rows.students.get(listed.person.key)
-            if student and not listed.bad_date:
-                due = self.term.to_utc(listed.due) if listed.due else None
-                arrangement(self.book, self.assignment, student).due = due
+            if student and listed.due:  # An older worksheet takes no extension away.
+                own = arrangement(self.book, self.assignment, student)
+                own.due = max(self.term.to_utc(listed.due), own.due or datetime.min)
         for student, last in self.last_hand_ins(rows).items():
             history = History(self.course, student, self.assignment)
             self.date(history, last)

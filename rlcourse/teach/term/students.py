@@ -124,10 +124,10 @@ class Register:
             return {student for name in known_as for student in by_login[name.casefold()]}
 
         def name(person: Person) -> set[str]:
-            usable = LAYOUTS[person.layout].links_by_name or " " in person.name
+            usable = LAYOUTS[person.layout].links_by_name or " " in _shown(person)
             if not (usable and _name_of(person) and names[_name_of(person)] == 1):
                 return set()
-            return by_name[_name_of(person)] | by_name[folded(person.name)]
+            return by_name[_name_of(person)] | by_name[folded(_shown(person))]
 
         likely: dict[str, str] = {}
         for evidence in own_id, login, name:
@@ -195,5 +195,10 @@ class Register:
             self.book.db.add(Login(student_id, login))
 
 
+def _shown(person: Person) -> str:
+    """A plain folder may be named after the student in full."""
+    return person.key if person.layout == PLAIN.name else person.name
+
+
 def _name_of(person: Person) -> str:
-    return folded(full_name(*LAYOUTS[person.layout].first_and_last(person.name)))
+    return folded(full_name(*LAYOUTS[person.layout].first_and_last(_shown(person))))
