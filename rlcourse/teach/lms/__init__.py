@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rlcourse.errors import CourseError
-from rlcourse.teach.lms.base import Attempt, Hit, Known, Lms, Roster
+from rlcourse.teach.lms.base import Hit, Known, Lms, LmsAttempt, Roster
 from rlcourse.teach.lms.blackboard import Blackboard
 from rlcourse.teach.lms.brightspace import Brightspace
 from rlcourse.teach.lms.canvas import Canvas
@@ -22,7 +22,7 @@ LAYOUTS: dict[str, Lms] = {x.name: x for x in (CANVAS, MOODLE, BLACKBOARD, BRIGH
 @dataclass
 class Sorted:
     lms: Lms
-    attempts: list[Attempt]
+    attempts: list[LmsAttempt]
     unplaced: list[File]
 
 

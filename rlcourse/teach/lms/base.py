@@ -8,14 +8,14 @@ from datetime import datetime
 from rlcourse.errors import CourseError
 from rlcourse.teach.lms.download import File
 from rlcourse.teach.lms.people import Person, folded, slug
-from rlcourse.teach.lms.sheet import Row, Sheet, number
+from rlcourse.teach.lms.sheet import CsvRow, Sheet, number
 
 HOMEWORK = re.compile(r"(?i)(?<![a-z])(?:hw|homework|assignment|problem set|pset|ps)[\W_]*0*(\d+)")
 Hit = tuple[File, int, re.Match[str]]  # a file, and the part of its path that the LMS named
 
 
 @dataclass
-class Attempt:
+class LmsAttempt:
     """What one person handed in at one time.
 
     `order` ranks a person's attempts, and `clock` is the time on the LMS's clock. `prefix` is what
@@ -43,10 +43,10 @@ class Known:
 
 
 @dataclass
-class Listed:
+class RosterEntry:
     """A student's row in a sheet. Its times are on the LMS's clock, unless they name a zone."""
 
-    row: Row
+    row: CsvRow
     person: Person
     group: str = ""
     handed_in: datetime | None = None
@@ -72,8 +72,8 @@ class Roster:
 
     lms: "Lms"
     sheet: Sheet
-    header: Row
-    listed: list[Listed]
+    header: CsvRow
+    listed: list[RosterEntry]
 
     def choose_column(
         self, titles: dict[int, list[str]], assignment: str, wanted: str | None
@@ -99,7 +99,7 @@ class Roster:
             )
         return found[0]
 
-    def points(self, text: str, row: Row, column: int) -> float:
+    def points(self, text: str, row: CsvRow, column: int) -> float:
         """The full marks of a column, as `text` in `row` gives them."""
         if not (points := number(text)):
             raise CourseError(
@@ -130,11 +130,11 @@ class Lms:
         """Whether files with these names are really its download."""
         return True
 
-    def attempts(self, hits: list[Hit], known: Known) -> list[tuple[Attempt, list[Hit]]]:
+    def attempts(self, hits: list[Hit], known: Known) -> list[tuple[LmsAttempt, list[Hit]]]:
         """Groups the files into attempts. A file that is left out is listed as not placed."""
         raise NotImplementedError
 
-    def sort(self, hits: list[Hit], known: Known) -> tuple[list[Attempt], list[File]]:
+    def sort(self, hits: list[Hit], known: Known) -> tuple[list[LmsAttempt], list[File]]:
         """The attempts, with their files under the students' own names, and the files used."""
         found = self.attempts(hits, known)
         for attempt, own in found:
@@ -149,7 +149,7 @@ class Lms:
                 attempt.prefix = f"{match[0]}/"
         return [attempt for attempt, _ in found], [hit[0] for _, own in found for hit in own]
 
-    def advice(self, attempts: list[Attempt], known: Known, has_roster: bool) -> str:
+    def advice(self, attempts: list[LmsAttempt], known: Known, has_roster: bool) -> str:
         """Which sheet this download needs beside it, if any."""
         return ""
 
@@ -173,7 +173,7 @@ class Lms:
         last, comma, first = name.partition(",")
         return (first.strip(), last) if comma else name.rpartition(" ")[::2]
 
-    def listed(self, header: Row, rows: list[Row]) -> list[Listed]:
+    def listed(self, header: CsvRow, rows: list[CsvRow]) -> list[RosterEntry]:
         """The students below this header. None, if it is not this LMS's."""
         return []
 

@@ -10,10 +10,10 @@ from dataclasses import replace
 from rlcourse.errors import CourseError
 from rlcourse.teach.gradebook.timestamps import parse_time
 from rlcourse.teach.grading.reading import RECEIPT_FILE
-from rlcourse.teach.lms.base import Attempt, Hit, Known, Listed, Lms, Roster, by_sender
+from rlcourse.teach.lms.base import Hit, Known, Lms, LmsAttempt, Roster, RosterEntry, by_sender
 from rlcourse.teach.lms.download import File
 from rlcourse.teach.lms.people import Person
-from rlcourse.teach.lms.sheet import Row, identifier
+from rlcourse.teach.lms.sheet import CsvRow, identifier
 
 # A calculated column has "up to" before its points, and takes no grades.
 COLUMN = re.compile(
@@ -33,11 +33,11 @@ class Blackboard(Lms):
     exempt = {"exempt": "exempt"}
     placeholder = re.compile(r"(?i)(needs grading|in progress)?")
 
-    def attempts(self, hits: list[Hit], known: Known) -> list[tuple[Attempt, list[Hit]]]:
+    def attempts(self, hits: list[Hit], known: Known) -> list[tuple[LmsAttempt, list[Hit]]]:
         found = []
         for own in by_sender(hits, "key", "day", "time"):
             match = own[0][2]
-            attempt = Attempt(Person(self.name, match["key"]))
+            attempt = LmsAttempt(Person(self.name, match["key"]))
             with suppress(ValueError):
                 attempt.set_clock(parse_time(f"{match['day']} {match['time'].replace('-', ':')}"))
             for receipt in (file for file, _, m in own if not m["file"]):
@@ -59,7 +59,7 @@ class Blackboard(Lms):
     def student_id(self, person: Person, alone: bool) -> str:
         return person.user_id or person.key
 
-    def listed(self, header: Row, rows: list[Row]) -> list[Listed]:
+    def listed(self, header: CsvRow, rows: list[CsvRow]) -> list[RosterEntry]:
         key, names = header.column("Username"), header.columns("Last Name", "First Name")
         if key is None or not (names or any(map(COLUMN.fullmatch, header.cells))):
             return []
@@ -69,7 +69,9 @@ class Blackboard(Lms):
             if username := identifier(row[key]):
                 name = ", ".join(row[c] for c in names if row[c])
                 logins = (identifier(row[number]),) if row[number] else ()
-                found.append(Listed(row, Person(self.name, username, name, username, None, logins)))
+                found.append(
+                    RosterEntry(row, Person(self.name, username, name, username, None, logins))
+                )
         return found
 
     def grade_column(

@@ -10,9 +10,9 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 
 from rlcourse.teach.gradebook.timestamps import parse_time
-from rlcourse.teach.lms.base import Attempt, Hit, Known, Listed, Lms, Pairing, Roster
+from rlcourse.teach.lms.base import Hit, Known, Lms, LmsAttempt, Pairing, Roster, RosterEntry
 from rlcourse.teach.lms.people import Person, folded
-from rlcourse.teach.lms.sheet import Row, identifier
+from rlcourse.teach.lms.sheet import CsvRow, identifier
 
 COLUMN = re.compile(r"(?is)(.*?)\s*Points Grade\s*(?:<(?:.*?Max ?Points:\s*([\d.,]+))?.*>)?")
 
@@ -36,7 +36,7 @@ class Brightspace(Lms):
     links_by_name = True
     keys_in_sheet = False
 
-    def attempts(self, hits: list[Hit], known: Known) -> list[tuple[Attempt, list[Hit]]]:
+    def attempts(self, hits: list[Hit], known: Known) -> list[tuple[LmsAttempt, list[Hit]]]:
         together = defaultdict(list)
         for hit in hits:
             half = f"{hit[2]['half']}M" if hit[2]["half"] else ""
@@ -44,7 +44,7 @@ class Brightspace(Lms):
             together[self._person(hit[2]).key, when].append(hit)
         found = []
         for (_, when), own in together.items():
-            attempt = Attempt(self._person(own[0][2]))
+            attempt = LmsAttempt(self._person(own[0][2]))
             with suppress(ValueError):
                 attempt.set_clock(parse_time(when))
             found.append((attempt, own))
@@ -68,7 +68,7 @@ class Brightspace(Lms):
     def named_group(self, person: Person) -> str:
         return person.name.partition(" - ")[0]  # The member who handed it in may follow.
 
-    def listed(self, header: Row, rows: list[Row]) -> list[Listed]:
+    def listed(self, header: CsvRow, rows: list[CsvRow]) -> list[RosterEntry]:
         keys = header.columns("Username", "OrgDefinedId")
         ours = header.columns("OrgDefinedId", "End-of-Line Indicator")
         if not (keys and (ours or any(map(COLUMN.fullmatch, header.cells)))):
@@ -80,7 +80,7 @@ class Brightspace(Lms):
             if logins := tuple(filter(None, (identifier(row[c].lstrip("#")) for c in keys))):
                 name = " ".join(row[c] for c in names).strip()
                 person = Person(self.name, f"#{logins[0]}", name, None, row[email] or None, logins)
-                found.append(Listed(row, person))
+                found.append(RosterEntry(row, person))
         return found
 
     def pair(self, roster: Roster, senders: list[Person]) -> Pairing:

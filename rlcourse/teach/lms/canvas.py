@@ -9,10 +9,10 @@ from collections import Counter
 from pathlib import PurePath
 
 from rlcourse.errors import CourseError
-from rlcourse.teach.lms.base import Attempt, Hit, Known, Listed, Lms, Roster, by_sender
+from rlcourse.teach.lms.base import Hit, Known, Lms, LmsAttempt, Roster, RosterEntry, by_sender
 from rlcourse.teach.lms.page_notebook import as_notebook
 from rlcourse.teach.lms.people import Person, folded, same_name, slug
-from rlcourse.teach.lms.sheet import Row, identifier
+from rlcourse.teach.lms.sheet import CsvRow, identifier
 
 # Ruby's word characters include combining marks, which Python's `\w` does not.
 WORD = r"[\w\x80-\U0010ffff]"
@@ -40,7 +40,7 @@ class Canvas(Lms):
         people = {(m["key"], m["name"]) for _, _, m in hits if not _numbered(m)}
         return one_folder and len(people) == len({key for key, _ in people})
 
-    def attempts(self, hits: list[Hit], known: Known) -> list[tuple[Attempt, list[Hit]]]:
+    def attempts(self, hits: list[Hit], known: Known) -> list[tuple[LmsAttempt, list[Hit]]]:
         sure = {m["key"]: m["name"] for _, _, m in hits if not _numbered(m)}
         names = Counter(name for name, _ in {(m["name"], m["key"]) for _, _, m in hits})
         known = Known({**known.users, **sure}, known.groups)
@@ -52,10 +52,10 @@ class Canvas(Lms):
             person = Person(self.name, match["key"], name, match["key"])
             # Attachment ids grow with time.
             order = max(int(m["attachment"] or 0) for _, _, m in own) or None
-            found.append((Attempt(person, order, late=bool(match["late"])), own))
+            found.append((LmsAttempt(person, order, late=bool(match["late"])), own))
         return found
 
-    def advice(self, attempts: list[Attempt], known: Known, has_roster: bool) -> str:
+    def advice(self, attempts: list[LmsAttempt], known: Known, has_roster: bool) -> str:
         """For a group, Canvas gives one member's files and id under the group's name."""
         people = [a.person for a in attempts if not a.person.key.startswith("anon")]
         strange = sum(
@@ -72,22 +72,22 @@ class Canvas(Lms):
     def student_id(self, person: Person, alone: bool) -> str:
         return f"{slug(person.name, '')}_{person.key}".lstrip("_")  # as in its own file names
 
-    def listed(self, header: Row, rows: list[Row]) -> list[Listed]:
+    def listed(self, header: CsvRow, rows: list[CsvRow]) -> list[RosterEntry]:
         key, names = header.column("ID"), header.columns("Student", "LastName", "FirstName")
         if key is None or not names:
             return []
         logins = header.columns("SIS Login ID", "SIS User ID")
         return [
-            Listed(row, self.user(row[key], ", ".join(row[c] for c in names), row, logins))
+            RosterEntry(row, self.user(row[key], ", ".join(row[c] for c in names), row, logins))
             for row in rows
             if row[key]
         ]
 
-    def user(self, key: str, name: str, row: Row, logins: list[int]) -> Person:
+    def user(self, key: str, name: str, row: CsvRow, logins: list[int]) -> Person:
         key, others = identifier(key), tuple(identifier(row[c]) for c in logins if row[c])
         return Person(self.name, key, name, key, logins=others)
 
-    def group_member(self, header: Row, row: Row) -> Person | None:
+    def group_member(self, header: CsvRow, row: CsvRow) -> Person | None:
         """The student in a row of a group set's export, if this is one."""
         key = row[header.column("canvas_user_id")]
         logins = header.columns("login_id", "user_id")

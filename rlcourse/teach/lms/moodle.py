@@ -12,9 +12,18 @@ from datetime import datetime
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.gradebook.timestamps import parse_time
-from rlcourse.teach.lms.base import Attempt, Hit, Known, Listed, Lms, Pairing, Roster, by_sender
+from rlcourse.teach.lms.base import (
+    Hit,
+    Known,
+    Lms,
+    LmsAttempt,
+    Pairing,
+    Roster,
+    RosterEntry,
+    by_sender,
+)
 from rlcourse.teach.lms.people import EMAIL, UNKNOWN_LETTER, Person, folded, same_name, slug
-from rlcourse.teach.lms.sheet import Row, identifier, number
+from rlcourse.teach.lms.sheet import CsvRow, identifier, number
 
 PARTICIPANT = re.compile(r"([^\d@]+?)(\d+)")
 HIDDEN_NAME = "participant"  # what everyone is called under blind marking
@@ -37,15 +46,15 @@ class Moodle(Lms):
     links_by_name = True
     per_assignment = True
 
-    def attempts(self, hits: list[Hit], known: Known) -> list[tuple[Attempt, list[Hit]]]:
+    def attempts(self, hits: list[Hit], known: Known) -> list[tuple[LmsAttempt, list[Hit]]]:
         # A folder without a number is shared by everyone who has no group, so it is nobody's.
         senders = by_sender([hit for hit in hits if hit[2]["key"]], "key")
         people = [self.sender(own[0][2]["key"], own[0][2][0]) for own in senders]
         if len(people) > 1 and len({p.name for p in people}) == len(people[0].name.split()) == 1:
             people = [replace(person, name="") for person in people]  # It is blind, not in English.
-        return [(Attempt(person), own) for person, own in zip(people, senders, strict=True)]
+        return [(LmsAttempt(person), own) for person, own in zip(people, senders, strict=True)]
 
-    def advice(self, attempts: list[Attempt], known: Known, has_roster: bool) -> str:
+    def advice(self, attempts: list[LmsAttempt], known: Known, has_roster: bool) -> str:
         lacks = "A Moodle download has no times, groups or email addresses."
         return "" if has_roster else f"{lacks} Add --roster with its grading worksheet."
 
@@ -60,7 +69,7 @@ class Moodle(Lms):
     def first_and_last(self, name: str) -> tuple[str, str]:
         return name.rpartition(" ")[::2]
 
-    def listed(self, header: Row, rows: list[Row]) -> list[Listed]:
+    def listed(self, header: CsvRow, rows: list[CsvRow]) -> list[RosterEntry]:
         titled = [column for column, cell in enumerate(header.cells) if cell]
         if len(titled) < 3 or not rows:
             return []
@@ -80,7 +89,7 @@ class Moodle(Lms):
                 # Who may see through blind marking gets "Participant 7 (the name)".
                 shown = re.sub(rf"^{re.escape(row[key])} ?\(?(.*?)\)?$", r"\1", row[name])
                 found.append(
-                    Listed(row, Person(self.name, match[2], shown, None, email, (*others,)))
+                    RosterEntry(row, Person(self.name, match[2], shown, None, email, (*others,)))
                 )
         _read_dates_and_states(header, found)
         return found
@@ -129,7 +138,7 @@ class Moodle(Lms):
         return "Moodle skips a grade above the maximum." if grade > points else ""
 
 
-def _holds_statuses(column: int, header: Row, rows: list[Row]) -> bool:
+def _holds_statuses(column: int, header: CsvRow, rows: list[CsvRow]) -> bool:
     """Under blind marking there are no names, and the statuses take their place."""
     if header.column("Status") is not None:
         return header.column("Status") == column
@@ -138,7 +147,7 @@ def _holds_statuses(column: int, header: Row, rows: list[Row]) -> bool:
     return repeated and not any(EMAIL.fullmatch(cell) for row in rows for cell in row.cells)
 
 
-def _read_dates_and_states(header: Row, students: list[Listed]) -> None:
+def _read_dates_and_states(header: CsvRow, students: list[RosterEntry]) -> None:
     """These are read only in English."""
     status, changeable = header.column("Status"), header.column("Grade can be changed")
     handed_in, due = header.column("Last modified (submission)"), header.column("Due date")
@@ -191,7 +200,7 @@ def _teams(groups: set[str], senders: list[Person]) -> dict[str, str]:
     return teams
 
 
-def _fits(sender: Person, listed: Listed) -> bool:
+def _fits(sender: Person, listed: RosterEntry) -> bool:
     """Whether a folder's name can be this row's. A site may add to it, such as a username."""
     folder, name = sender.name, listed.person.name
     hidden = any(same_name(f"{folder}{sender.key}", cell) for cell in listed.row.cells)

@@ -3,7 +3,7 @@
 import os
 import re
 
-from rlcourse.teach.lms.base import Attempt, Lms
+from rlcourse.teach.lms.base import Lms, LmsAttempt
 from rlcourse.teach.lms.download import File
 from rlcourse.teach.lms.people import Person
 
@@ -20,7 +20,7 @@ class Plain(Lms):
 
 def sort_plain(
     files: list[File], assignment: str, download_name: str
-) -> tuple[list[Attempt], list[File]]:
+) -> tuple[list[LmsAttempt], list[File]]:
     """The attempts, and the files whose owner cannot be told."""
     depth = 0
     while _is_wrapper(files, depth, assignment, download_name):
@@ -31,7 +31,7 @@ def sort_plain(
         for owner, file in zip(owners, files, strict=True)
         if owner and (len(file.parts) > depth + 1 or file.is_notebook or file.is_zip)
     }
-    attempts: dict[str, Attempt] = {}
+    attempts: dict[str, LmsAttempt] = {}
     unplaced = []
     for owner, file in zip(owners, files, strict=True):
         if owner not in known:
@@ -40,7 +40,9 @@ def sort_plain(
         inner = file.parts[depth + 1 :] or file.parts[-1:]
         if len(inner) > 1 and inner[0] == assignment:  # nbgrader's own layout
             inner = inner[1:]
-        attempts.setdefault(owner, Attempt(Person(Plain.name, owner))).files.append(file.at(*inner))
+        attempts.setdefault(owner, LmsAttempt(Person(Plain.name, owner))).files.append(
+            file.at(*inner)
+        )
     return list(attempts.values()), unplaced
 
 

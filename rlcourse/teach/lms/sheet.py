@@ -17,7 +17,7 @@ HEADER_WITHIN = 20  # rows from the top
 
 
 @dataclass
-class Row:
+class CsvRow:
     line: int
     cells: list[str]
     text: str
@@ -56,7 +56,7 @@ class Sheet:
         self._all = _split(text, self.delimiter)
         self.rows = [row for row in self._all if any(row.cells)]
 
-    def tables(self) -> Iterator[tuple[Row, list[Row]]]:
+    def tables(self) -> Iterator[tuple[CsvRow, list[CsvRow]]]:
         """Each row that may be the header, with the rows below it. A title may come first."""
         for index, header in enumerate(self.rows[:HEADER_WITHIN]):
             yield header, [row for row in self.rows[index + 1 :] if row.cells != header.cells]
@@ -67,7 +67,7 @@ class Sheet:
         marks = [match[1] for cell in cells if (match := re.fullmatch(r"\d+([.,])\d\d?", cell))]
         return max(".,", key=marks.count)
 
-    def set(self, row: Row, column: int, value: str) -> None:
+    def set(self, row: CsvRow, column: int, value: str) -> None:
         mark = re.escape(self.delimiter)
         cell = rf'(?: *"(?:[^"]|"")*+")?+[^{mark}\r\n]*+'
         body = row.text.rstrip("\r\n")
@@ -83,13 +83,13 @@ class Sheet:
         return "".join(row.text for row in self._all).encode(self._encoding, "surrogateescape")
 
 
-def _split(text: str, delimiter: str) -> list[Row]:
+def _split(text: str, delimiter: str) -> list[CsvRow]:
     lines = io.StringIO(text, newline="").readlines()
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows, start = [], 0
     for cells in reader:
         stripped = [_clean(cell) for cell in cells]
-        rows.append(Row(start + 1, stripped, "".join(lines[start : reader.line_num])))
+        rows.append(CsvRow(start + 1, stripped, "".join(lines[start : reader.line_num])))
         start = reader.line_num
     return rows
 

@@ -11,7 +11,7 @@ from rlcourse.teach.course import Course, read_cells
 from rlcourse.teach.gradebook.settings import Term
 from rlcourse.teach.gradebook.timestamps import TIMESTAMP_FILE, parse_timestamp
 from rlcourse.teach.lms import PLAIN, Sorted, sort_files, sort_lms
-from rlcourse.teach.lms.base import Attempt, Known
+from rlcourse.teach.lms.base import Known, LmsAttempt
 from rlcourse.teach.lms.download import File, code_within
 from rlcourse.teach.lms.people import Person
 from rlcourse.teach.term.receipts import Receipt
@@ -21,7 +21,7 @@ SAMPLE = 15  # notebooks looked at to catch another assignment's download
 
 @dataclass
 class Arrival:
-    attempt: Attempt
+    attempt: LmsAttempt
     receipt: Receipt
     utc: datetime | None
 
@@ -46,7 +46,7 @@ def read_download(
     """With `student`, all the files are theirs."""
     if student and files:
         _refuse_whole_class(files, path)
-        found = Sorted(PLAIN, [Attempt(Person(PLAIN.name, student), files=files)], [])
+        found = Sorted(PLAIN, [LmsAttempt(Person(PLAIN.name, student), files=files)], [])
     else:
         found = sort_files(files, assignment, path.stem, known)
     if not found.attempts:
@@ -68,7 +68,7 @@ def read_download(
 
 
 def refuse_other_assignment(
-    course: Course, assignment: str, attempts: list[Attempt], path: Path
+    course: Course, assignment: str, attempts: list[LmsAttempt], path: Path
 ) -> None:
     owners = {
         cell["metadata"].get("nbgrader", {}).get("grade_id", "").encode(): name
@@ -102,7 +102,7 @@ def _refuse_whole_class(files: list[File], path: Path | File) -> None:
         )
 
 
-def _take_timestamp(attempt: Attempt) -> datetime | None:
+def _take_timestamp(attempt: LmsAttempt) -> datetime | None:
     """nbgrader's timestamp in a plain folder. From an LMS it would be the student's own word."""
     stamps = [file for file in attempt.files if file.parts == (TIMESTAMP_FILE,)]
     if attempt.person.layout != PLAIN.name or not stamps or len(attempt.files) == 1:
@@ -117,7 +117,7 @@ def _take_timestamp(attempt: Attempt) -> datetime | None:
     return utc
 
 
-def _unpack(attempt: Attempt) -> list[tuple[str, str]]:
+def _unpack(attempt: LmsAttempt) -> list[tuple[str, str]]:
     """Adds the notebooks in a student's zips. One student's bad zip does not stop the class."""
     notes, person = [], attempt.person
     for own_zip in [file for file in attempt.files if file.is_zip and not file.is_hidden]:

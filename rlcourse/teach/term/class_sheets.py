@@ -9,7 +9,7 @@ from rlcourse.errors import CourseError
 from rlcourse.teach.gradebook.timestamps import parse_time
 from rlcourse.teach.lms import CANVAS
 from rlcourse.teach.lms.people import Person
-from rlcourse.teach.lms.sheet import Row, Sheet, identifier
+from rlcourse.teach.lms.sheet import CsvRow, Sheet, identifier
 from rlcourse.teach.term.students import Directory
 
 # In the order in which they are trusted.
@@ -71,7 +71,7 @@ def parse_due(text: str) -> datetime:
     )
 
 
-def _lines(path: Path, needed: tuple[str, ...]) -> tuple[Row, list[tuple[Line, Row]]]:
+def _lines(path: Path, needed: tuple[str, ...]) -> tuple[CsvRow, list[tuple[Line, CsvRow]]]:
     for header, rows in Sheet(path).tables():
         who, name = header.columns(*IDS, *NAMES), header.columns("First name", "Last name")
         if not (header.columns(*needed) and (who or name)):

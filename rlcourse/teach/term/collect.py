@@ -20,7 +20,7 @@ from rlcourse.teach.lms.people import folded
 from rlcourse.teach.term.arrivals import Arrival, Delivery, read_download, refuse_other_assignment
 from rlcourse.teach.term.attempts import History
 from rlcourse.teach.term.class_sheets import Line, read_groups, read_times
-from rlcourse.teach.term.enrolment import Enrolment, Rows
+from rlcourse.teach.term.enrolment import Enrolment, RosterMatch
 from rlcourse.teach.term.groups import (
     add_group_folders,
     groups_from_roster,
@@ -118,7 +118,7 @@ class Collecting:
         self.enrolment = Enrolment(course, book, assignment)
         self.done = Collected(notes=self.enrolment.notes)
         self.dates = SheetDates(course, book, assignment, roster, self.done.notes)
-        self.rows: Rows | None = None
+        self.rows: RosterMatch | None = None
         self.advice = ""
 
     def owner(self, typed: str) -> str:

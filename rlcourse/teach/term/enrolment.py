@@ -21,7 +21,7 @@ from rlcourse.teach.term.students import Register
 
 
 @dataclass
-class Rows:
+class RosterMatch:
     """Whom a sheet's rows stand for. The dictionaries go from a row's key to a student id."""
 
     pairing: Pairing
@@ -54,7 +54,7 @@ class Enrolment:
                 )
                 self.filed[layout][key] = student
 
-    def look_up(self, roster: Roster) -> Rows:
+    def look_up(self, roster: Roster) -> RosterMatch:
         """Changes nothing."""
         pairing, people = self._pair(roster)
         own, team = self._filed_under(roster.lms, pairing)
@@ -65,9 +65,9 @@ class Enrolment:
         if pairing.groups:  # The sheet's groups overrule any that are stored.
             taken |= shared_work(self.book, self.assignment).keys()
         other = {row: student for row, student in students.items() if student not in taken}
-        return Rows(pairing, students, other | own, team)
+        return RosterMatch(pairing, students, other | own, team)
 
-    def enrol(self, people: Sequence[Person], roster: Roster | None) -> Rows | None:
+    def enrol(self, people: Sequence[Person], roster: Roster | None) -> RosterMatch | None:
         """Gives an id to everyone in a download and in its sheet. `filed` then has the senders'."""
         for person in people:
             self.senders[person.layout][person.key] = person
@@ -114,7 +114,7 @@ class Enrolment:
         """Those whom the LMS knows by a key. A row without that key is somebody else."""
         return set(self.filed[lms.name].values()) if lms.keys_in_sheet else set()
 
-    def _enrol_rows(self, roster: Roster) -> Rows:
+    def _enrol_rows(self, roster: Roster) -> RosterMatch:
         lms, filed = roster.lms, self.filed[roster.lms.name]
         pairing, people = self._pair(roster)
         own, _ = self._filed_under(lms, pairing)
@@ -140,7 +140,7 @@ class Enrolment:
         for old in sorted(moves, key=lambda old: moves[old] in moves):
             self._move(self.assignment, old, moves[old])
         filed |= team_ids | {key: students[row] for row, key in pairing.own.items()}
-        return Rows(pairing, students, *self._filed_under(lms, pairing))
+        return RosterMatch(pairing, students, *self._filed_under(lms, pairing))
 
     def _enrol_senders(self, people: Sequence[Person], in_sheet: Collection[str]) -> None:
         lms = LAYOUTS[people[0].layout]

@@ -14,7 +14,7 @@ from rlcourse.teach.lms import read_roster
 from rlcourse.teach.lms.base import Roster
 from rlcourse.teach.lms.sheet import number
 from rlcourse.teach.term.attempts import History
-from rlcourse.teach.term.enrolment import Enrolment, Rows
+from rlcourse.teach.term.enrolment import Enrolment, RosterMatch
 from rlcourse.teach.term.output import figure
 from rlcourse.teach.term.sheet_dates import SheetDates
 from rlcourse.teach.term.table import COLUMNS, as_csv, heading, row_of
@@ -144,7 +144,7 @@ def _fill(
 
 def _look_up(
     course: Course, assignment: str, roster: Roster, done: Exported
-) -> tuple[Rows, dict[str, StudentResult]]:
+) -> tuple[RosterMatch, dict[str, StudentResult]]:
     """Each row's work, and the results as they stand with the sheet's own dates and groups."""
     term = Term.of(course.config)
     with open_store(course) as book:

@@ -16,12 +16,12 @@ from rlcourse.teach.lms import LAYOUTS, PLAIN
 from rlcourse.teach.lms.people import EMAIL, Person, folded
 from rlcourse.teach.term.attempts import History
 from rlcourse.teach.term.class_sheets import Line
-from rlcourse.teach.term.enrolment import Enrolment, Rows
+from rlcourse.teach.term.enrolment import Enrolment, RosterMatch
 from rlcourse.teach.term.receipts import Kept
 from rlcourse.teach.term.students import ADDED, Directory
 
 
-def groups_from_roster(book: Gradebook, assignment: str, rows: Rows) -> None:
+def groups_from_roster(book: Gradebook, assignment: str, rows: RosterMatch) -> None:
     """A worksheet may list only part of the class, so the other groups stay as they are."""
     if named := rows.pairing.groups:
         groups = {student: named.get(row, "") for row, student in rows.students.items()}

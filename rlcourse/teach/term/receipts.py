@@ -11,7 +11,7 @@ from typing import Any
 from rlcourse.teach.files import digest, write_whole
 from rlcourse.teach.gradebook.timestamps import TIMESTAMP_FILE, read_timestamp
 from rlcourse.teach.lms import PLAIN
-from rlcourse.teach.lms.base import Attempt
+from rlcourse.teach.lms.base import LmsAttempt
 from rlcourse.teach.lms.download import is_zipped
 
 RECEIPT = Path(".attempt", "receipt.json")
@@ -20,7 +20,7 @@ ZONES_APART = 26 * 3600  # the most by which two clocks' zones can differ, in se
 
 @dataclass(frozen=True)
 class Receipt:
-    """Where an attempt came from. The fields that it shares with `Attempt` mean the same.
+    """Where an attempt came from. The fields that it shares with `LmsAttempt` mean the same.
 
     The defaults are what a receipt of version 0.1.1 means.
     """
@@ -42,7 +42,7 @@ class Receipt:
     date_given: bool = False  # its time is the instructor's word, which no LMS's sheet overrules
 
     @classmethod
-    def of(cls, attempt: Attempt, download: Path) -> "Receipt":
+    def of(cls, attempt: LmsAttempt, download: Path) -> "Receipt":
         """Reads every file, so a damaged download is found before anything is written."""
         files = sorted((str(f), hashlib.sha256(f.read()).hexdigest()) for f in attempt.files)
         person, zipped = attempt.person, is_zipped(download)

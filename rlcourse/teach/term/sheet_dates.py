@@ -12,7 +12,7 @@ from rlcourse.teach.lms import LAYOUTS
 from rlcourse.teach.lms.base import Roster
 from rlcourse.teach.term.attempts import History
 from rlcourse.teach.term.class_sheets import Line
-from rlcourse.teach.term.enrolment import Rows
+from rlcourse.teach.term.enrolment import RosterMatch
 from rlcourse.teach.term.receipts import Kept
 from rlcourse.teach.term.students import Directory
 
@@ -41,7 +41,7 @@ class SheetDates:
                 raise CourseError(f"{problem} Or use the sheet as it was downloaded.")
             notes.append(("", f"{problem} Until then, its dates are unknown."))
 
-    def last_hand_ins(self, rows: Rows | None) -> dict[str, datetime]:
+    def last_hand_ins(self, rows: RosterMatch | None) -> dict[str, datetime]:
         """The worksheet's time for each student's or group's work, on the course's clock."""
         work = rows.work if rows else {}
         return {
@@ -65,7 +65,7 @@ class SheetDates:
         elif placed and str(clock) == placed.receipt.clock and history.shares_its_time(placed):
             self.notes.append((student, OLDER_SHEET))
 
-    def take_in_roster(self, rows: Rows) -> None:
+    def take_in_roster(self, rows: RosterMatch) -> None:
         for listed in self.listed:
             student = rows.students.get(listed.person.key)
             if student and listed.due:  # An older worksheet takes no extension away.
