@@ -132,10 +132,10 @@ class Containers(Rewriter):
         self.generic_visit(node)
         if not (parts := self._entry(node.target)):
             return node
-        template = "d.setdefault((k := key), default)\nd[k] += 0"
-        first, then = self.code(template, node, **parts, k=self.fresh())
+        template = "k = key\nd.setdefault(k, default)\nd[k] += 0"
+        *first, then = self.code(template, node, **parts, k=self.fresh())
         then.op, then.value = node.op, node.value
-        return [first, then]
+        return [*first, then]
 
 
 class Placeholders(Rewriter):
