@@ -7,6 +7,7 @@ import nbformat
 
 import rlcourse as rl
 from rlcourse.teach.judging import catalogue
+from tests.core.cells import run_cell
 
 ROOT = Path(__file__).parents[2]
 
@@ -19,6 +20,13 @@ def test_the_example_experiment_runs_as_written(tmp_path, monkeypatch):
     q_learning, sarsa = names["result"].mean[:, -100:].mean(axis=1)
     assert sarsa > q_learning
     assert (tmp_path / "cover.png").stat().st_size > 0
+
+
+def test_the_page_on_your_own_task_runs_compiled(capsys):
+    page = (ROOT / "docs/your_own.md").read_text("utf-8")
+    names = run_cell("".join(re.findall(r"```python\n(.*?)```", page, re.S)))
+    assert names["with_bumps"] < 10 and names["with_stripes"] < 10  # rowing takes 7, chance 20
+    assert not capsys.readouterr().out
 
 
 def test_the_table_of_topics_names_real_functions_and_every_exercise():
