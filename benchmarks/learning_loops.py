@@ -1,4 +1,4 @@
-"""Four algorithms, compiled and uncompiled, beside plain NumPy loops on Gymnasium."""
+"""Four algorithms, on our tasks and on Gymnasium, beside plain NumPy loops on Gymnasium."""
 
 from collections.abc import Callable
 from functools import partial
@@ -116,7 +116,7 @@ def _on_gymnasium(learn: Callable[..., Any], env: Any) -> Any:
 
 def _compare(case: Case, peers: bool) -> dict[str, float]:
     outcomes, _ = _compiled(case, ROUNDS)  # and compile
-    loops = {"uncompiled": case.ours, "plain": case.plain} if peers else {}
+    loops = {"on_gymnasium": case.ours, "plain": case.plain} if peers else {}
     steps = {}
     for name, learn in loops.items():  # count first, so as not to time the counting
         counted = Counted(case.make())
@@ -134,7 +134,7 @@ def _compare(case: Case, peers: bool) -> dict[str, float]:
             rounds[-1] |= {
                 "plain_steps_per_cpu_second": speeds["plain"],
                 "times_plain": ours / speeds["plain"],
-                "uncompiled_times_plain": speeds["uncompiled"] / speeds["plain"],
+                "on_gymnasium_times_plain": speeds["on_gymnasium"] / speeds["plain"],
             }
     return {key: float(np.median([each[key] for each in rounds])) for key in rounds[0]}
 

@@ -1,5 +1,9 @@
-"""One-step Sarsa on Mountain Car, 8 tilings, 100 runs of 500 episodes, beside gymnax."""
+"""One-step Sarsa on Mountain Car, 8 tilings, 100 runs of 500 episodes, beside C and gymnax."""
 
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,12 +25,32 @@ def trial(rng: np.random.Generator, episodes: int = 500) -> np.ndarray:
     return env.lengths
 
 
-def measure(peers: bool, runs: int = 100) -> dict[str, Any]:
+def beside_c(runs: int, rounds: int) -> dict[str, float]:
+    """The two loops take turns, since a shared machine's speed drifts. Figures are medians."""
+    speeds = []
+    with tempfile.TemporaryDirectory() as folder:
+        program, source = Path(folder, "sarsa"), Path(__file__).with_suffix(".c")
+        options = ["-O3", "-march=native", "-ffast-math"]
+        subprocess.run(["cc", *options, source, "-lm", "-o", program], check=True)
+        for _ in range(rounds):
+            printed = subprocess.check_output([program, str(runs), "500"])
+            c_steps, c_seconds = map(float, printed.split())
+            result, seconds = timed(lambda: rl.run(trial, runs, workers=1))
+            steps = result.values.sum()
+            agree("steps in all", steps, c_steps, within=0.1 * steps)
+            speeds.append((c_steps / c_seconds, steps / seconds / (c_steps / c_seconds)))
+    c_speed, ratio = np.median(speeds, axis=0).tolist()
+    return {"c_steps_per_cpu_second": c_speed, "times_c": ratio}
+
+
+def measure(peers: bool, runs: int = 100, rounds: int = 15) -> dict[str, Any]:
     rl.run(trial, 1)  # compile
     # One worker, like a C program. Two may share a physical core, which inflates CPU seconds.
     result, seconds = timed(lambda: rl.run(trial, runs, workers=1))
     steps = int(result.values.sum())
     figures = {"steps": steps, "cpu_seconds": seconds, "steps_per_cpu_second": steps / seconds}
+    if shutil.which("cc"):
+        figures |= beside_c(runs, rounds)
     if peers:
         from benchmarks._gymnax import prepare
 
