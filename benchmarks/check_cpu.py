@@ -1,4 +1,4 @@
-"""CPU seconds of each assignment's hidden tests on the reference answers, both sides together."""
+"""CPU seconds of each assignment's hidden tests, both sides together, on right and wrong work."""
 
 import functools
 from pathlib import Path
@@ -8,7 +8,7 @@ from benchmarks._timing import timed
 from rlcourse.checks.call import serve
 from rlcourse.teach.judging import catalogue
 from rlcourse.teach.judging.audit import notebook_with
-from rlcourse.teach.judging.judge import judge
+from rlcourse.teach.judging.judge import judge, sample_answers
 
 ROOT = Path(__file__).parents[1]
 
@@ -20,9 +20,33 @@ def mark(assignment: str, namespace: dict[str, Any]) -> None:
             raise AssertionError(f"the reference answer to {name} lost marks: {verdict}")
 
 
+def wrong_answers(assignment: str) -> tuple[float, float]:
+    """CPU seconds and requests for a wrong answer, over samples that have not been met before."""
+    requests: list[bytes] = []
+
+    def ask(namespace: dict[str, Any], request: bytes) -> bytes:
+        requests.append(request)
+        return serve(namespace, request)
+
+    asks = [
+        (name, functools.partial(ask, notebook_with(ROOT, assignment, sample.source)))
+        for name, samples in sample_answers(ROOT, assignment).items()
+        for sample in samples
+        if not sample.correct
+    ]
+    _, seconds = timed(lambda: [judge(ROOT, name, each) for name, each in asks])
+    return seconds / len(asks), len(requests) / len(asks)
+
+
 def measure(peers: bool, repeats: int = 5) -> dict[str, Any]:
-    results = {}
+    right, wrong = {}, []
     for assignment in catalogue.assignments(ROOT):
         work = functools.partial(mark, assignment, notebook_with(ROOT, assignment))
-        results[f"{assignment}_cpu_seconds"] = sum(timed(work)[1] for _ in range(repeats)) / repeats
-    return results | {"slowest_cpu_seconds": max(results.values())}
+        work()  # the first student also pays for drawing the inputs
+        right[f"{assignment}_cpu_seconds"] = sum(timed(work)[1] for _ in range(repeats)) / repeats
+        wrong.append(wrong_answers(assignment))
+    return right | {
+        "slowest_cpu_seconds": max(right.values()),
+        "cpu_seconds_for_a_wrong_answer": sum(seconds for seconds, _ in wrong) / len(wrong),
+        "requests_for_a_wrong_answer": sum(count for _, count in wrong) / len(wrong),
+    }

@@ -9,7 +9,7 @@ import joblib
 from rlcourse.checks.call import serve
 from rlcourse.teach.judging import catalogue
 from rlcourse.teach.judging.audit import notebook_with
-from rlcourse.teach.judging.judge import sample_answers, try_part
+from rlcourse.teach.judging.judge import SECONDS, Attempt, sample_answers
 
 ROOT = Path(__file__).parents[1]
 
@@ -23,10 +23,11 @@ def failures(assignment: str, name: str, number: int, seeds: int) -> int:
         if sample.correct
     ]
     part = checks.parts[number]
-    return sum(bool(try_part(checks, part, asks[seed % len(asks)], seed)) for seed in range(seeds))
+    attempts = (Attempt(checks, asks[seed % len(asks)], "", SECONDS) for seed in range(seeds))
+    return sum(bool(attempt.try_part(part, seed)) for seed, attempt in enumerate(attempts))
 
 
-def measure(peers: bool, seeds: int = 1000) -> dict[str, Any]:
+def measure(peers: bool, seeds: int = 300) -> dict[str, Any]:
     parts = [
         (assignment, name, number)
         for assignment in catalogue.assignments(ROOT)

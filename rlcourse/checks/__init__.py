@@ -1,7 +1,26 @@
 """Visible checks: worked examples that tell you where you stand. Marks come from hidden ones."""
 
+import numpy as np
+
+from rlcourse.checks.display import rerun, tally
 from rlcourse.checks.examples import example
-from rlcourse.checks.props import Lookup, Rng, Tape
+from rlcourse.checks.props import Lookup, Rng, Tape, Transcript
+from rlcourse.checks.reply import Wrong, numbers, results
 from rlcourse.checks.report import check, ready, summary
 
-__all__ = ["Lookup", "Rng", "Tape", "check", "example", "ready", "summary"]
+__all__ = [
+    "Lookup",
+    "Rng",
+    "Tape",
+    "Transcript",
+    "Wrong",
+    "check",
+    "example",
+    "np",  # so that a line that reruns a case needs no other import
+    "numbers",
+    "ready",
+    "rerun",
+    "results",
+    "summary",
+    "tally",
+]

@@ -1,6 +1,7 @@
 """The narrow call: the one way in which any check reaches a student's function."""
 
 import contextlib
+import functools
 import json
 import linecache
 import traceback
@@ -8,50 +9,61 @@ import warnings
 from typing import Any
 
 from rlcourse.checks import guard, wire
-from rlcourse.checks.props import Prop, Stop, TapeEnv
+from rlcourse.checks.props import Stop, TapeEnv, built
+from rlcourse.checks.watch import line_that_writes
 
 
 def serve(namespace: dict[str, Any], request: bytes) -> bytes:
-    """Call the function that `request` names and describe what happened. Bad answers are fine."""
+    """Make the calls that `request` lists and describe what happened. Bad answers are fine.
+
+    The list of replies ends early after an endless loop, or once it is large.
+    """
     asked = wire.unpack(request)
-    reply: dict[str, Any] = {}
+    replies: list[str] = []
     printed = guard.Printed()
     called: set[str] = set()
+    tidied = False
     with contextlib.ExitStack() as stack:
         stack.enter_context(contextlib.redirect_stdout(printed))
         stack.enter_context(contextlib.redirect_stderr(printed))
         stack.enter_context(warnings.catch_warnings(action="default"))
         warnings.showwarning = lambda message, *_: print("Warning:", message)
         if asked["helpers"] is not None:
-            reply["tidied"] = stack.enter_context(guard.tidied(namespace, asked["helpers"]))
-        stack.enter_context(guard.noting_package_calls(called))
-        try:
-            reply |= guard.within(asked["seconds"], lambda: _call(namespace, asked))
-        except KeyboardInterrupt:
-            raise
-        except BaseException as error:
-            reply["fault"] = _describe(error, namespace, asked)
-    return json.dumps(reply | {"called": sorted(called), "printed": printed.getvalue()}).encode()
+            tidied = stack.enter_context(guard.tidied(namespace, asked["helpers"]))
+        limit = stack.enter_context(guard.TimeLimit(asked["seconds"], namespace))
+        for call in asked["calls"]:
+            try:
+                with guard.noting_package_calls(called):
+                    replies.append(limit.call(functools.partial(_call, namespace, asked, call)))
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:
+                fault = _describe(error, namespace, asked)
+                replies.append(json.dumps({"fault": fault}))
+                if fault[0] == "loop":
+                    break
+            if sum(map(len, replies)) > wire.MAX_REPLY_BYTES / 4:
+                break
+    notes = json.dumps({"called": sorted(called), "printed": printed.beginning(), "tidied": tidied})
+    return f'{notes[:-1]}, "replies": [{",".join(replies)}]}}'.encode()
 
 
-def _call(namespace: dict[str, Any], asked: dict[str, Any]) -> dict[str, Any]:
+def _call(namespace: dict[str, Any], asked: dict[str, Any], call: dict[str, Any]) -> str:
     function = namespace.get(asked["function"])
     if not callable(function):
         raise Stop("missing", "is not defined. Its cell must run, and keep the function's name.")
     function = getattr(function, "py_func", function)  # a compiled answer is judged as written
-
-    def build(value: Any) -> Any:
-        return value.build() if isinstance(value, Prop) else value
-
-    args = [build(value) for value in asked["args"]]
-    kwargs = {name: build(value) for name, value in asked["kwargs"].items()}
-    if asked["times"] is None:
-        value = wire.plain(function(*args, **kwargs))
+    args = [built(value) for value in call["args"]]
+    kwargs = {name: built(value) for name, value in call["kwargs"].items()}
+    run = functools.partial(function, *args, **kwargs)
+    reply = {}
+    if asked["watch"]:
+        value, reply["line"] = line_that_writes(run, namespace, *asked["watch"])
     else:
-        value = wire.plain([function(*args, **kwargs) for _ in range(asked["times"])])
-    json.dumps(value)  # an integer too long to print fails here, as the answer's own error
+        value = run() if call["times"] is None else [run() for _ in range(call["times"])]
     envs = [env for env in (*args, *kwargs.values()) if isinstance(env, TapeEnv)]
-    return {"value": value, "actions": envs[0].actions if envs else []}
+    # An integer too long to print fails here, as the answer's own error.
+    return json.dumps(reply | {"value": wire.plain(value), "actions": envs and envs[0].actions})
 
 
 def _describe(error: BaseException, namespace: dict[str, Any], asked: dict[str, Any]) -> list[str]:

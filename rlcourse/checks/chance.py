@@ -1,12 +1,22 @@
 """Tests of how often something happened, which a correct answer all but never fails."""
 
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-FALSE_ALARM = 1e-8  # for one test; an exercise makes far fewer than a hundred
+from rlcourse.checks.reply import Call, Caller, Reply, Wrong, numbers
+
+FALSE_ALARM = 1e-8  # for one test; a part makes fewer than a hundred
+SUSPICION = 0.3  # counts that are odd at this level earn a second, larger sample
+RERUNS = 8
 
 
-def implausible(counts: ArrayLike, probabilities: ArrayLike) -> tuple[int, ...] | None:
+def implausible(
+    counts: ArrayLike, probabilities: ArrayLike, level: float = FALSE_ALARM
+) -> tuple[int, ...] | None:
     """The index of the count that fits `probabilities` worst, or None if all could be chance.
 
     Each row of `counts` tallies independent draws from that row of `probabilities`. By Chernoff's
@@ -18,6 +28,81 @@ def implausible(counts: ArrayLike, probabilities: ArrayLike) -> tuple[int, ...] 
     with np.errstate(divide="ignore", invalid="ignore"):
         surprise = np.where(k > 0, k * np.log(k / (n * p)), 0)
         surprise += np.where(k < n, (n - k) * np.log((n - k) / (n * (1 - p))), 0)
-    if surprise.max() <= np.log(2 * k.size / FALSE_ALARM):
+    if surprise.max() <= np.log(2 * k.size / level):
         return None
     return tuple(int(i) for i in np.unravel_index(surprise.argmax(), k.shape))
+
+
+@dataclass(frozen=True, eq=False)
+class Shares:
+    """How often each action is due in a call, whose choices cycle through some situations.
+
+    Choice t is made in `situations[t % k]`, where the actions have the chances `chances[t % k]`.
+    """
+
+    call: Call
+    situations: Sequence[str]
+    chances: np.ndarray
+
+    def sample(self, caller: Caller, first: Reply) -> np.ndarray:
+        """The actions of one run or, if that leaves doubt, of several: a row for each run."""
+        runs = self._actions(first)[None]
+        if self.misfit(runs, SUSPICION) and not self.misfit(runs):
+            return self.enlarged(caller, runs)
+        return runs
+
+    def enlarged(self, caller: Caller, runs: np.ndarray, more: int = RERUNS) -> np.ndarray:
+        """`runs` and more. A repeat counts once, since an answer may seed its own generator."""
+        replies = caller.send([self.call.reseeded(len(runs) + k) for k in range(more)])
+        return np.unique([*runs, *map(self._actions, replies)], axis=0)
+
+    def misfit(self, runs: np.ndarray, level: float = FALSE_ALARM) -> str | None:
+        """A sentence on the count that cannot be chance, if there is one."""
+        k, m = self.chances.shape
+        steps = np.arange(runs.shape[1])
+        cells = ((steps >= len(steps) / 2) * k + steps % k) * m + runs
+        halves = np.bincount(cells.ravel(), minlength=2 * k * m).reshape(2, k, m)
+        counts = halves.sum(axis=0)
+        if worst := implausible(counts, self.chances, level):
+            row, action = worst
+            return (
+                f"{self.situations[row]}, the actions' chances should be "
+                f"{self.chances[row].round(3).tolist()}. Your function chose action {action} in "
+                f"{counts[worst]} of {counts[row].sum()} tries."
+            )
+        # Situations that differ only in the order of their chances say more when taken together.
+        if (order := self._ranking) is None:
+            return None
+        early, late = np.take_along_axis(halves, order[None], axis=2).sum(axis=1)
+        due = self.chances[0, order[0]]
+        tallies = {"": early + late, " in the first half": early, " in the second half": late}
+        if worst := implausible([*tallies.values()], due, level):
+            when, tally = list(tallies.items())[worst[0]]
+            return (
+                f"{self.situations[0]}, the actions' chances should be "
+                f"{self.chances[0].round(3).tolist()}. Over all such choices{when}, ranked from "
+                f"the likeliest action down, yours were {tally.tolist()}; expected about "
+                f"{(due * tally.sum()).round().astype(int).tolist()}."
+            )
+        return None
+
+    @functools.cached_property
+    def _ranking(self) -> np.ndarray | None:
+        ranked = np.sort(self.chances, axis=1)
+        alike = np.allclose(ranked, ranked[0])
+        return np.argsort(-self.chances, axis=1, kind="stable") if alike else None
+
+    def _actions(self, reply: Reply) -> np.ndarray:
+        if reply.fault:
+            raise reply.fault
+        if self.call.times is None:
+            return np.array(reply.actions)
+        m = self.chances.shape[1]
+        chosen = numbers(reply.value, "list of actions", (self.call.times,))
+        for bad in chosen[(chosen != chosen.round()) | (chosen < 0) | (chosen >= m)]:
+            raise Wrong(
+                f"{self.situations[0]}, your function returned {bad:g}. An action is a whole "
+                f"number from 0 to {m - 1}.",
+                "not_an_action",
+            )
+        return chosen.astype(int)

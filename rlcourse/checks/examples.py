@@ -1,15 +1,16 @@
 """Worked examples: the inputs of a call, and what should come of it."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from rlcourse.checks.chance import implausible
-from rlcourse.checks.reply import Call, Wrong, differs, mismatch, numbers, results
+from rlcourse.checks.chance import Shares
+from rlcourse.checks.reply import Call, Caller, Reply, Wrong, differs, mismatch, results
 
 Test = Callable[[Any, list[int]], None]
+Expected = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Example:
     call: Call
     test: Test
     may_call: Collection[str] = ()
+    shares: Shares | None = None
 
     def satisfies(self, test: Test) -> "Example":
         """`test(value, actions)` raises `Wrong` if the answer lacks some property."""
@@ -31,16 +33,7 @@ class Example:
 
     def gives(self, *, tolerance: float = 1e-4, **expected: Any) -> "Example":
         """Name each thing returned, in order, with its value. An entry of None may be anything."""
-        wanted = {name: np.array(value, float) for name, value in expected.items()}
-
-        def test(value: Any, actions: list[int]) -> None:
-            shapes = {name: array.shape for name, array in wanted.items()}
-            arrays = results(value, shapes, finite=False)
-            for got, (name, array) in zip(arrays, wanted.items(), strict=True):
-                for index in np.argwhere(differs(got, array, tolerance) & ~np.isnan(array)):
-                    raise Wrong(mismatch(name, tuple(index), got, array))
-
-        return self.satisfies(test)
+        return self.satisfies(lambda value, actions: require_one_of([expected], value, tolerance))
 
     def gives_by_action(self, cases: dict[tuple[int, ...], dict[str, Any]]) -> "Example":
         """Like `gives`, for each sequence of actions that a correct answer might take."""
@@ -55,20 +48,35 @@ class Example:
 
     def chooses(self, shares: list[float], times: int | None = None) -> "Example":
         """How often each action is taken on the tape or, over `times` calls, returned."""
+        call = replace(self.call, times=times)
+        return replace(self, call=call, shares=Shares(call, ["Here"], np.array([shares], float)))
 
-        def test(value: Any, actions: list[int]) -> None:
-            chosen = numbers(value, "list of actions", (times,)) if times else np.array(actions)
-            counts = np.array([np.sum(chosen == action) for action in range(len(shares))])
-            if counts.sum() < len(chosen):
-                raise Wrong(f"An action is a whole number from 0 to {len(shares) - 1}.")
-            if implausible(counts, shares):
-                seen = ", ".join(f"{count / len(chosen):.0%}" for count in counts)
-                due = ", ".join(f"{share:.0%}" for share in shares)
-                raise Wrong(f"Your function chose the actions {seen} of the time; expected {due}.")
-
-        return replace(self, call=replace(self.call, times=times), test=test)
+    def require(self, caller: Caller, reply: Reply) -> None:
+        """Raise `Wrong` unless this reply to the example's call is right."""
+        if reply.fault:
+            raise reply.fault
+        if self.shares and (words := self.shares.misfit(self.shares.sample(caller, reply))):
+            raise Wrong(words)
+        self.test(reply.value, list(reply.actions))
 
 
 def example(story: str, /, *args: Any, **kwargs: Any) -> Example:
     """Begin an example with the function's arguments. End it with `gives` or the like."""
     return Example(story, Call(args, kwargs), lambda value, actions: None)
+
+
+def require_one_of(allowed: Sequence[Expected], value: Any, tolerance: float) -> None:
+    """Raise `Wrong`, with a difference from the nearest, unless `value` is an allowed result."""
+    nearest: list[str] = []
+    for expected in allowed:
+        wanted = {name: np.array(each, float) for name, each in expected.items()}
+        arrays = results(value, {name: array.shape for name, array in wanted.items()}, finite=False)
+        faults = [
+            mismatch(name, tuple(index), got, array)
+            for got, (name, array) in zip(arrays, wanted.items(), strict=True)
+            for index in np.argwhere(differs(got, array, tolerance))
+        ]
+        if not faults:
+            return
+        nearest = min(nearest or faults, faults, key=len)
+    raise Wrong(nearest[0])

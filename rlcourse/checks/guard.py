@@ -2,6 +2,7 @@
 
 import builtins
 import contextlib
+import functools
 import io
 import itertools
 import sys
@@ -9,7 +10,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,9 @@ import numpy as np
 from rlcourse.engine.threads import raise_in
 
 MAX_PRINTED = 2_000
+MAX_LINES = 12
 WALL_FACTOR = 12  # an answer that only waits is stopped after this many times its CPU limit
+SECOND_CHANCE = 0.5  # seconds for a call of a function that has already used up its time
 SOLVED_IN = (
     "rlcourse.algorithms",
     "rlcourse.exact",
@@ -27,40 +30,86 @@ SOLVED_IN = (
 )
 
 
+_endless: dict[CodeType, float] = {}  # the functions that used up a limit, and that limit
+
+
 class Overtime(BaseException):
     """Raised inside an answer that has used up its time."""
 
 
-def within(seconds: float, function: Callable[[], Any]) -> Any:
-    """Call `function`, raising `Overtime` in it after `seconds` of CPU time, on any system."""
-    caller, here = threading.get_ident(), sys._getframe()
-    running = threading.Lock()
+class TimeLimit:
+    """Raises `Overtime` in a function that uses more than `seconds` of CPU time, on any system.
 
-    def importing() -> bool:
-        frames = (frame for frame, _ in traceback.walk_stack(sys._current_frames()[caller]))
-        above = itertools.takewhile(lambda frame: frame is not here, frames)
-        return any("importlib._bootstrap" in frame.f_code.co_filename for frame in above)
+    A function of the `namespace` that has used up such a limit before is stopped much sooner, so
+    that one endless helper does not cost the whole limit in every exercise that calls it.
+    """
 
-    def watch() -> None:
-        cpu, wall = time.process_time(), time.monotonic()
-        while not running.acquire(timeout=0.05):
-            used = max(time.process_time() - cpu, (time.monotonic() - wall) / WALL_FACTOR)
-            # Raising again and again gets past a loop that holds a bare `except`. An import is
-            # never cut short, since that would leave a broken module behind.
-            if used > seconds and importing():
-                cpu, wall = time.process_time(), time.monotonic()
-            elif used > seconds:
-                raise_in(caller, Overtime)
+    def __init__(self, seconds: float, namespace: dict[str, Any]) -> None:
+        self._seconds, self._namespace = seconds, namespace
+        self._thread = threading.get_ident()
+        self._running = threading.Lock()
+        self._watcher = threading.Thread(target=self._watch, daemon=True)
+        self._started = 0.0, 0.0
+        self._base: FrameType | None = None  # the frame of `call`, while there is one
 
-    watcher = threading.Thread(target=watch, daemon=True)
-    try:
-        with running:
-            with contextlib.suppress(RuntimeError):  # a sandbox with no threads has its own limit
-                watcher.start()
+    def __enter__(self) -> "TimeLimit":
+        self._running.acquire()
+        with contextlib.suppress(RuntimeError):  # a sandbox with no threads has its own limit
+            self._watcher.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._running.release()
+        if self._watcher.ident:
+            self._watcher.join()
+
+    def call(self, function: Callable[[], Any]) -> Any:
+        """Call `function`, with the whole allowance."""
+        self._started = _now()
+        try:
+            self._base = sys._getframe()
             return function()
-    finally:
-        if watcher.ident:
-            watcher.join()
+        finally:
+            self._base = None
+
+    def _used(self, since: tuple[float, float]) -> float:
+        return max(time.process_time() - since[0], (time.monotonic() - since[1]) / WALL_FACTOR)
+
+    def _watch(self) -> None:
+        ages: dict[FrameType, tuple[float, float]] = {}  # when each running function was first seen
+        while not self._running.acquire(timeout=min(0.05, self._seconds / 4)):
+            if (base := self._base) is None:
+                continue
+            stack = traceback.walk_stack(sys._current_frames()[self._thread])
+            frames = list(itertools.takewhile(base.__ne__, (frame for frame, _ in stack)))
+            ages = {f: ages.get(f) or _now() for f in frames if f.f_globals is self._namespace}
+            long = [f.f_code for f, since in ages.items() if self._used(since) > SECOND_CHANCE]
+            again = any(_endless.get(code, 0) >= self._seconds for code in long)
+            if not again and self._used(self._started) <= self._seconds:
+                continue
+            if any("importlib._bootstrap" in frame.f_code.co_filename for frame in frames):
+                # An import is never cut short, since that would leave a broken module behind.
+                self._started, ages = _now(), {}
+            elif self._base is base:
+                _endless.update(dict.fromkeys(long, self._seconds))
+                for frame in frames:
+                    frame.f_trace = _past_handlers
+                raise_in(self._thread, Overtime)
+
+
+def _now() -> tuple[float, float]:
+    return time.process_time(), time.monotonic()
+
+
+def _past_handlers(frame: FrameType, event: str, argument: Any) -> Any:
+    """Raises again on the line after an error, which is the bare `except` that would swallow it."""
+
+    def again(frame: FrameType, event: str, argument: Any) -> Any:
+        if event == "line":
+            raise Overtime
+        return again
+
+    return again if event == "exception" else _past_handlers
 
 
 class Printed(io.StringIO):
@@ -70,6 +119,10 @@ class Printed(io.StringIO):
         if self.tell() < MAX_PRINTED:
             super().write(text[: MAX_PRINTED - self.tell()])
         return len(text)
+
+    def beginning(self) -> str:
+        lines = self.getvalue().splitlines()
+        return "\n".join(lines[:MAX_LINES] + ["..."] * (len(lines) > MAX_LINES))
 
 
 @contextlib.contextmanager
@@ -101,6 +154,11 @@ def noting_package_calls(called: set[str]) -> Iterator[None]:
         sys.settrace(previous)
 
 
+@functools.lru_cache(maxsize=8)
+def _compiled(helpers: str) -> CodeType:
+    return compile(helpers, "<stand-in>", "exec")
+
+
 @contextlib.contextmanager
 def tidied(namespace: dict[str, Any], helpers: str) -> Iterator[bool]:
     """For one call, undo the rebinding of `np` and of built-ins, and put `helpers` in place.
@@ -108,7 +166,8 @@ def tidied(namespace: dict[str, Any], helpers: str) -> Iterator[bool]:
     Yields whether that changed anything.
     """
     wanted: dict[str, Any] = {}
-    exec(helpers, {"np": np}, wanted)
+    if helpers:
+        exec(_compiled(helpers), {"np": np}, wanted)
     wanted["np"] = np
     for name in namespace.keys() & vars(builtins).keys():
         if not name.startswith("_") and name not in ("open", "exit", "quit"):  # IPython's own

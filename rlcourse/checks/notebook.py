@@ -1,5 +1,7 @@
 """Run a saved notebook's visible checks from the top, in a fresh kernel."""
 
+import contextlib
+import importlib.util
 import json
 import re
 import subprocess
@@ -11,6 +13,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import DeadKernelError
 
 from rlcourse.checks import visible
+from rlcourse.checks.report import say
 from rlcourse.errors import CourseError
 
 CELL_SECONDS = 120
@@ -19,22 +22,26 @@ _DEFINITION = re.compile(r"^def (\w+)\(", re.MULTILINE)
 _KERNEL_FILE = re.compile(r"\(\d+\.py, ")  # the name under which the kernel ran a cell
 _SUMMARY = """\
 import json as _json
-from rlcourse.checks.report import summarise as _summarise
+from {module} import {function} as _summarise
 get_ipython().display_pub.publish(
     {{"text/plain": _json.dumps(_summarise(get_ipython().user_ns, {names!r}, details=True))}}
 )"""
 
 
 def check_notebook(path: Path) -> bool:
-    """Print how each exercise fares, and return whether all pass. The file is not changed."""
+    """Print how each exercise fares, and return whether all pass. The file is not changed.
+
+    In a course that has its solutions at hand, the hidden checks give their diagnosis too.
+    """
     cells = _code_cells(path)
     text = "\n".join(cell.source for cell in cells)
-    names = _CHECK.findall(text) or [
-        name for name in _DEFINITION.findall(text) if visible.assignment_with(name)
-    ]
+    with contextlib.chdir(path.parent):
+        names = _CHECK.findall(text) or [
+            name for name in _DEFINITION.findall(text) if visible.assignment_with(name)
+        ]
     if not names and not any(map(_is_test, cells)):
         raise CourseError(f"{path} has no exercises to check. Is it an assignment?")
-    closing = nbformat.v4.new_code_cell(_SUMMARY.format(names=names))
+    closing = nbformat.v4.new_code_cell(_SUMMARY.format(names=names, **_reporter(path)))
     client = NotebookClient(
         nbformat.v4.new_notebook(cells=[*cells, closing]),
         kernel_name="python3",
@@ -47,19 +54,27 @@ def check_notebook(path: Path) -> bool:
     try:
         *cells, closing = client.execute(stderr=subprocess.DEVNULL).cells
     except DeadKernelError:
-        print("✗ Python died while running the notebook. Look for exit() or a huge array.")
+        say("✗ Python died while running the notebook. Look for exit() or a huge array.")
         return False
     passed = _report_errors(cells)
     if not names:
-        print("✓ Every test cell passes." if passed else "✗ A test cell fails.")
+        say("✓ Every test cell passes." if passed else "✗ A test cell fails.")
         return passed
     shown = [output for output in closing.outputs if output.output_type == "display_data"]
     if not shown:
-        print("✗ The checks could not finish after the notebook's cells had run.")
+        say("✗ The checks could not finish after the notebook's cells had run.")
         return False
     all_pass, report = json.loads(shown[-1].data["text/plain"])
-    print(report)
+    say(report)
     return passed and all_pass
+
+
+def _reporter(path: Path) -> dict[str, str]:
+    """The function that the kernel reports with."""
+    solved = any((root / "solutions" / "checks").is_dir() for root in path.resolve().parents)
+    if solved and importlib.util.find_spec("rlcourse.teach"):
+        return {"module": "rlcourse.teach.hidden", "function": "diagnose"}
+    return {"module": "rlcourse.checks.report", "function": "summarise"}
 
 
 def _code_cells(path: Path) -> list[nbformat.NotebookNode]:
@@ -93,6 +108,6 @@ def _report_errors(cells: list[nbformat.NotebookNode]) -> bool:
                 start = cell.source.strip().splitlines()[0]
                 start = textwrap.shorten(start, 60, placeholder=" ...")
                 words = _KERNEL_FILE.sub("(", output.evalue)
-                print(f"! The cell `{start}` raised {output.ename}: {words:.200}")
+                say(f"! The cell `{start}` raised {output.ename}: {words:.200}")
                 passed = passed and not _is_test(cell)
     return passed

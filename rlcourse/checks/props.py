@@ -3,6 +3,7 @@
 A check describes each as a `Prop`. The real object is built next to the student's function.
 """
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -63,13 +64,29 @@ class Tape(Prop):
     n_actions: int
     observations: np.ndarray | None = None
 
-    @property
+    @functools.cached_property
     def length(self) -> int:
         """The number of steps in all."""
         return sum(len(rewards) for _, rewards, _ in self.episodes)
 
-    def build(self) -> "TapeEnv":
+    def build(self) -> Any:
         return TapeEnv(self)
+
+
+@dataclass(frozen=True)
+class Transcript(Tape):
+    """Episodes that the answer is given as data: a list of `(states, rewards, terminated)`."""
+
+    def build(self) -> Any:
+        return [
+            (list(states), [float(r) for r in rewards], end in ("terminated", "both"))
+            for states, rewards, end in self.episodes
+        ]
+
+
+def built(value: Any) -> Any:
+    """What an answer receives for this argument."""
+    return value.build() if isinstance(value, Prop) else value
 
 
 class Choices:
@@ -77,7 +94,10 @@ class Choices:
 
     def __init__(self, n: int) -> None:
         self.n = n
-        self._rng = np.random.default_rng(n)
+
+    @functools.cached_property
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.n)
 
     def sample(self) -> int:
         return int(self._rng.integers(self.n))

@@ -1,31 +1,35 @@
 """The checking side of the narrow call: send inputs, then read a reply without trusting it."""
 
+import functools
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlcourse.checks import wire
-from rlcourse.checks.props import Tape
+from rlcourse.checks.props import Rng, Tape, Transcript
 
 Ask = Callable[[bytes], bytes]
 
 
 class Wrong(Exception):
-    """An answer failed a check. `kind` is the key of a known mistake or fault, if it is one."""
+    """An answer failed a check. `kind` is the key of a known mistake or fault, if it is one.
 
-    def __init__(self, message: str, kind: str | None = None) -> None:
+    `depends` is a sentence on what the failure depends on, for a check that has found that out.
+    """
+
+    def __init__(self, message: str, kind: str | None = None, depends: str = "") -> None:
         super().__init__(message)
-        self.kind = kind
+        self.kind, self.depends = kind, depends
 
 
 class Fault(Wrong):
     """A failure whose message holds text from the student's process."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Call:
     """One call of an answer, or with `times` that many calls on the same arguments."""
 
@@ -34,47 +38,112 @@ class Call:
     times: int | None = None
 
     @property
+    def inputs(self) -> dict[int | str, Any]:
+        """Every argument, by its position or its keyword."""
+        return dict([*enumerate(self.args), *self.kwargs.items()])
+
+    @functools.cached_property
     def tape(self) -> Tape | None:
-        values = (*self.args, *self.kwargs.values())
-        return next((value for value in values if isinstance(value, Tape)), None)
+        """The environment that the answer acts in, if there is one."""
+        tapes = (x for x in self.inputs.values() if isinstance(x, Tape))
+        return next((tape for tape in tapes if not isinstance(tape, Transcript)), None)
 
-    def send(self, ask: Ask, function: str, seconds: float, helpers: str | None) -> dict[str, Any]:
-        """Make the call. With `helpers` (source code), the notebook's names are tidied first."""
-        inputs = {"args": list(self.args), "kwargs": dict(self.kwargs), "times": self.times}
-        terms = {"function": function, "seconds": seconds, "helpers": helpers}
-        data = ask(wire.pack(inputs | terms))
+    @functools.cached_property
+    def packed(self) -> str:
+        return wire.pack({"args": [*self.args], "kwargs": {**self.kwargs}, "times": self.times})
+
+    def changed(self, changes: Mapping[Any, Any]) -> "Call":
+        """This call with other values for some of its `inputs`."""
+        args = [changes.get(place, x) for place, x in enumerate(self.args)]
+        return Call(args, {key: changes.get(key, x) for key, x in self.kwargs.items()}, self.times)
+
+    def reseeded(self, step: int) -> "Call":
+        """This call with other random numbers."""
+        luck = {key: Rng(x.seed + step) for key, x in self.inputs.items() if isinstance(x, Rng)}
+        return self.changed(luck) if luck and step else self
+
+
+class Reply(NamedTuple):
+    """What came of a call: a value and the actions taken, or a fault."""
+
+    value: Any = None
+    actions: tuple[int, ...] = ()
+    fault: Wrong | None = None
+    line: str = ""  # the student's line that wrote the number that was watched for
+
+
+@dataclass
+class Caller:
+    """Reaches one function. With `helpers` (source code), the notebook's names are tidied first.
+
+    After an endless loop it asks no more, and gives that fault for every call.
+    """
+
+    ask: Ask
+    function: str
+    seconds: float
+    helpers: str | None = None
+    may_call: Collection[str] = ()
+    tidied: bool = False
+    printed: str = ""
+    hopeless: Wrong | None = None
+
+    def send(self, calls: Sequence[Call], watch: Any = None) -> list[Reply]:
+        """Make the calls, in as few requests as their replies' size allows."""
+        replies: list[Reply] = []
+        while waiting := calls[len(replies) :]:
+            if self.hopeless:
+                return replies + [Reply(fault=self.hopeless)] * len(waiting)
+            replies += self._request(waiting, watch) or [_UNREADABLE] * len(waiting)
+        return replies
+
+    def _request(self, calls: Sequence[Call], watch: Any) -> list[Reply]:
+        terms = {"function": self.function, "seconds": self.seconds, "helpers": self.helpers}
+        listed = ",".join(call.packed for call in calls)
+        data = self.ask(
+            f'{json.dumps(terms | {"watch": watch})[:-1]},"calls":[{listed}]}}'.encode()
+        )
         try:
-            reply = json.loads(data) if len(data) <= wire.MAX_REPLY_BYTES else None
+            answer = json.loads(data) if len(data) <= wire.MAX_REPLY_BYTES else None
         except (ValueError, RecursionError):
-            reply = None
-        return reply if isinstance(reply, dict) else {}
+            answer = None
+        match answer:
+            case {"called": list(called), "replies": list(replies), "printed": str(printed)}:
+                self.tidied |= answer.get("tidied") is True
+                self.printed = printed
+                for name in called:
+                    if isinstance(name, str) and name not in self.may_call:
+                        self.hopeless = Fault(
+                            f"Your function calls rlcourse's own code ({readable(name, 60)}), "
+                            "which earns no marks. Write the method yourself.",
+                            "borrowed",
+                        )
+                        return [Reply(fault=self.hopeless)]
+                return [self._read(*pair) for pair in zip(calls, replies, strict=False)]
+        return []
 
-    def read(self, reply: dict[str, Any], may_call: Collection[str]) -> tuple[Any, list[int]]:
-        """The value returned and the actions taken, or `Wrong` if the call went badly."""
+    def _read(self, call: Call, reply: Any) -> Reply:
+        length, n = (call.tape.length, call.tape.n_actions) if call.tape else (0, 0)
         match reply:
-            case {"called": list(called)} if borrowed := [
-                name for name in called if isinstance(name, str) and name not in may_call
-            ]:
-                raise Fault(
-                    f"Your function calls rlcourse's own code ({readable(borrowed[0], 60)}), which "
-                    "earns no marks. Write the method yourself.",
-                    "borrowed",
-                )
             case {"fault": [str(kind), str(words)]}:
-                raise Fault(f"Your function {readable(words, 500)}", kind)
-            case {"value": value, "actions": list(actions)} if self._possible(actions):
-                if self.tape and len(actions) < self.tape.length:
-                    raise Wrong(
+                fault = Fault(f"Your function {readable(words, 500)}", kind)
+                if kind in ("loop", "missing"):
+                    self.hopeless = fault
+                return Reply(fault=fault)
+            case {"value": value, "actions": list(actions)} if len(actions) <= length and all(
+                type(a) is int and 0 <= a < n for a in actions
+            ):
+                if len(actions) < length:
+                    words = (
                         f"Your function stopped after {len(actions)} calls of env.step; the run "
-                        f"asked for takes {self.tape.length}.",
-                        "too_short" if actions else "idle",
+                        f"asked for takes {length}."
                     )
-                return value, actions
-        raise Wrong("Your function's result could not be read.")
+                    return Reply(fault=Wrong(words, "too_short" if actions else "idle"))
+                return Reply(value, tuple(actions), None, readable(str(reply.get("line", "")), 120))
+        return _UNREADABLE
 
-    def _possible(self, actions: list[Any]) -> bool:
-        length, n = (self.tape.length, self.tape.n_actions) if self.tape else (0, 0)
-        return len(actions) <= length and all(type(a) is int and 0 <= a < n for a in actions)
+
+_UNREADABLE = Reply(fault=Wrong("Your function's result could not be read.", "unreadable"))
 
 
 def readable(text: str, limit: int) -> str:
@@ -118,8 +187,8 @@ def results(
 
 
 def differs(got: np.ndarray, expected: np.ndarray, tolerance: float) -> np.ndarray:
-    """Which entries are off by more than rounding, single precision included."""
-    return ~(np.abs(got - expected) <= tolerance * (1 + np.abs(expected)))
+    """Which entries are off by more than rounding. Where NaN is expected, anything will do."""
+    return ~(np.abs(got - expected) <= tolerance * (1 + np.abs(expected))) & ~np.isnan(expected)
 
 
 def mismatch(name: str, index: tuple[int, ...], got: np.ndarray, expected: np.ndarray) -> str:

@@ -1,19 +1,30 @@
 """What a student calls in a notebook. A cross never stops Run All."""
 
+import contextlib
 import functools
 import os
 import sys
 import textwrap
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from types import CodeType, FunctionType
+from typing import Any, NamedTuple, TextIO
 
-from rlcourse.checks import visible
+from rlcourse.checks import display, visible
 from rlcourse.checks.call import serve
 from rlcourse.checks.examples import Example
-from rlcourse.checks.reply import Wrong
+from rlcourse.checks.reply import Caller, Reply, Wrong
+from rlcourse.errors import CourseError
 
 SECONDS = 5.0  # of CPU time for one example; a typical answer needs a thousandth of that
-_checked: dict[str, list[Example]] = {}
+MISSING = (
+    f"The examples are in {visible.WORKED} and {visible.GENERATED}, which belong in the same "
+    "folder as this notebook. If your copy of the course has no such files, get them with "
+    "`rlcourse update`: on its own in an instructor's course folder, or as "
+    "`rlcourse update FILE.zip` with the newest zip from your instructor. Marks do not need them."
+)
+_PLAIN = str.maketrans(
+    {"✓": "[ok]", "✗": "[X]", "○": "[ ]", "→": "->", "−": "-", "δ": "delta", "ε": "epsilon"}
+)
 
 
 class Standing(NamedTuple):
@@ -22,28 +33,44 @@ class Standing(NamedTuple):
     passed: bool
     headline: str
     details: str = ""
+    looped: bool = False
+
+
+_checked: dict[str, list[Example]] = {}
+_looped: dict[str, tuple[list[CodeType], Standing]] = {}
 
 
 def check(name: str, *examples: Example) -> None:
     """Try your function `name` on its worked examples, and say what differs.
 
-    An exercise that is not built in passes its `examples` here.
+    Any `examples` given here come before those in the files beside the notebook.
     """
     _checked[name] = list(examples)
+    _looped.pop(name, None)
     standing = _standing(sys._getframe(1).f_globals, name)
     # nbgrader's Validate counts a cell as failed only if it raises or writes to stderr.
-    validating = os.environ.get("NBGRADER_EXECUTION") == "validate"
-    stream = sys.stderr if validating and not standing.passed else sys.stdout
-    print(standing.headline + standing.details, file=stream)
+    stream = sys.stderr if _validating() and not standing.passed else sys.stdout
+    say(standing.headline + standing.details, stream)
+
+
+def _validating() -> bool:
+    return os.environ.get("NBGRADER_EXECUTION") == "validate"
+
+
+def looped(name: str) -> bool:
+    """Whether this exercise's last check met an endless loop."""
+    return name in _looped
 
 
 def summary() -> None:
     """Check every exercise of this notebook again, and say where you stand."""
-    print(summarise(sys._getframe(1).f_globals, _checked)[1])
+    say(summarise(sys._getframe(1).f_globals, _checked)[1])
 
 
 def ready(*names: str) -> bool:
     """Whether these functions pass their checks. If not, say what an experiment is waiting for."""
+    if _validating():  # only tests matter then, and an experiment is slow
+        return False
     namespace = sys._getframe(1).f_globals
     waiting = [name for name in names if not _standing(namespace, name).passed]
     if waiting:
@@ -56,8 +83,9 @@ def summarise(
 ) -> tuple[bool, str]:
     """Whether these exercises and the rest of their assignment all pass, and a line on each."""
     names = list(names)
-    listed = [other for name in names for other in visible.assignment_with(name)] + names
-    standings = [_standing(namespace, name) for name in dict.fromkeys(listed)]
+    with contextlib.suppress(CourseError):  # each exercise's own line will report it
+        names = [other for name in names for other in visible.assignment_with(name)] + names
+    standings = [_standing(namespace, name) for name in dict.fromkeys(names)]
     if not standings:
         return False, "No check has run yet. Run the cells above first."
     lines = [
@@ -70,25 +98,63 @@ def summarise(
 
 
 def _standing(namespace: dict[str, Any], name: str) -> Standing:
-    examples = _checked.get(name) or visible.assignment_with(name).get(name)
+    """How an exercise fares. An endless loop is not waited for again until some code changes."""
+    code = [x.__code__ for x in list(namespace.values()) if isinstance(x, FunctionType)]
+    if name in _looped and _looped[name][0] == code:
+        return _looped[name][1]
+    try:
+        examples = _checked.get(name, []) + visible.assignment_with(name).get(name, [])
+    except CourseError as error:
+        return Standing(False, f"? {name}: {error}")
     if not examples:
-        return Standing(False, f"? {name}: there is no exercise of this name.")
+        return Standing(False, f"? {name}: no examples of this name were found.", _block(MISSING))
+    standing = try_examples(namespace, name, examples, SECONDS)
+    if standing.looped:
+        _looped[name] = code, standing
+    return standing
+
+
+def try_examples(
+    namespace: dict[str, Any], name: str, examples: Sequence[Example], seconds: float
+) -> Standing:
+    """Try the function `name` on its examples, as far as the first that it fails."""
+    caller = Caller(functools.partial(serve, namespace), name, seconds)
     printed = ""
     for number, example in enumerate(examples, 1):
-        reply = example.call.send(functools.partial(serve, namespace), name, SECONDS, None)
-        shown = _block("It printed:\n" + reply["printed"]) if reply.get("printed") else ""
+        caller.may_call = example.may_call
+        [reply] = caller.send([example.call])
+        shown = _block("It printed:\n" + caller.printed) if caller.printed else ""
         printed = printed or shown
         try:
-            example.test(*example.call.read(reply, example.may_call))
+            example.require(caller, reply)
         except Wrong as wrong:
             if wrong.kind in ("unanswered", "missing"):
                 return Standing(False, f"○ {name}{str(wrong).removeprefix('Your function')}")
-            details = _block(example.story) + _block(str(wrong)) + shown
-            return Standing(False, f"✗ {name} fails example {number} of {len(examples)}.", details)
+            story = example.story or _inputs(namespace[name], example, reply)
+            details = _block(story) + _block(str(wrong)) + shown
+            if line := display.rerun_line(name, example.call):
+                details += f"\n\n    To rerun it:\n    {line}"
+            headline = f"✗ {name} fails example {number} of {len(examples)}."
+            return Standing(False, headline, details, looped=wrong.kind == "loop")
     count = "its example" if len(examples) == 1 else f"all {len(examples)} examples"
     return Standing(True, f"✓ {name} passes {count}.", printed)
 
 
+def _inputs(function: Any, example: Example, reply: Reply) -> str:
+    code = getattr(getattr(function, "py_func", function), "__code__", None)
+    names = code.co_varnames[: code.co_argcount] if code else ()
+    return "\n".join(display.inputs_in_words(example.call, names, reply.actions))
+
+
 def _block(text: str) -> str:
     lines = [textwrap.fill(line, 92) for line in text.strip().splitlines()]
-    return "\n\n" + textwrap.indent("\n".join(lines), "    ")
+    return "\n\n" + textwrap.indent("\n".join(lines), "    ") if lines else ""
+
+
+def say(text: str, stream: TextIO | None = None) -> None:
+    """Print, in plain letters where the output cannot take a tick or an arrow."""
+    stream = stream or sys.stdout
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    if not encoding.lower().startswith("utf"):
+        text = text.translate(_PLAIN).encode(encoding, "replace").decode(encoding)
+    print(text, file=stream)

@@ -19,12 +19,12 @@ MAX_REPLY_NUMBERS = 50_000
 _SCALARS = {bool, int, float, str, type(None)}
 
 
-def pack(request: Any) -> bytes:
-    """Encode a request."""
-    return json.dumps(_tagged(request)).encode()
+def pack(request: Any) -> str:
+    """Encode a request, or a piece of one."""
+    return json.dumps(_tagged(request), separators=(",", ":"))
 
 
-def unpack(request: bytes) -> Any:
+def unpack(request: bytes | str) -> Any:
     """Decode a request. Never call this on a reply: it imports the props that it names."""
     return json.loads(request, object_hook=_untagged)
 
@@ -71,6 +71,8 @@ def plain(value: Any) -> Any:
             raise NotPlain("far more data than the exercise asks for")
 
     def convert(item: Any, depth: int) -> Any:
+        if isinstance(item, np.integer):
+            return int(item)
         if isinstance(item, np.ndarray | np.generic):
             spend(item.size, depth)
             if item.dtype.kind in "biuf":

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,33 +10,40 @@ from numpy.random import Generator
 
 from rlcourse.teach.judging import (
     Answer,
+    Call,
     Exercise,
-    Log,
     Lookup,
+    Mistake,
     Rng,
     Slips,
     Tape,
     Wrong,
-    implausible,
+    working,
 )
 
-from .common import require_shares
+from .scenes import luck
 
-EXPLORING = {
-    "uniform": "choosing every action at random",
-    "greedy": "never exploring",
-    "inverted": "exploring with probability 1 - epsilon",
-    "excludes_best": "exploring only among the actions that are not greedy",
-    "fixed_epsilon": "using a fixed exploration rate instead of epsilon",
-    "short_range": "never exploring the last action",
-    "normal_coin": "tossing the coin with a normal draw instead of a uniform one",
+LESSON = "04_q_learning.ipynb#A-Random-Action-Now-and-Then"
+EXPLORING: dict[str, str] = {
+    key: Mistake(label, LESSON)
+    for key, label in {
+        "uniform": "choosing every action at random",
+        "greedy": "never exploring",
+        "inverted": "exploring with probability 1 - epsilon",
+        "excludes_best": "exploring only among the actions that are not greedy",
+        "fixed_epsilon": "using a fixed exploration rate instead of epsilon",
+        "short_range": "never exploring the last action",
+        "from_1": "never exploring action 0",
+        "normal_coin": "tossing the coin with a normal draw instead of a uniform one",
+        "worst": "taking the worst action for the greedy one",
+    }.items()
 }
-# What only a whole loop can get wrong. `exploring_part` adds these to its exercise.
+# What only a whole loop can get wrong. `Explorer.part` adds these to its exercise.
 CARRYING = {
     "same_action": "choosing an action once and then keeping it",
     "old_state": "choosing each action from the previous state's values",
-    "decaying": "lowering epsilon from one episode to the next",
-    "first_action": "not choosing the first action ε-greedily",
+    "first_greedy": "never exploring on the first step",
+    "first_blind": "choosing the first action without looking at the values",
 }
 MASKING = {
     "explores_illegal": "exploring among illegal actions too",
@@ -52,7 +60,21 @@ EXPECTING = {
 }
 MAY_CALL = ["epsilon_greedy"]
 
-Play = Callable[[Answer, Tape, np.ndarray, dict[str, Any]], Log]
+# Action values of every sign and size, close together and far apart. None has a tie for best.
+THREE = [[-2, -1, -3], [5, 2, 3], [0, -4, 2], [-1, 0, -2], [0.2, 0.1, 0.4], [3, -9, 0]]
+THREE += [[1, 1.01, 0.99], [0.003, 0.001, 0.002], [-300, -200, -100], [2, 7, 2], [0, -1, -1]]
+THREE += [[900, 900.5, 899]]
+TWO = [[-3, -1], [4, 0]]
+FOUR = [[-4, -2, -1, -3], [6, 1, 0, 2], [0, 0.5, -8, 0.25], [1, 2, 3, 4]]
+FIVE = [[1, 0, -1, 2, 3], [-5, -1, -2, -4, -3]]
+# For each test of choices: epsilon, the tables, and the number of choices.
+TESTS: list[tuple[float, Any, int]] = [
+    (0.0, THREE, 96),
+    (0.25, FOUR, 240),
+    (0.8, TWO, 160),
+    (0.1, THREE, 192),
+    (0.5, FIVE, 140),
+]
 
 
 def expectation(q: np.ndarray, epsilon: float, slip: Slips) -> float:
@@ -61,25 +83,50 @@ def expectation(q: np.ndarray, epsilon: float, slip: Slips) -> float:
     total = q.sum() - (q.max() if slip & {"short_sum", "others"} else 0)
     count = 1 if "sum" in slip else len(q) - ("others" in slip)
     ties = np.count_nonzero(q == q.max()) if "every_tie" in slip else 1
-    return (1 - epsilon) * q.max() * ties + epsilon * total / count
+    value = (1 - epsilon) * q.max() * ties + epsilon * total / count
+    text = "the next state's values {} are worth {} × {} + {} × {} / {} = {}"
+    working(text, q, 1 - epsilon, q.max(), epsilon, total, count, value)
+    return value
 
 
-def shares(best: np.ndarray, allowed: np.ndarray, epsilons: list[float]) -> np.ndarray:
-    """For each ε, the chance of each action, given flags for the greedy and the explored ones."""
-    return np.array([(1 - e) * best / best.sum() + e * allowed / allowed.sum() for e in epsilons])
+def chances(best: np.ndarray, explored: np.ndarray, epsilon: float) -> np.ndarray:
+    """The chance of each action, given rows of flags for the greedy and the explored ones."""
+    greedy, spread = (x / np.maximum(x.sum(axis=1, keepdims=True), 1) for x in (best, explored))
+    return (1 - epsilon) * greedy + epsilon * spread
 
 
-def rivals(best: np.ndarray, allowed: np.ndarray, epsilons: list[float]) -> dict[str, np.ndarray]:
-    """What `shares` would be under each mistake in `EXPLORING`."""
+def greedy(q: np.ndarray, legal: Any = True) -> np.ndarray:
+    values = np.where(legal, q, -np.inf)
+    return values == values.max(axis=1, keepdims=True)
+
+
+def rivals(q: np.ndarray, legal: np.ndarray, epsilon: float) -> dict[str, np.ndarray]:
+    """What the chances would be under each mistake in `EXPLORING`."""
+    best, rank = greedy(q, legal), legal.cumsum(axis=1)
     return {
-        "uniform": shares(best, allowed, [1.0] * len(epsilons)),
-        "greedy": shares(best, allowed, [0.0] * len(epsilons)),
-        "inverted": shares(best, allowed, [1 - e for e in epsilons]),
-        "excludes_best": shares(best, allowed & ~best, epsilons),
-        "fixed_epsilon": shares(best, allowed, [0.1] * len(epsilons)),
-        "short_range": shares(best, allowed & (allowed.cumsum() < allowed.sum()), epsilons),
-        "normal_coin": shares(best, allowed, [(1 + math.erf(e / 2**0.5)) / 2 for e in epsilons]),
+        "uniform": chances(best, legal, 1),
+        "greedy": chances(best, legal, 0),
+        "inverted": chances(best, legal, 1 - epsilon),
+        "excludes_best": chances(best, legal & ~best, epsilon),
+        "fixed_epsilon": chances(best, legal, 0.1),
+        "short_range": chances(best, legal & (rank < rank[:, -1:]), epsilon),
+        "from_1": chances(best, legal & (rank > 1), epsilon),
+        "normal_coin": chances(best, legal, (1 + math.erf(epsilon / 2**0.5)) / 2),
+        "worst": chances(greedy(-q, legal), legal, epsilon),
     }
+
+
+def situations(q: np.ndarray, legal: np.ndarray, epsilon: float) -> list[str]:
+    """Each row of values in words, with the arithmetic of its chances."""
+    texts = []
+    for row, allowed in zip(q, legal, strict=True):
+        text = f"With action values {row.tolist()}"
+        text += "" if allowed.all() else f", action {allowed.argmin()} illegal,"
+        text += f" and epsilon = {epsilon:g}"
+        if epsilon:
+            text += f" (each gets {epsilon:g} / {allowed.sum()}, the best {1 - epsilon:g} more)"
+        texts.append(text)
+    return texts
 
 
 def one_hot(q: np.ndarray) -> tuple[Lookup, np.ndarray]:
@@ -87,115 +134,125 @@ def one_hot(q: np.ndarray) -> tuple[Lookup, np.ndarray]:
     return Lookup(np.eye(q.size).reshape(*q.shape, -1)), q.ravel()
 
 
-def exploring_part(
-    exercise: Exercise,
-    points: float,
-    play: Play,
-    *,
-    needs: str | None,
-    end: str = "terminated",
-    tabular: bool = True,
-    masked: bool = False,
-    misread: Mapping[str, Callable[[np.ndarray], np.ndarray]] = {},
-) -> None:
-    """Add a part that requires ε-greedy actions on the latest values.
+def stiff(q: np.ndarray) -> tuple[Lookup, np.ndarray]:
+    """Two features that give the table `q`, and weights too large for an update to matter."""
+    decoy = np.arange(q.shape[1]) + 1.0
+    return Lookup((np.stack([q + decoy, 0 * q + decoy], axis=2) / 1000).round(9)), np.array(
+        [1000.0, -1000.0]
+    )
 
-    `play(answer, env, q, settings)` runs the answer on all of `env` from the action values `q`,
-    with `settings` holding alpha, epsilon and rng. If `masked`, the last action is illegal.
-    `misread` gives, for a mistake's key, the values that it acts on in place of `q`.
+
+@dataclass
+class Explorer:
+    """Requires ε-greedy actions of a control loop, whatever its updates are.
+
+    call:     given a tape, the values and the settings alpha, epsilon and rng, makes the call.
+              The values are `(q, legal)` for a table, and `(features, w)` if `linear`.
+    masked:   each state gets one more action, which looks best but is illegal.
+    misread:  for a mistake's key, the values that it acts on in place of `q`.
     """
-    row = np.array([-2.0, -1.0, -3.0] + [4.0] * masked)
-    actions = np.arange(len(row))
-    best, legal = actions == 1, actions < 3
 
-    exercise.mistakes = {**exercise.mistakes, **CARRYING}
+    call: Callable[[Tape, Any, dict[str, Any]], Call]
+    linear: bool = False
+    endless: bool = False
+    masked: bool = False
+    misread: Mapping[str, Callable[[np.ndarray], np.ndarray]] = field(default_factory=dict)
 
-    def run(answer: Answer, steps: int, cycle: int, reward: float, **settings: Any) -> list[int]:
-        states = [t % cycle for t in range(steps)] + [cycle]
-        env = Tape([(states, [reward] * steps, end)], cycle + 1, len(row))
-        q = np.vstack([np.tile(row, (cycle, 1)), 0 * row])
-        return [step.a for step in play(answer, env, q, settings).steps]
+    def part(self, exercise: Exercise, points: float) -> None:
+        """Add the part "exploration"."""
+        exercise.mistakes = {**exercise.mistakes, **CARRYING}
+        exercise.part("exploration", points, statistical=True, section=LESSON)(self.require)
 
-    def walk(answer: Answer, wanted: list[int], **settings: Any) -> tuple[np.ndarray, list[int]]:
-        """The values of a row of states whose best actions are `wanted`, and the actions taken."""
-        q = np.array([[*np.roll(row[:3], a - 1), *row[3:]] for a in wanted] + [0 * row])
-        env = Tape([(list(range(len(q))), [0.0] * len(wanted), end)], len(q), len(row))
-        return q, [step.a for step in play(answer, env, q, {"alpha": 1e-6, **settings}).steps]
+    def require(self, answer: Answer, rng: Generator) -> None:
+        if self.endless:
+            for turn in 0, 1, 2:
+                self._choices(answer, rng, THREE[turn : turn + 2], 0.0, 2, "on the first steps")
+        else:
+            self._choices(answer, rng, THREE[:6], 0.0, 6, "in one-step episodes", short=True)
+            self._choices(answer, rng, THREE[:2], 1.0, 200, "in one-step episodes", short=True)
+        for epsilon, table, steps in TESTS:
+            self._choices(answer, rng, table, epsilon, steps)
+        if answer.passed():
+            self._latest_values(answer)
+        if self.endless:
+            self._first_action(answer, rng)
 
-    def greedy_walk(answer: Answer) -> Wrong | None:
-        """What goes wrong, if anything, on a walk through states with different best actions."""
-        wanted = [1, 0, 2, 1, 2, 0] * 3
-        q, taken = walk(answer, wanted, epsilon=0.0, rng=Rng())
-        patterns = {"same_action": [1] * len(wanted), "old_state": [1, *wanted[:-1]]}
-        patterns["first_action"] = [taken[0], *wanted[1:]]
-        patterns |= {key: read(q)[:-1].argmax(axis=1).tolist() for key, read in misread.items()}
-        for t in np.flatnonzero(np.not_equal(taken, wanted)):
-            return Wrong(
-                f"With epsilon = 0, at step {t + 1} the action values were {q[t].tolist()}, but "
-                f"your function chose action {taken[t]}.",
-                next((key for key, pattern in patterns.items() if taken == pattern), None),
-            )
-        return None
+    def _values(self, table: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The action values and the flags of the legal actions."""
+        q = np.array(table, float)
+        if self.masked:
+            q = np.array([np.insert(row, s % len(row), 1000) for s, row in enumerate(q)])
+        return q, q < 1000
 
-    def require_first_action(answer: Answer, rng: Generator) -> None:
-        """Require ε-greedy of the action that a loop may choose before it begins."""
+    def _walk(self, q: np.ndarray, steps: int, short: bool, **settings: Any) -> Call:
+        """Go round the rows of `q`. In a table no state comes twice, so no update is acted on."""
+        n = len(q) if self.linear or short else steps
+        states = [t % n for t in range(steps)]
+        episodes = [([*states, n], [0.0] * steps, "never" if self.endless else "terminated")]
+        if short:
+            episodes = [([s, n], [0.0], "terminated") for s in states]
+        table = q[np.arange(n + 1) % len(q)]
+        values = stiff(table) if self.linear else (table, table < 1000)
+        return self.call(Tape(episodes, n + 1, q.shape[1]), values, {"alpha": 1e-9, **settings})
 
-        def is_greedy(k: int, epsilon: float) -> bool:
-            # The best action moves, so an answer that seeds its own generator passes too.
-            luck = Rng(int(rng.integers(2**32)))
-            return walk(answer, [k % 3] * 4, epsilon=epsilon, rng=luck)[1][0] == k % 3
+    def _choices(
+        self,
+        answer: Answer,
+        rng: Generator,
+        table: Any,
+        epsilon: float,
+        steps: int,
+        where: str = "",
+        short: bool = False,
+    ) -> None:
+        q, legal = self._values(table)
+        best = greedy(q, legal)
+        others = rivals(q, legal, epsilon)
+        others |= {k: chances(greedy(read(q)), legal, epsilon) for k, read in self.misread.items()}
+        if self.masked:
+            others["explores_illegal"] = chances(best, legal | True, epsilon)
+            others["greedy_illegal"] = chances(~legal, legal, epsilon)
+        # The chances under a mistake of the loop, on the tapes where they repeat with the tables.
+        due, blind = chances(best, legal, epsilon), chances(best, legal, 1)
+        if short:
+            others |= {"first_greedy": 1.0 * best, "first_blind": blind}
+        elif where:
+            others["first_blind"] = np.vstack([blind[0], due[1]])
+        elif epsilon:
+            others |= {"first_greedy": due, "first_blind": due}
+        if not (epsilon or short):
+            previous = np.roll(best, 1, axis=0)
+            previous[0] = best[0]
+            others |= {"same_action": 1.0 * best[[0] * len(q)], "old_state": 1.0 * previous}
+        answer.chooses(
+            due,
+            self._walk(q, steps, short, epsilon=epsilon, rng=luck(rng)),
+            situations(q, legal, epsilon),
+            others,
+            when=f"epsilon = {epsilon:g} {where}".strip(),
+        )
 
-        if not all(is_greedy(k, 0.0) for k in range(6)):
-            raise Wrong("With epsilon = 0, your first action was not greedy.", "first_action")
-        if all(is_greedy(k, 1.0) for k in range(21)):  # by chance, once in 10**10
-            raise Wrong(
-                "With epsilon = 1, your first action was the greedy one in all of 21 calls.",
-                "first_action",
-            )
+    def _latest_values(self, answer: Answer) -> None:
+        """Go twice round four states, where the best action pays -50 the first time."""
+        q, legal = self._values([[-2, -1, -9]] * 5)
+        states, end = [0, 1, 2, 3] * 2 + [4], "never" if self.endless else "terminated"
+        env = Tape([(states, [-50.0] * 8, end)], 5, q.shape[1])
+        values = one_hot(q) if self.linear else (q, legal)
+        call = self.call(env, values, {"alpha": 0.5, "epsilon": 0.0, "rng": Rng()})
+        words = situations(q[:4], legal[:4], 0.0)
+        words += [f"{text}, but after the best action has paid -50 there" for text in words]
+        due = np.vstack([q[:4] == -1, q[:4] == -2])
+        answer.chooses(due, call, words, when="values that an earlier update has changed")
 
-    def require_constant(answer: Answer, rng: Generator) -> None:
-        """Require that the last of many short episodes explore as much as the first."""
-        n, luck = 200, Rng(int(rng.integers(2**32)))
-        cycle = n if tabular else 1
-        env = Tape([([k % cycle, cycle], [0.0], end) for k in range(n)], cycle + 1, len(row))
-        q = np.vstack([np.tile(row, (cycle, 1)), 0 * row])
-        log = play(answer, env, q, {"alpha": 1e-6, "epsilon": 1.0, "rng": luck})
-        early, late = np.reshape([step.a != 1 for step in log.steps], (2, -1)).sum(axis=1)
-        if implausible(np.array([late, n // 2 - late]), [2 / 3, 1 / 3]):
-            raise Wrong(
-                f"With epsilon = 1 and {n} episodes of one step, your function left the greedy "
-                f"action {early} times in the first half and {late} times in the second; "
-                f"expected about {n / 3:.0f} in each.",
-                "decaying" if early > late else None,
-            )
-
-    @exercise.part("exploration", points, needs=needs, statistical=True)
-    def _(answer: Answer, rng: Generator) -> None:
-        strayed = greedy_walk(answer)
-        if strayed and strayed.kind:
-            raise strayed
-
-        # The values must stay put: either no state comes twice, or the step size is tiny.
-        epsilons, counts = [0.0, 0.8], []
-        for epsilon, steps in zip(epsilons, (40, 350), strict=True):
-            settings = {"alpha": 1e-6, "epsilon": epsilon, "rng": Rng(int(rng.integers(2**32)))}
-            taken = run(answer, steps, steps if tabular else 2, 0.0, **settings)
-            counts.append(np.bincount(taken, minlength=len(row)))
-        others = rivals(best, legal, epsilons)
-        if masked:
-            others["explores_illegal"] = shares(best, actions >= 0, epsilons)
-            others["greedy_illegal"] = shares(~legal, legal, epsilons)
-        where = [f"With action values {row.tolist()} and epsilon = {e:g}" for e in epsilons]
-        require_shares(np.array(counts), shares(best, legal, epsilons), others, where)
-        if strayed:
-            raise strayed
-        require_first_action(answer, rng)
-        if end != "never":
-            require_constant(answer, rng)
-
-        taken = run(answer, 8, 4, -50.0, alpha=0.5, epsilon=0.0, rng=Rng())
-        if any(taken[t] == taken[t + 4] for t in range(4)):
-            raise Wrong(
-                "With epsilon = 0 your function went back to an action that had just paid -50, "
-                "although the others were valued near 0. Act on the latest values."
-            )
+    def _first_action(self, answer: Answer, rng: Generator) -> None:
+        """The best action moves, so an answer that seeds its own generator passes too."""
+        for k in range(21):  # all are greedy by chance once in 10**10
+            q = np.roll([[-1.0, -2, -3]], k, axis=1)
+            call = self._walk(q, 1, False, epsilon=1.0, rng=luck(rng))
+            if answer.play(*call.args, **call.kwargs)[1].steps[0].a != q.argmax():
+                return
+        raise Wrong(
+            "With epsilon = 1, your first action was the greedy one in all of 21 calls. Each of "
+            "the three actions should have the chance 1 / 3.",
+            "first_greedy",
+        )

@@ -1,16 +1,23 @@
 """Hidden checks for the first exercise of hw3_q_learning: one ε-greedy choice."""
 
+from typing import Any
+
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Rng, Wrong, numbers
+from rlcourse.teach.judging import (
+    Answer,
+    Call,
+    Exercise,
+)
 
-from . import acting, common
+from . import acting
 from .acting import EXPLORING
+from .scenes import luck
 
 epsilon_greedy = Exercise(
     "epsilon_greedy",
-    "04_q_learning.ipynb#A-Random-Action-Now-and-Then",
+    acting.LESSON,
     mistakes=EXPLORING
     | {
         "first_tie": "always taking the first of several best actions",
@@ -20,31 +27,42 @@ epsilon_greedy = Exercise(
 )
 
 
-def require_choices(
-    answer: Answer, rng: Generator, q: list[float], draws: dict[float, int]
-) -> None:
-    """For each ε, call the answer that many times and test its choices."""
-    actions, epsilons, counts = np.arange(len(q)), list(draws), []
-    for epsilon, times in draws.items():
-        chosen = answer.repeat(times, np.array(q), epsilon, Rng(int(rng.integers(2**32))))
-        counts.append(
-            (numbers(chosen, "list of actions", (times,))[:, None] == actions).sum(axis=0)
-        )
-        if counts[-1].sum() < times:
-            raise Wrong(f"Your function should return a whole number from 0 to {len(q) - 1}.")
-    best, every = np.array(q) == max(q), actions >= 0
-    rivals = acting.rivals(best, every, epsilons)
-    rivals["first_tie"] = acting.shares(actions == actions[best][0], every, epsilons)
-    rivals["last_tie"] = acting.shares(actions == actions[best][-1], every, epsilons)
-    where = [f"With q = {q} and epsilon = {epsilon:g}" for epsilon in epsilons]
-    common.require_shares(np.array(counts), acting.shares(best, every, epsilons), rivals, where)
+def require_choices(answer: Answer, rng: Generator, row: Any, epsilon: float, times: int) -> None:
+    q = np.array([row], float)
+    best, every = acting.greedy(q), np.ones(q.shape, bool)
+    rank = best.cumsum(axis=1) * best
+    rivals = acting.rivals(q, every, epsilon)
+    rivals["first_tie"] = acting.chances(rank == 1, every, epsilon)
+    rivals["last_tie"] = acting.chances(rank == rank.max(), every, epsilon)
+    answer.chooses(
+        acting.chances(best, every, epsilon),
+        Call([q[0], epsilon, luck(rng)], {}, times),
+        acting.situations(q, every, epsilon),
+        rivals,
+        when=f"epsilon = {epsilon:g}" + " and tied values" * (best.sum() > 1).item(),
+    )
 
 
-@epsilon_greedy.part("exploration", 2, statistical=True)
+@epsilon_greedy.part("greedy choice", 1, statistical=True)
 def _(answer: Answer, rng: Generator) -> None:
-    require_choices(answer, rng, [-4.0, -2.5, -1.5, -3.0], {0.0: 200, 0.25: 300, 0.8: 800})
+    for k, row in enumerate([*acting.THREE, *acting.FIVE, [7]]):
+        require_choices(answer, rng, row, 0.0, 12 if k else 100)
+
+
+@epsilon_greedy.part("exploration", 1, statistical=True)
+def _(answer: Answer, rng: Generator) -> None:
+    require_choices(answer, rng, acting.FIVE[0], 1.0, 200)
+    if answer.passed():
+        for epsilon, table, times in acting.TESTS[1:]:
+            for row in table[:2]:
+                require_choices(answer, rng, row, epsilon, times)
 
 
 @epsilon_greedy.part("ties", 1, statistical=True)
 def _(answer: Answer, rng: Generator) -> None:
-    require_choices(answer, rng, [0.5, 2.0, -1.0, 2.0, 2.0], {0.0: 900})
+    # With epsilon = 0.5, it does not matter which way round the coin is read.
+    epsilon = 0.0 if answer.passed("greedy choice") else 0.5
+    for row in [0.5, 2, -1, 2, 2], [-3, -3, -5], [0, 0, 0, 0]:
+        require_choices(answer, rng, row, epsilon, 150)
+    if answer.passed():
+        require_choices(answer, rng, [4, 1, 0, 4], 0.4, 300)

@@ -1,19 +1,27 @@
-"""Tapes, starting values, mistakes and parts that several assignments share."""
+"""Mistakes, and the pieces of rules that make them, which several assignments share."""
 
-from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Log, Rng, Slips, Step, Tape, Wrong, implausible
+from rlcourse.teach.judging import (
+    Exercise,
+    Log,
+    Mistake,
+    Slips,
+    Step,
+    working,
+)
 
 # Mistakes about the end of an episode, made by `ahead`.
-ENDINGS = {
-    "terminal": "bootstrapping from a terminal state",
-    "cut_is_end": "treating a time limit as the end of the task",
-    "both": "bootstrapping when the episode terminates just as time runs out",
+ENDS = "03_estimating_value.ipynb#Temporal-Difference-Learning"
+ENDINGS: dict[str, str] = {
+    "terminal": Mistake("bootstrapping from a terminal state", ENDS),
+    "cut_is_end": Mistake("treating a time limit as the end of the task", ENDS),
+    "both": Mistake("bootstrapping when the episode terminates just as time runs out", ENDS),
+    "only_cut": Mistake("dropping the next value at a time limit instead of on termination", ENDS),
+    "inverted_end": Mistake("bootstrapping only where the episode terminates", ENDS),
 }
 # Mistakes in the update itself, made by `td_error` and `step_size`.
 UPDATES = {
@@ -36,11 +44,17 @@ LOOPING = {
 ACTING = {
     "likeliest": "always taking the policy's likeliest action",
     "uniform": "choosing actions uniformly at random",
+    "old_row": "drawing each action from the previous state's probabilities",
+    "first_row": "drawing every action from the probabilities of the episode's first state",
 }
 
 
 def ahead(step: Step, value: Any, slip: Slips) -> Any:
     """What the next state is worth, given its entry `value`."""
+    if "only_cut" in slip:
+        return 0.0 if step.truncated else value
+    if "inverted_end" in slip:
+        return value if step.terminated else 0.0
     if step.terminated:
         return value if "terminal" in slip or ("both" in slip and step.truncated) else 0.0
     return 0.0 if step.truncated and "cut_is_end" in slip else value
@@ -51,6 +65,7 @@ def td_error(reward: float, gamma: float, following: float, old: float, slip: Sl
     target = reward * (gamma if "gamma_reward" in slip else 1)
     target += following * (1 if "no_gamma" in slip else gamma)
     error = target - old * (0 if "no_old" in slip else gamma if "gamma_both" in slip else 1)
+    working("δ = {} + {} × {} - {} = {}", reward, gamma, following, old, error)
     return -error if "sign" in slip else error
 
 
@@ -58,8 +73,20 @@ def step_size(alpha: float, slip: Slips) -> float:
     return 0.1 if "fixed_alpha" in slip else alpha
 
 
-def moved(old: float, change: float, slip: Slips) -> float:
-    return change if "assigned" in slip else old + change
+def learn(
+    name: str, table: np.ndarray, index: tuple[int, ...], size: float, error: float, slip: Slips
+) -> None:
+    """Move one entry of a table by `size` times `error`."""
+    old = table[index]
+    table[index] = size * error + (0 if "assigned" in slip else old)
+    working(name + "{} = {} + {} × {} = {}", index, old, size, error, table[index])
+
+
+def climb(name: str, w: np.ndarray, size: float, error: float, direction: Any) -> None:
+    """Move weights along `direction`, by `size` times `error`."""
+    new = w + size * error * direction
+    working(name + " = {} + {} × {} × {} = {}", w, size, error, direction, new)
+    w[:] = new
 
 
 def add_loop_mistakes(exercise: Exercise, *keys: str) -> None:
@@ -81,141 +108,3 @@ def add_loop_mistakes(exercise: Exercise, *keys: str) -> None:
 
     exercise.rule = misled
     exercise.mistakes = {**exercise.mistakes, **{key: LOOPING[key] for key in keys}}
-
-
-def between(rng: Generator, low: float, high: float) -> float:
-    """A parameter that reads well in a message."""
-    return round(rng.uniform(low, high), 2)
-
-
-def tape(
-    rng: Generator,
-    ends: Sequence[str],
-    lengths: Sequence[int] = (6, 1, 8, 5),
-    n_states: int = 5,
-    n_actions: int = 3,
-) -> Tape:
-    """Random episodes with these ends; the last state is the terminal one.
-
-    Rewards have both signs, and an episode of four or more steps holds a self-loop.
-    """
-    episodes = []
-    for k, end in enumerate(ends):
-        length = lengths[k % len(lengths)]
-        states = rng.integers(n_states - 1, size=length + 1).tolist()
-        if length >= 4:
-            states[3] = states[2]
-        if end in ("terminated", "both"):
-            states[-1] = n_states - 1
-        episodes.append((states, rng.uniform(-2, 2, length).round(2).tolist(), end))
-    return Tape(episodes, n_states, n_actions)
-
-
-def table(rng: Generator, shape: tuple[int, ...], poisoned: bool) -> np.ndarray:
-    """Starting values, all negative in every other row. The terminal row is 0 unless poisoned."""
-    values = rng.uniform(-3, 3, shape)
-    values[::2] -= 4
-    values[-1] = rng.uniform(5, 9, shape[1:]) if poisoned else 0
-    return values
-
-
-def without_terminal(values: np.ndarray) -> np.ndarray:
-    """A table's terminal row is the student's to keep, zero or ignore."""
-    return values[:-1]
-
-
-def ending_parts(
-    exercise: Exercise,
-    points: tuple[float, float, float],
-    replay: Callable[[Answer, Generator, Tape, bool], None],
-    lengths: Sequence[int] = (6, 1, 8, 5),
-) -> None:
-    """Add the parts "update", "termination" and "truncation", each blind to the others' ending.
-
-    `replay(answer, rng, env, poisoned)` draws its parameters and calls `answer.replay`. The
-    terminal state's value must be 0 unless `poisoned`.
-    """
-
-    def add(name: str, worth: float, tapes: list[list[str]], poisoned: bool) -> None:
-        @exercise.part(name, worth)
-        def _(answer: Answer, rng: Generator) -> None:
-            for ends in tapes:
-                replay(answer, rng, tape(rng, ends, lengths), poisoned)
-
-    add("update", points[0], [["terminated"] * 4, ["terminated"] * 3], False)
-    add("termination", points[1], [["terminated", "terminated", "both"]], True)
-    add("truncation", points[2], [["truncated", "terminated", "truncated"]], False)
-
-
-def bug_parts(
-    exercise: Exercise,
-    bugs: Sequence[Mapping[str, str]],
-    points: float,
-    replay: Callable[[Answer, Generator, list[str]], None],
-) -> None:
-    """Add a part for each planted bug. `replay(answer, rng, forgive)` forgives the other ones.
-
-    Each bug comes with the usual ways of half fixing it, so that these too cost only its part.
-    """
-
-    def add(number: int, bug: Mapping[str, str]) -> None:
-        @exercise.part(f"bug {number}", points)
-        def _(answer: Answer, rng: Generator) -> None:
-            replay(answer, rng, [key for other in bugs if other is not bug for key in other])
-
-    for number, bug in enumerate(bugs, 1):
-        exercise.mistakes = {**exercise.mistakes, **bug}
-        add(number, bug)
-
-
-def acting_part(
-    exercise: Exercise,
-    points: float,
-    play: Callable[[Answer, Tape, np.ndarray, np.ndarray, Rng], Log],
-    needs: str,
-    ends: Sequence[str] = ("terminated",) * 4,
-) -> None:
-    """Add a part on how actions are drawn. `play(answer, env, policy, v, rng)` returns the log."""
-
-    @exercise.part("following the policy", points, needs=needs, statistical=True)
-    def _(answer: Answer, rng: Generator) -> None:
-        env = tape(rng, ends, [240 // len(ends)], n_states=3)
-        policy = np.array([[0.7, 0.05, 0.25], [0.05, 0.3, 0.65], [0.3, 0.3, 0.4]])
-        rivals = {
-            "likeliest": np.eye(3)[policy.argmax(axis=1)],
-            "uniform": np.full((3, 3), 1 / 3),
-            "target": policy[:, ::-1],
-        }
-        log = play(answer, env, policy, np.zeros(3), Rng(int(rng.integers(2**32))))
-        require_policy(log, policy, rivals)
-
-
-def require_policy(log: Log, policy: np.ndarray, rivals: dict[str, np.ndarray]) -> None:
-    """Require that the logged actions could have been drawn from `policy[s, a]`."""
-    counts = np.zeros(policy.shape)
-    for step in log.steps:
-        counts[step.s, step.a] += 1
-    require_shares(counts, policy, rivals, [f"In state {s}" for s in range(len(policy))])
-
-
-def require_shares(
-    counts: np.ndarray, shares: np.ndarray, rivals: dict[str, np.ndarray], where: list[str]
-) -> None:
-    """Require that each row of action counts fits its row of `shares`.
-
-    If not, the mistake is the rival that fits, if it is far likelier than any other that does.
-    `where` describes each row.
-    """
-    if worst := implausible(counts, shares):
-        row, action = worst
-        fits = {
-            key: np.sum(counts[counts > 0] * np.log(rival[counts > 0]))
-            for key, rival in rivals.items()
-            if not implausible(counts, rival)
-        }
-        fitting = [key for key, fit in fits.items() if fit > max(fits.values()) - np.log(1000)]
-        raise Wrong(
-            f"{where[row]}, your function chose action {action} in {counts[worst]:.0f} of "
-            f"{counts[row].sum():.0f} tries; expected about {shares[worst]:.0%} of them.",
-            fitting[0] if len(fitting) == 1 else None,
-        )

@@ -6,21 +6,29 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Slips, Wrong, numbers
+from rlcourse.teach.judging import (
+    Answer,
+    Exercise,
+    Slips,
+    Wrong,
+    working,
+)
 
 from .bellman import (
     BACKUP,
     IN_PLACE,
     MAXIMUM,
+    Model,
     best,
     lookahead,
     model,
+    model_parts,
     settled,
+    show,
     start,
     sweep,
-    terminal_parts,
 )
-from .common import between
+from .scenes import between
 
 LECTURE = "02_optimality.ipynb#"
 
@@ -35,7 +43,20 @@ def policy_rule(P: Any, R: Any, terminal: Any, policy: Any, *, gamma: float, sli
         q = lookahead((P, R, terminal), v, gamma, slip)
         return best(q, slip) if slip & {"max", "mean"} else (policy * q).sum(axis=1)
 
-    return settled(backup, terminal, slip)
+    v = settled(backup, terminal, slip)
+    if not slip:
+        show((P, R, terminal), v, gamma, q := lookahead((P, R, terminal), v, gamma, slip))
+        for s in np.flatnonzero(~terminal):
+            working("v[{}] = {} · {} = {}", s, policy[s], q[s], v[s])
+    return v
+
+
+def optimal_rule(P: Any, R: Any, terminal: Any, *, gamma: float, slip: Slips) -> np.ndarray:
+    mdp = P, R, terminal
+    v = settled(lambda v: best(lookahead(mdp, v, gamma, slip), slip), terminal, slip)
+    show(mdp, v, gamma, lookahead(mdp, v, gamma, slip))
+    working("v = the largest Q of each state = {}", v)
+    return v
 
 
 STOPPING = {
@@ -46,27 +67,32 @@ STOPPING = {
 }
 
 
-def solving_parts(exercise: Exercise, extra: Callable[[Generator], list[np.ndarray]]) -> None:
+def solving_parts(exercise: Exercise, extra: Callable[[Generator, Model], list[Any]]) -> None:
     """The parts of a solver that takes a model and then the arguments that `extra` draws."""
 
-    def replay(answer: Answer, rng: Generator, poisoned: bool) -> None:
-        answer.replay(*model(rng, poisoned), *extra(rng), gamma=between(rng, 0.6, 0.85))
+    def replay(answer: Answer, rng: Generator, mdp: Model, gamma: float, _: bool = True) -> None:
+        answer.replay(*mdp, *extra(rng, mdp), gamma=gamma)
 
-    terminal_parts(exercise, 1.5, replay)
+    model_parts(exercise, (1, 0.75, 0.75), replay)
 
-    @exercise.part("accuracy", 0.5, needs="values")
+    @exercise.part("accuracy", 0.5, needs="one action")
     def _(answer: Answer, rng: Generator) -> None:
-        # Small values that fall slowly: a loose stopping rule is many times its threshold out.
-        P, R = rng.dirichlet(np.ones(6), (6, 3)), rng.uniform(-0.04, -0.01, (6, 3))
-        args = P, R, np.zeros(6, bool), *extra(rng)
-        assert exercise.rule
-        expected = exercise.rule(*args, gamma=0.95, slip=frozenset())
-        got = numbers(answer.call(*args, gamma=0.95), "v", expected.shape)
-        if (error := np.abs(got - expected).max()) > 2e-4:
-            raise Wrong(
-                f"With gamma = 0.95 your values are up to {error:.2g} out; 0.0001 is allowed.",
-                "early" if np.all((expected < got) & (got < 0)) else None,
-            )
+        # Small values that settle slowly: a loose stopping rule is many times its threshold out.
+        for reward in -0.01, 0.01:
+            mdp = np.ones((1, 1, 1)), np.array([[reward]]), np.zeros(1, bool)
+            try:
+                replay(answer, rng, mdp, 0.95)
+            except Wrong as wrong:
+                if wrong.kind:
+                    raise
+                raise Wrong(str(wrong), "early") from None
+        if answer.passed():
+            replay(answer, rng, model(rng, 6, 3, terminal=2), 0.95)
+
+
+def random_policy(rng: Generator, mdp: Model) -> list[np.ndarray]:
+    n, m = mdp[1].shape
+    return [rng.multinomial(20, rng.dirichlet(np.ones(m), n)) / 20]
 
 
 policy_values = Exercise(
@@ -82,23 +108,21 @@ policy_values = Exercise(
         "mean_reward": "leaving the policy out of the rewards",
         "transposed": "multiplying by the transition matrix on the wrong side",
     },
-    tolerance=1e-3,
+    tolerance=1.1e-4,
     textbook=True,
 )
-solving_parts(policy_values, lambda rng: [rng.dirichlet(np.ones(3), 6)])
+solving_parts(policy_values, random_policy)
 
 optimal_values = Exercise(
     "optimal_values",
     LECTURE + "Value-Iteration",
     returns=["v"],
-    rule=lambda *mdp, gamma, slip: settled(
-        lambda v: best(lookahead(mdp, v, gamma, slip), slip), mdp[2], slip
-    ),
+    rule=optimal_rule,
     mistakes=BACKUP | MAXIMUM | STOPPING,
-    tolerance=1e-3,
+    tolerance=1.1e-4,
     textbook=True,
 )
-solving_parts(optimal_values, lambda rng: [])
+solving_parts(optimal_values, lambda rng, mdp: [])
 
 
 def modified_rule(
@@ -107,7 +131,12 @@ def modified_rule(
     v = v * ("no_start" not in slip)
     mdp, first = (P, R, terminal), v
     for _ in range(rounds):
-        policy = lookahead(mdp, first if "old_policy" in slip else v, gamma, slip).argmax(axis=1)
+        q = lookahead(mdp, first if "old_policy" in slip else v, gamma, slip)
+        policy = q.argmax(axis=1)
+        if (np.isclose(q.T, q.max(axis=1)).sum(axis=0)[~terminal] > 1).any() and not slip:
+            raise ValueError("with a tie for best, there is more than one right result")
+        show(mdp, v, gamma, q)
+        working("the greedy policy takes the actions {}", policy)
 
         def backup(v: np.ndarray, policy: np.ndarray = policy) -> np.ndarray:
             q = lookahead(mdp, v, gamma, slip)
@@ -116,6 +145,7 @@ def modified_rule(
         v = v * ("cold" not in slip)
         for _ in range(sweeps + ("extra_sweep" in slip)):
             v = sweep(backup, v, slip)
+            working("a sweep of that policy gives v = {}", v)
     return v
 
 
@@ -137,20 +167,28 @@ modified_policy_iteration = Exercise(
 
 
 def modified_replay(
-    answer: Answer, rng: Generator, poisoned: bool, rounds: int = 1, sweeps: int = 3
+    answer: Answer, rng: Generator, mdp: Model, gamma: float, rich: bool, counts: Any = (1, 3)
 ) -> None:
     # Wild starting values make the first greedy policy a poor one, so later rounds matter.
-    v, gamma = 5 * start(rng, poisoned), between(rng, 0.85, 0.95)
-    answer.replay(*model(rng, poisoned), v, gamma=gamma, rounds=rounds, sweeps=sweeps)
+    rounds, sweeps = counts if rich else (1, 1)
+    v = start(rng, len(mdp[2]))
+    spread = mdp[0], mdp[1] + np.arange(mdp[1].shape[1]) * 0.013, mdp[2]  # so that nothing ties
+    answer.replay(*spread, v, gamma=gamma, rounds=rounds, sweeps=sweeps)
 
 
-terminal_parts(modified_policy_iteration, 2, modified_replay)
+model_parts(modified_policy_iteration, (1.5, 1, 0.5), modified_replay)
 
 
 @modified_policy_iteration.part("several rounds", 2)
 def _(answer: Answer, rng: Generator) -> None:
-    for rounds, sweeps in (3, 2), (4, 1), (2, 5):
-        modified_replay(answer, rng, False, rounds, sweeps)
+    m = 3 if answer.passed("several actions") else 1
+    terminal = 2 if answer.passed("terminal states") else None
+    if not answer.passed("one action"):  # one state, one sweep a round, and no discount
+        return modified_replay(answer, rng, model(rng, 1, 2), 1.0, True, (3, 1))
+    for counts in (3, 2), (4, 1), (2, 5), (9, 2):
+        modified_replay(
+            answer, rng, model(rng, 6, m, terminal), between(rng, 0.85, 0.95), True, counts
+        )
 
 
 def horizon_rule(
@@ -159,14 +197,17 @@ def horizon_rule(
     rows = [
         final * (~terminal | bool(slip & {"terminal", "terminal_given"})) * ("no_final" not in slip)
     ]
+    working("row 0 = the final payments = {}", rows[0])
     for _ in range(horizon):
         row = sweep(
             lambda v: best(lookahead((P, R, terminal), v, gamma, slip), slip), rows[-1], slip
         )
+        show((P, R, terminal), rows[-1], gamma, lookahead((P, R, terminal), rows[-1], gamma, slip))
+        working("row {} = the largest Q of each state = {}", len(rows), row)
         rows.append(row)
     if "terminal_final" in slip:
         rows[0] = final
-    if "short" in slip:
+    if "short" in slip and horizon:
         rows[-1] = 0 * final
     return np.array(rows[::-1] if "by_time" in slip else rows)
 
@@ -188,21 +229,26 @@ finite_horizon = Exercise(
 )
 
 
-@finite_horizon.part("values", 2.5)
+def horizon_replay(answer: Answer, rng: Generator, mdp: Model, gamma: float, rich: bool) -> None:
+    final = start(rng, len(mdp[2])) * answer.passed("final payment")
+    answer.replay(*mdp, final, gamma=gamma, horizon=3 if rich else 1)
+
+
+@finite_horizon.part("final payment", 1)
 def _(answer: Answer, rng: Generator) -> None:
-    for horizon, gamma in (5, between(rng, 0.6, 0.9)), (3, 1.0):
-        answer.replay(*model(rng, False), np.zeros(6), gamma=gamma, horizon=horizon)
+    answer.replay(*model(rng, 4, 2), start(rng, 4), gamma=0.9, horizon=0)
 
 
-@finite_horizon.part("final payment", 1.5)
+model_parts(finite_horizon, (1.5, 1, 1), horizon_replay)
+
+
+@finite_horizon.part("no discount", 0.5)
 def _(answer: Answer, rng: Generator) -> None:
-    for horizon in 3, 0:
-        answer.replay(*model(rng, False), start(rng, False), gamma=0.9, horizon=horizon)
-
-
-@finite_horizon.part("terminal states", 1)
-def _(answer: Answer, rng: Generator) -> None:
-    answer.replay(*model(rng, True), start(rng, True), gamma=0.8, horizon=3)
+    if not answer.passed():
+        return answer.replay(*model(rng, 1, 1), np.zeros(1), gamma=1.0, horizon=2)
+    for horizon in 7, 1, 0:
+        answer.replay(*model(rng, 5, 3, terminal=1), start(rng, 5), gamma=1.0, horizon=horizon)
+    answer.replay(*model(rng, 3, 2), start(rng, 3), gamma=0.25, horizon=25)
 
 
 def actions_rule(
@@ -211,6 +257,10 @@ def actions_rule(
     q = lookahead((P, R, terminal), v * ("myopic" not in slip), gamma, slip)
     top = q.max() if "max_all" in slip else q.max(axis=1, keepdims=True)
     flags = q >= top - (1e-9 if "exact" in slip else tolerance)
+    show((P, R, terminal), v, gamma, q)
+    if (np.abs(q - top + tolerance) < 1e-9)[(q < top)].any() and tolerance % 0.25:
+        raise ValueError("rounding would decide an action that lies on the threshold")
+    working("an action is flagged if its Q is at least {}", np.ravel(top - tolerance))
     if "strict" in slip:
         flags = q > top - tolerance
     if "relative" in slip:
@@ -239,36 +289,42 @@ optimal_actions = Exercise(
 )
 
 
-def actions_replay(answer: Answer, rng: Generator, gaps: list[float], ends: bool = False) -> None:
+def actions_replay(
+    answer: Answer, rng: Generator, gaps: list[float], rich: bool, terminal: int | None = None
+) -> None:
     """In each state, the actions fall short of the best by these gaps, in a random order."""
-    P, _, terminal = model(rng, poisoned=True)
-    terminal &= ends
-    v, gamma = 3 * start(rng, poisoned=True), between(rng, 0.5, 0.7)
-    q = v[:, None] - rng.permuted(np.tile(gaps, (6, 1)), axis=1)
-    R = q - gamma * P @ (v * ~terminal)
-    answer.replay(P, R, terminal, v, gamma=gamma, tolerance=0.05)
+    P, _, ends = model(rng, 5, len(gaps), terminal)
+    v, gamma = start(rng, 5), between(rng, 0.5, 0.7) * rich
+    q = v[:, None] - rng.permuted(np.tile(gaps, (5, 1)), axis=1)
+    R = (q - gamma * P @ (v * ~ends)).round(6)
+    answer.replay(P, R, ends, v, gamma=gamma, tolerance=0.05)
 
 
 @optimal_actions.part("clear winners", 1)
 def _(answer: Answer, rng: Generator) -> None:
-    actions_replay(answer, rng, [0, 0.2, 0.5])
+    for gaps in [0, 0.2, 0.5], [0, 0.3, 0.6, 1, 4]:
+        actions_replay(answer, rng, gaps, rich=True)
 
 
 @optimal_actions.part("ties", 1.5)
 def _(answer: Answer, rng: Generator) -> None:
+    stay = np.ones((1, 3, 1)), np.array([[4.0, 3.75, 3]]), np.zeros(1, bool), np.array([4.0])
+    answer.replay(*stay, gamma=0.0, tolerance=0.5)
     for gaps in [0, 0, 0.03], [0, 0, 0.3], [0, 0.04, 0.06]:
-        actions_replay(answer, rng, gaps)
+        actions_replay(answer, rng, gaps, rich=answer.passed())
 
 
-@optimal_actions.part("no tolerance", 0.5, needs="clear winners")
+@optimal_actions.part("no tolerance", 0.5)
 def _(answer: Answer, rng: Generator) -> None:
     # Sure moves and whole numbers, so that no way of summing rounds anything.
+    gamma = 0.5 * answer.passed("clear winners")
     for level in 0.0, 2.0**18:
-        P, v = np.eye(6)[rng.integers(6, size=(6, 3))], level + rng.integers(-9, 9, 6)
-        R = v[:, None] - rng.permuted(np.tile([0, 0, 1], (6, 1)), axis=1) - 0.5 * P @ v
-        answer.replay(P, R, np.zeros(6, bool), v, gamma=0.5, tolerance=0.0)
+        P, v = np.eye(2)[[[0, 1, 1], [0, 0, 1]]], level + np.array([4.0, -6])
+        R = v[:, None] - [[0, 0, 1], [1, 0, 0]] - gamma * P @ v
+        answer.replay(P, R, np.zeros(2, bool), v, gamma=gamma, tolerance=0.0)
 
 
 @optimal_actions.part("terminal states", 1)
 def _(answer: Answer, rng: Generator) -> None:
-    actions_replay(answer, rng, [0, 0.2, 0.5], ends=True)
+    for terminal in 2, 0:
+        actions_replay(answer, rng, [0, 0.2, 0.5], answer.passed("clear winners"), terminal)

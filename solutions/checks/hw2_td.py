@@ -1,36 +1,39 @@
 """Hidden checks for hw2_td: estimating the value of a policy."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Log, Rng, Slips, Tape
-
-from . import common
-from .common import (
-    ACTING,
-    ENDINGS,
-    UPDATES,
-    ahead,
-    between,
-    table,
-    tape,
-    td_error,
-    without_terminal,
+from rlcourse.teach.judging import (
+    Answer,
+    Call,
+    Exercise,
+    Log,
+    Mistake,
+    Rng,
+    Slips,
+    Tape,
+    Transcript,
+    working,
 )
-from .monte_carlo import LECTURE, discounted_returns, first_visit_mc, random_policy, returns_rule  # noqa: F401
+
+from . import common, scenes
+from .common import ACTING, ENDINGS, UPDATES, ahead, step_size, td_error
+from .following import following_part, require_policy
+from .monte_carlo import LECTURE, discounted_returns, first_visit_mc, returns_rule  # noqa: F401
+from .scenes import Scene, without_terminal
 
 
 def td0_rule(
     env: Log, policy: Any, v: np.ndarray, *, alpha: float, gamma: float, slip: Slips, **_: Any
-) -> Iterator[np.ndarray]:
+) -> np.ndarray:
     v = v.astype(int if "integers" in slip else float)
     for step in env.steps:
         error = td_error(step.r, gamma, ahead(step, v[step.s2], slip), v[step.s], slip)
-        v[step.s] = common.moved(v[step.s], common.step_size(alpha, slip) * error, slip)
-        yield v
+        common.learn("v", v, (step.s,), step_size(alpha, slip), error, slip)
+    return v
 
 
 td0 = Exercise(
@@ -48,22 +51,19 @@ td0 = Exercise(
 )
 
 
-def rates(rng: Generator, env: Tape) -> dict[str, Any]:
-    alpha, gamma = between(rng, 0.15, 0.45), between(rng, 0.6, 0.95)
-    return {"episodes": len(env.episodes), "alpha": alpha, "gamma": gamma, "rng": Rng()}
+def td0_replay(answer: Answer, scene: Scene) -> None:
+    answer.replay(scene.env, scene.policy(), scene.table(), **scene.settings())
 
 
-def td0_replay(answer: Answer, rng: Generator, env: Tape, poisoned: bool) -> None:
-    answer.replay(env, random_policy(rng, env), table(rng, (5,), poisoned), **rates(rng, env))
-
-
-def td0_play(answer: Answer, env: Tape, policy: np.ndarray, v: np.ndarray, rng: Rng) -> Log:
-    return answer.play(env, policy, v, episodes=4, alpha=0.2, gamma=0.9, rng=rng)[1]
+def td_call(env: Tape, arrays: list[np.ndarray], rng: Rng) -> Call:
+    given = {"episodes": len(env.episodes), "alpha": 0.1, "gamma": 0.9, "rng": rng}
+    return Call([env, *arrays, np.zeros(env.n_states)], given)
 
 
 common.add_loop_mistakes(td0, "stuck", "skips_last")
-common.ending_parts(td0, (1.5, 0.5, 0.5), td0_replay)
-common.acting_part(td0, 0.5, td0_play, needs="update")
+scenes.update_part(td0, 1.5, td0_replay)
+scenes.ending_parts(td0, (0.5, 0.5), td0_replay)
+following_part(td0, 0.5, lambda env, policy, rng: td_call(env, [policy], rng))
 
 
 def batch_rule(episodes: list[Any], v: np.ndarray, *, gamma: float, slip: Slips) -> np.ndarray:
@@ -71,20 +71,24 @@ def batch_rule(episodes: list[Any], v: np.ndarray, *, gamma: float, slip: Slips)
     n = len(v)
     visits, moves, paid = np.zeros(n), np.zeros((n, n)), np.zeros(n)
     for states, rewards, terminated in episodes:
-        returns = returns_rule(rewards, gamma, frozenset())
-        for t, reward in enumerate(rewards):
+        returns = returns_rule(rewards, gamma, frozenset()) if "monte_carlo" in slip else rewards
+        for t in range(len(rewards)):
             last = t == len(rewards) - 1
             if last and "skips_last" in slip:
                 continue
             visits[states[t]] += 1
-            paid[states[t]] += returns[t] if "monte_carlo" in slip else reward
+            paid[states[t]] += returns[t]
             ends = last and ("terminal" not in slip if terminated else "cut_is_end" in slip)
             ends |= terminated and "all_end" in slip
             if not ends and "monte_carlo" not in slip:
                 moves[states[t], states[t + 1]] += 1 if "no_gamma" in slip else gamma
     unseen = visits == 0
     visits[unseen], paid[unseen] = 1, 0 if "unvisited" in slip else v[unseen]
-    return np.linalg.lstsq(np.diag(visits) - moves, paid)[0]
+    v = np.linalg.lstsq(np.diag(visits) - moves, paid)[0].round(12)
+    for s in np.flatnonzero(~unseen):
+        text = "v[{}] = (rewards {} + gamma times next values {}) / {} steps = {}"
+        working(text, s, paid[s], moves[s] @ v, visits[s], v[s])
+    return v
 
 
 batch_td = Exercise(
@@ -106,40 +110,35 @@ batch_td = Exercise(
 )
 
 
-def batch_replay(
-    answer: Answer, rng: Generator, ends: list[str], poisoned: bool, spare: bool = False
-) -> None:
-    """Episodes over states 0 to 3. With `spare`, state 4 is reached but never left, 5 not seen."""
-    episodes = [
-        ([*rng.permutation(4).tolist(), *states], [1.5, -2.0, 0.25, -0.5, *rewards], end)
-        for states, rewards, end in tape(rng, ends, [3, 1, 4]).episodes
-    ]
-    n = 7 if spare else 5
-    for states, _, end in episodes:
-        states[-1] = n - 1 if end == "terminated" else 4 if spare else states[-1]
-    logged = [(states, rewards, end == "terminated") for states, rewards, end in episodes]
-    answer.replay(logged, table(rng, (n,), poisoned), gamma=between(rng, 0.6, 0.8))
+def batch_replay(answer: Answer, scene: Scene, unseen: bool = False) -> None:
+    """A state that no step leaves starts at 0, unless that is what is being tested."""
+    env, v = scene.env, scene.table()
+    if not (unseen or scene.plain):
+        met = {s for states, _, _ in env.episodes for s in states}
+        v *= [s in met for s in range(len(v))]
+    gamma = scenes.between(scene.rng, 0.6, 0.8) if scene.gamma is None else min(scene.gamma, 0.9)
+    answer.replay(Transcript(env.episodes, env.n_states, 1), v, gamma=0.5 if scene.plain else gamma)
 
 
-@batch_td.part("fixed point", 2)
-def _(answer: Answer, rng: Generator) -> None:
-    for count in 3, 2:
-        batch_replay(answer, rng, ["terminated"] * count, poisoned=False)
+def batch_ending(answer: Answer, scene: Scene) -> None:
+    """Every state is left at some time, so only the ends of episodes are new."""
+    n = scene.env.n_states
+    end = "truncated" if scene.env.episodes[0][2] == "truncated" else "terminated"
+    leaving = [([s, s if end == "truncated" else n - 1], [1.0 + s], end) for s in range(n - 1)]
+    env = replace(scene.env, episodes=[*scene.env.episodes, *leaving])
+    batch_replay(answer, scene if scene.plain else replace(scene, env=env))
 
 
-@batch_td.part("termination", 1)
-def _(answer: Answer, rng: Generator) -> None:
-    batch_replay(answer, rng, ["terminated"] * 3, poisoned=True)
-
-
-@batch_td.part("truncation", 1)
-def _(answer: Answer, rng: Generator) -> None:
-    batch_replay(answer, rng, ["truncated", "terminated", "truncated"], poisoned=False)
+scenes.update_part(batch_td, 2.5, batch_replay)
+scenes.ending_parts(batch_td, (0.5, 1), batch_ending)
 
 
 @batch_td.part("states never left", 1)
 def _(answer: Answer, rng: Generator) -> None:
-    batch_replay(answer, rng, ["terminated", "truncated"], poisoned=False, spare=True)
+    episodes = [([0, 1, 0, 5], [1.5, -2.0, 0.25], "terminated"), ([1, 2], [-0.5], "truncated")]
+    if not answer.passed():  # two rewards from one state, with nothing after them
+        episodes = [([0, 5], [1.0], "terminated"), ([0, 5], [3.0], "terminated")]
+    batch_replay(answer, Scene(rng, Tape(episodes, scenes.STATES, 1)), unseen=True)
 
 
 def off_policy_rule(
@@ -152,7 +151,7 @@ def off_policy_rule(
     gamma: float,
     slip: Slips,
     **_: Any,
-) -> Iterator[np.ndarray]:
+) -> np.ndarray:
     for episode in env.episodes:
         rho = 1.0
         for step in episode:
@@ -161,10 +160,12 @@ def off_policy_rule(
                 ratio = target[step.s, step.a]
             rho = ratio * (rho if "product" in slip else 1)
             rho = 1 if "no_ratio" in slip else 1 / rho if "inverted" in slip else rho
+            working("ρ = {} / {} = {}", target[step.s, step.a], behaviour[step.s, step.a], rho)
             error = td_error(step.r, gamma, ahead(step, v[step.s2], slip), v[step.s], slip)
             error = rho * (error + v[step.s]) - v[step.s] if "target_only" in slip else rho * error
-            v[step.s] = common.moved(v[step.s], common.step_size(alpha, slip) * error, slip)
-            yield v
+            working("ρ × δ = {}", error)
+            common.learn("v", v, (step.s,), step_size(alpha, slip), error, slip)
+    return v
 
 
 off_policy_td = Exercise(
@@ -189,20 +190,21 @@ off_policy_td = Exercise(
 )
 
 
-def off_policy_replay(answer: Answer, rng: Generator, env: Tape, poisoned: bool) -> None:
-    behaviour = (random_policy(rng, env) + 1 / 3) / 2
-    v = table(rng, (5,), poisoned)
-    answer.replay(env, random_policy(rng, env), behaviour, v, **rates(rng, env))
+def off_policy_replay(answer: Answer, scene: Scene) -> None:
+    target, behaviour = scene.policy(), scene.policy()
+    if scene.gamma == 1:  # a target policy may rule an action out
+        target = np.eye(scene.env.n_actions)[target.argmax(axis=1)]
+    answer.replay(scene.env, target, behaviour, scene.table(), **scene.settings())
 
 
-def off_policy_play(answer: Answer, env: Tape, policy: np.ndarray, v: np.ndarray, rng: Rng) -> Log:
-    target = policy[:, ::-1]
-    return answer.play(env, target, policy, v, episodes=4, alpha=0.01, gamma=0.9, rng=rng)[1]
+def off_policy_call(env: Tape, policy: np.ndarray, rng: Rng) -> Call:
+    return td_call(env, [policy[:, ::-1], policy], rng)
 
 
 common.add_loop_mistakes(off_policy_td, "stuck", "skips_last")
-common.ending_parts(off_policy_td, (2, 1, 1), off_policy_replay)
-common.acting_part(off_policy_td, 1, off_policy_play, needs="update")
+scenes.update_part(off_policy_td, 3, off_policy_replay)
+scenes.ending_parts(off_policy_td, (0.75, 0.75), off_policy_replay)
+following_part(off_policy_td, 0.5, off_policy_call, positive=True)
 
 
 def variance_rule(
@@ -215,43 +217,65 @@ def variance_rule(
     gamma: float,
     slip: Slips,
     **_: Any,
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+) -> tuple[np.ndarray, np.ndarray]:
     for step in env.steps:
         s, cut = step.s, step.truncated
         v_next = ahead(step, v[step.s2], slip) * (not cut or "cut_v" not in slip)
         u_next = ahead(step, u[step.s2], slip) * (not cut or "cut_u" not in slip)
-        delta = step.r + gamma * v_next - v[s]
-        v[s] += alpha * delta
+        delta = td_error(step.r, gamma, v_next, v[s], slip)
+        common.learn("v", v, (s,), alpha, delta, slip)
         if "late_delta" in slip:
             delta = step.r + gamma * v_next - v[s]
         discount = gamma if "gamma_once" in slip else gamma**2
-        u[s] += alpha * (delta**2 + discount * u_next - u[s])
-        yield v, u
+        error = delta**2 + discount * u_next - u[s]
+        working("u's error = {} + {} × {} - {} = {}", delta**2, discount, u_next, u[s], error)
+        common.learn("u", u, (s,), alpha, error, slip)
+    return v, u
 
 
-BUGS = [
-    {
-        "cut_is_end": ENDINGS["cut_is_end"],
-        "cut_v": "treating a time limit as the end of the task for v, though not for u",
-        "cut_u": "treating a time limit as the end of the task for u, though not for v",
-    },
-    {"late_delta": "measuring the TD error after v has already moved"},
-    {"gamma_once": "discounting the variance by gamma, not by its square"},
-]
+CUT = "treating a time limit as the end of the task for {}, though not for {}"
+BUGS = {
+    "cut_v": Mistake(CUT.format("v", "u"), common.ENDS),
+    "cut_u": Mistake(CUT.format("u", "v"), common.ENDS),
+    "late_delta": "measuring the TD error after v has already moved",
+    "gamma_once": "discounting the variance by gamma, not by its square",
+}
 td_variance = Exercise(
     "td_variance",
     LECTURE + "Bias/Variance-Trade-Off",
     returns=["v", "u"],
     rule=variance_rule,
-    mistakes=ENDINGS,
+    mistakes=ENDINGS | BUGS | ACTING,
     view=without_terminal,
 )
 
 
-def variance_replay(answer: Answer, rng: Generator, forgive: list[str]) -> None:
-    env = tape(rng, ["truncated", "terminated", "both", "truncated"])
-    v, u = table(rng, (5,), poisoned=True), np.abs(table(rng, (5,), poisoned=True))
-    answer.replay(env, random_policy(rng, env), v, u, **rates(rng, env), forgive=forgive)
+def variance_replay(answer: Answer, episode: Any, v: Any, u: Any, gamma: float) -> None:
+    arrays = np.full((3, 2), 0.5), np.array(v, float), np.array(u, float)
+    answer.replay(Tape([episode], 3, 2), *arrays, episodes=1, alpha=0.5, gamma=gamma, rng=Rng())
 
 
-common.bug_parts(td_variance, BUGS, 1.5, variance_replay)
+@td_variance.part("bug 1", 1.5)
+def _(answer: Answer, rng: Generator) -> None:
+    # Nothing follows the step, so only the TD error can be wrong.
+    variance_replay(answer, ([0, 2], [6.0], "terminated"), [2, 0, 0], [1, 0, 0], gamma=0.5)
+
+
+@td_variance.part("bug 2", 1.5)
+def _(answer: Answer, rng: Generator) -> None:
+    # Both TD errors are 0, whenever they are measured.
+    variance_replay(answer, ([0, 1, 2], [1.0, 6.0], "terminated"), [4, 6, 0], [1, 8, 0], gamma=0.5)
+
+
+@td_variance.part("bug 3", 1.5, statistical=True)
+def _(answer: Answer, rng: Generator) -> None:
+    # The TD error is 0, and gamma is 1.
+    for episode in ([0, 1], [1.0], "truncated"), ([0, 2], [7.0], "terminated"):
+        variance_replay(answer, episode, [7, 6, 5], [2, 8, 4], gamma=1.0)
+    if answer.passed():
+        for scene in scenes.every_scene(rng):
+            tables = scene.table(), np.abs(scene.table())
+            answer.replay(scene.env, scene.policy(), *tables, **scene.settings())
+        require_policy(
+            answer, rng, lambda env, policy, luck: td_call(env, [policy, np.zeros(5)], luck)
+        )

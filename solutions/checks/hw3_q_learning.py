@@ -1,6 +1,6 @@
 """Hidden checks for hw3_q_learning: learning to act."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from rlcourse.teach.judging import (
     Answer,
+    Call,
     Exercise,
     Log,
     Rng,
@@ -16,31 +17,33 @@ from rlcourse.teach.judging import (
     Wrong,
     implausible,
     results,
+    working,
 )
 
-from . import acting, common
-from .acting import EXPECTING, EXPLORING, MASKING, exploring_part
+from . import acting, common, scenes
+from .acting import EXPECTING, EXPLORING, MASKING, Explorer
 from .choosing import epsilon_greedy  # noqa: F401
-from .common import ENDINGS, UPDATES, table, tape
+from .common import ENDINGS, UPDATES
+from .scenes import Scene
 from .tabular import (
     LECTURE,
     LOOP,
+    ON_TABLE,
     TARGETS,
     best_next,
     learn,
+    loop_call,
     pick,
-    play_on_table,
     replay_on_table,
-    settings,
 )
 
 
 def q_rule(
     env: Log, q: np.ndarray, *, alpha: float, gamma: float, slip: Slips, **_: Any
-) -> Iterator[np.ndarray]:
+) -> np.ndarray:
     for t, step in enumerate(env.steps):
         learn(q, step, best_next(env, t, q, slip), alpha, gamma, slip)
-        yield q
+    return q
 
 
 q_learning = Exercise(
@@ -53,10 +56,10 @@ q_learning = Exercise(
     **LOOP,
 )
 common.add_loop_mistakes(q_learning, "stuck", "skips_last")
-common.ending_parts(q_learning, (2, 0.5, 0.5), replay_on_table)
-exploring_part(q_learning, 1, play_on_table, needs=None)
+scenes.update_part(q_learning, 2, replay_on_table)
+scenes.ending_parts(q_learning, (0.5, 0.5), replay_on_table)
+ON_TABLE.part(q_learning, 1)
 
-LEGAL = np.array([[1, 0, 1], [0, 1, 1], [1, 1, 0], [0, 0, 1], [1, 1, 1]], bool)
 MASKED_MAX = {
     "max_illegal": "taking the maximum over illegal actions too",
     "times_mask": "counting an illegal action's value as 0 in the maximum",
@@ -66,7 +69,7 @@ MASKED_MAX = {
 
 def masked_rule(
     env: Log, q: np.ndarray, legal: np.ndarray, *, gamma: float, slip: Slips, **_: Any
-) -> Iterator[np.ndarray]:
+) -> np.ndarray:
     visits = np.zeros(q.shape)
     for episode in env.episodes:
         visits *= "recount" not in slip
@@ -77,7 +80,7 @@ def masked_rule(
             learn(
                 q, step, best, 1 / (visits[step.s, step.a] + ("count_from_2" in slip)), gamma, slip
             )
-            yield q
+    return np.ma.array(q, mask=~legal)
 
 
 masked_q_learning = Exercise(
@@ -98,52 +101,62 @@ masked_q_learning = Exercise(
     **LOOP,
 )
 common.add_loop_mistakes(masked_q_learning, "skips_last")
-masked_q_learning.view = lambda q: np.where(LEGAL, q, 0)[:-1]
 
 
-def masked_replay(
-    answer: Answer, rng: Generator, ends: list[str], poisoned: bool, forgive: list[str]
-) -> None:
-    env = tape(rng, ends, [12, 9])
-    q = np.where(LEGAL, table(rng, (5, 3), poisoned), rng.uniform(10, 20, (5, 3)))
-    given = settings(rng, env)
-    del given["alpha"]
-    answer.replay(env, q, LEGAL, **given, forgive=forgive)
+def masked_replay(answer: Answer, scene: Scene, masking: bool | None = None) -> None:
+    """Some actions are illegal if `masking`, or by default if the answer has coped with that."""
+    m = scene.env.n_actions
+    q, legal = scene.table(m), np.ones((scene.env.n_states, m), bool)
+    if answer.passed("legal maximum") if masking is None else masking:
+        for s in range(0 if scene.plain else scenes.QUIET):
+            legal[s, [s % m, -1] if s == 1 and m > 2 else s % m] = False
+        q = np.where(legal, q, scene.rng.uniform(10, 20, q.shape).round(3))
+    answer.replay(scene.env, q, legal, **scene.settings(alpha=False, epsilon=True))
 
 
 @masked_q_learning.part("step sizes", 1.5)
 def _(answer: Answer, rng: Generator) -> None:
-    masked_replay(answer, rng, ["terminated"] * 4, False, list(MASKED_MAX))
+    for scene in scenes.ordinary_scenes(rng, (9, 2, 9)):
+        masked_replay(answer, scene, masking=False)
 
 
 @masked_q_learning.part("legal maximum", 1.5)
 def _(answer: Answer, rng: Generator) -> None:
-    masked_replay(answer, rng, ["terminated"] * 4, False, [])
+    if answer.passed():
+        for scene in scenes.ordinary_scenes(rng, (9, 2, 9)):
+            masked_replay(answer, scene, masking=True)
+        return
+    # A first visit whose target is its old value, so that no step size moves it.
+    env = Tape([([0, 1, 2], [5.0, -3.0], "terminated")], 3, 2)
+    q, legal = np.array([[2.0, 9], [8, -3], [0, 0]]), np.array([[1, 0], [0, 1], [1, 1]], bool)
+    answer.replay(env, q, legal, episodes=1, gamma=1.0, epsilon=0.0, rng=Rng())
 
 
-@masked_q_learning.part("ends of episodes", 1)
-def _(answer: Answer, rng: Generator) -> None:
-    masked_replay(answer, rng, ["truncated", "terminated", "both"], True, list(MASKED_MAX))
+def masked_ending(answer: Answer, scene: Scene) -> None:
+    if scene.plain:  # again the target is the old value, 4
+        [(states, _, end)] = scene.env.episodes
+        env = replace(scene.env, episodes=[(states, [0.0 if end == "truncated" else 4.0], end)])
+        scene = replace(scene, env=env)
+    masked_replay(answer, scene)
 
 
-def masked_play(answer: Answer, env: Tape, q: np.ndarray, given: dict[str, Any]) -> Log:
-    legal = np.tile([True, True, True, False], (len(q), 1))
-    explore = {"epsilon": given["epsilon"], "rng": given["rng"]}
-    return answer.play(env, q, legal, episodes=len(env.episodes), gamma=0.5, **explore)[1]
+def masked_call(env: Tape, values: Any, given: dict[str, Any]) -> Call:
+    return loop_call(env, values, {name: given[name] for name in ("epsilon", "rng")})
 
 
-exploring_part(masked_q_learning, 1, masked_play, needs="step sizes", masked=True)
+scenes.ending_parts(masked_q_learning, (0.5, 0.5), masked_ending)
+Explorer(masked_call, masked=True).part(masked_q_learning, 1)
 
 
 def expected_rule(
     env: Log, q: np.ndarray, *, alpha: float, gamma: float, epsilon: float, slip: Slips, **_: Any
-) -> Iterator[np.ndarray]:
+) -> np.ndarray:
     for t, step in enumerate(env.steps):
         value = acting.expectation(q[step.s2], epsilon, slip)
         if "policy_here" in slip:
             value += (1 - epsilon) * (q[step.s2, q[step.s].argmax()] - q[step.s2].max())
         learn(q, step, best_next(env, t, q, slip) if "sarsa" in slip else value, alpha, gamma, slip)
-        yield q
+    return q
 
 
 expected_sarsa = Exercise(
@@ -161,26 +174,33 @@ expected_sarsa = Exercise(
     **LOOP,
 )
 common.add_loop_mistakes(expected_sarsa, "stuck", "skips_last")
-common.ending_parts(expected_sarsa, (2, 0.5, 0.5), replay_on_table)
-exploring_part(expected_sarsa, 0.5, play_on_table, needs="update")
+scenes.update_part(expected_sarsa, 2.5, replay_on_table)
+scenes.ending_parts(expected_sarsa, (0.25, 0.25), replay_on_table)
+ON_TABLE.part(expected_sarsa, 0.5)
 
 
 @expected_sarsa.part("ties", 0.5, needs="update")
 def _(answer: Answer, rng: Generator) -> None:
-    env, q = tape(rng, ["terminated"] * 2), np.outer([2.0, -3.0, 1.5, 4.0, 0.0], np.ones(3))
-    answer.replay(env, q, **settings(rng, env))
+    scene = Scene(rng, scenes.ordinary(rng, (5, 3)))
+    for row in [1.0, 1, 1], [1.0, 0, 1]:
+        q = np.outer([2.0, 3, 1.5, 4, 0, 0], row)
+        answer.replay(scene.env, q, **scene.settings(epsilon=True))
 
 
 def double_rule(
     env: Log, q1: np.ndarray, q2: np.ndarray, *, alpha: float, gamma: float, slip: Slips, **_: Any
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+) -> tuple[np.ndarray, np.ndarray]:
     for step in env.steps:
-        mine, other = (q1, q2) if env.either(2) else (q2, q1)
+        quiet = not (step.r or q1[step.s].any() or q2[step.s].any()) and step.terminated
+        mine, other = (q1, q2) if quiet or env.either(2) else (q2, q1)
         chooser = other if slip & {"other_max", "swapped"} else mine
         chooser = q1 if "q1_chooses" in slip else chooser
         valuer = mine if slip & {"own_max", "swapped"} else other
-        learn(mine, step, valuer[step.s2, chooser[step.s2].argmax()], alpha, gamma, slip)
-        yield q1, q2
+        best = chooser[step.s if "chosen_here" in slip else step.s2].argmax()
+        name = "q1" if mine is q1 else "q2"
+        working("if the coin picks {}, it chooses action {} for the other to value", name, best)
+        learn(mine, step, valuer[step.s2, best], alpha, gamma, slip, name)
+    return q1, q2
 
 
 double_q_learning = Exercise(
@@ -198,6 +218,7 @@ double_q_learning = Exercise(
         "alternating": "updating the tables in turn instead of tossing a coin",
         "one_table": "updating the same table at every step of an episode",
         "q1_chooses": "letting the first table choose the action in both updates",
+        "chosen_here": "choosing the best action in the current state instead of the next",
         "acts_on_q1": "acting on the first table alone",
         "acts_on_q2": "acting on the second table alone",
     },
@@ -205,35 +226,37 @@ double_q_learning = Exercise(
 )
 
 
-def double_replay(answer: Answer, rng: Generator, env: Tape, poisoned: bool) -> None:
-    # The tables rank the actions in opposite orders, so it shows which one chose.
-    q1, q2 = np.sort(table(rng, (5, 3), poisoned)), np.sort(table(rng, (5, 3), poisoned))[:, ::-1]
-    answer.replay(env, q1, q2, **settings(rng, env))
+def double_replay(answer: Answer, scene: Scene) -> None:
+    # The tables rank each state's actions in opposite orders, so it shows which one chose.
+    m = scene.env.n_actions
+    q1, q2 = scene.table(m), scene.table(m)
+    q2 = np.take_along_axis(np.sort(q2), (-q1).argsort().argsort(), axis=1)
+    answer.replay(scene.env, q1, q2, **scene.settings(epsilon=True))
 
 
 # Two tables, neither of which has the same best action as their mean, `q`.
 HALVES = {
-    "acts_on_q1": lambda q: q + 3 * np.roll(q, 1, axis=1),
-    "acts_on_q2": lambda q: q - 3 * np.roll(q, 1, axis=1),
+    "acts_on_q1": lambda q: (q + 3 * np.roll(q, 1, axis=1)).round(6),
+    "acts_on_q2": lambda q: (q - 3 * np.roll(q, 1, axis=1)).round(6),
 }
 
 
-def double_play(answer: Answer, env: Tape, q: np.ndarray, given: dict[str, Any]) -> Log:
-    q1, q2 = (half(q) for half in HALVES.values())
-    return answer.play(env, q1, q2, episodes=len(env.episodes), gamma=0.5, **given)[1]
+def double_call(env: Tape, values: Any, given: dict[str, Any]) -> Call:
+    return loop_call(env, [half(values[0]) for half in HALVES.values()], given)
 
 
-common.ending_parts(double_q_learning, (2, 0.5, 0.5), double_replay, lengths=[3, 1, 1, 1])
-exploring_part(double_q_learning, 1, double_play, needs="update", misread=HALVES)
+scenes.update_part(double_q_learning, 2.5, double_replay, lengths=(4, 2))
+scenes.ending_parts(double_q_learning, (0.5, 0.5), double_replay, lengths=(2, 1, 2, 1))
+Explorer(double_call, misread=HALVES).part(double_q_learning, 0.5)
 
 
-@double_q_learning.part("the coin", 1, needs="update", statistical=True)
+@double_q_learning.part("the coin", 1, statistical=True)
 def _(answer: Answer, rng: Generator) -> None:
-    n, luck = 240, Rng(int(rng.integers(2**32)))
+    n, luck = 400, scenes.luck(rng)
     env = Tape([(list(range(n + 1)), [1.0] * n, "terminated")], n + 1, 2)
     start = np.zeros((n + 1, 2))
-    value = answer.call(env, start, start, episodes=1, alpha=0.5, gamma=0.5, epsilon=1.0, rng=luck)
-    q1, _q2 = results(value, {"q1": start.shape, "q2": start.shape}, finite=False)
+    value = answer.call(env, start, start, episodes=1, alpha=0.2, gamma=0.9, epsilon=0.9, rng=luck)
+    q1, q2 = results(value, {"q1": start.shape, "q2": start.shape}, finite=False)
     first = np.count_nonzero(q1[:n], axis=1) > 0
     changes = int(np.count_nonzero(np.diff(first)))
     pairs = np.bincount(2 * first[::2] + first[1::2], minlength=4)
@@ -242,7 +265,10 @@ def _(answer: Answer, rng: Generator) -> None:
             f"In {n} steps your function updated q1 {first.sum()} times and changed tables "
             f"{changes} times. With a fair coin at every step, both "
             f"would be near {n // 2}.",
-            {0: "one_table", n - 1: "alternating"}.get(changes),
+            {0: "one_table", n - 1: "alternating"}.get(changes)
+            if (q2.any(axis=1)[:n] != first).all()
+            else None,
+            "This is about which table is updated, whatever the update is.",
         )
 
 
@@ -255,39 +281,66 @@ def shaped_rule(
     gamma: float,
     slip: Slips,
     **_: Any,
-) -> Iterator[np.ndarray]:
+) -> np.ndarray:
     for t, step in enumerate(env.steps):
         after = potential[step.s2] * (not step.terminated or "terminal_potential" in slip)
         after *= not step.truncated or "cut_potential" not in slip
         bonus = (1 if "flat_potential" in slip else gamma) * after - potential[step.s]
         bonus *= not step.terminated or "no_last_bonus" not in slip
+        working(
+            "F = {} × {} - {} = {}, added to the reward", gamma, after, potential[step.s], bonus
+        )
         learn(q, step._replace(r=step.r + bonus), best_next(env, t, q, slip), alpha, gamma, slip)
-        yield q
+    return q
 
 
-BUGS = [
-    pick("max_here"),
-    {
-        "terminal_potential": "counting a terminal state's potential",
-        "cut_potential": "dropping the next state's potential at a time limit too",
-        "no_last_bonus": "dropping the whole bonus on an episode's last step",
-    },
-    {"flat_potential": "not discounting the next state's potential"},
-]
+BUGS = pick("max_here") | {
+    "terminal_potential": "counting a terminal state's potential",
+    "cut_potential": "dropping the next state's potential at a time limit too",
+    "no_last_bonus": "dropping the whole bonus on an episode's last step",
+    "flat_potential": "not discounting the next state's potential",
+}
 shaped_q_learning = Exercise(
     "shaped_q_learning",
     LECTURE + "Exploration-vs-Exploitation",
     returns=["q"],
     rule=shaped_rule,
-    mistakes=ENDINGS,
+    mistakes=ENDINGS | BUGS | EXPLORING | acting.CARRYING,
     **LOOP,
 )
 
 
-def shaped_replay(answer: Answer, rng: Generator, forgive: list[str]) -> None:
-    env = tape(rng, ["truncated", "terminated", "both", "terminated"])
-    q, potential = table(rng, (5, 3), poisoned=True), table(rng, (5,), poisoned=True)
-    answer.replay(env, q, potential, **settings(rng, env), forgive=forgive)
+def shaped_replay(answer: Answer, episode: Any, q: Any, potential: Any, gamma: float) -> None:
+    arrays = np.array(q, float), np.array(potential, float)
+    given: dict[str, Any] = {"alpha": 0.5, "gamma": gamma, "epsilon": 0.0, "rng": Rng()}
+    answer.replay(Tape([episode], len(q), 2), *arrays, episodes=1, **given)
 
 
-common.bug_parts(shaped_q_learning, BUGS, 1, shaped_replay)
+@shaped_q_learning.part("bug 1", 1)
+def _(answer: Answer, rng: Generator) -> None:
+    # With no potential, only the maximum can be wrong.
+    episode = [0, 1, 2], [7.0, 4.0], "terminated"
+    shaped_replay(answer, episode, [[2, 0], [-6, -2], [0, 0]], [0, 0, 0], gamma=0.5)
+
+
+@shaped_q_learning.part("bug 2", 1)
+def _(answer: Answer, rng: Generator) -> None:
+    # Every maximum is 0, and the last step has no bonus.
+    episode = [0, 1, 2, 3], [1.0, 2.0, 0.0], "terminated"
+    shaped_replay(answer, episode, np.zeros((4, 2)), [1, 8, 0, 0], gamma=0.5)
+
+
+@shaped_q_learning.part("bug 3", 1, statistical=True)
+def _(answer: Answer, rng: Generator) -> None:
+    # Every maximum is 0, and gamma is 1.
+    for states, end in ([0, 2], "terminated"), ([0, 1], "truncated"):
+        shaped_replay(answer, (states, [2.0], end), np.zeros((3, 2)), [1, 8, 4], gamma=1.0)
+    if answer.passed():
+        for scene in scenes.every_scene(rng):
+            tables = scene.table(scene.env.n_actions), scene.table()
+            answer.replay(scene.env, *tables, **scene.settings(epsilon=True))
+        Explorer(shaped_call).require(answer, rng)
+
+
+def shaped_call(env: Tape, values: Any, given: dict[str, Any]) -> Call:
+    return loop_call(env, [values[0], np.zeros(env.n_states)], given)

@@ -1,17 +1,28 @@
 """Hidden checks for hw4_approximation: prediction with linear values."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Log, Lookup, Rng, Slips, Tape
+from rlcourse.teach.judging import (
+    Answer,
+    Call,
+    Exercise,
+    Log,
+    Lookup,
+    Rng,
+    Slips,
+    Tape,
+    working,
+)
 
-from . import common
-from .common import ACTING, ENDINGS, UPDATES, ahead, between, step_size, tape, td_error
-from .monte_carlo import RETURNS, random_policy, returns_rule
+from . import common, scenes
+from .common import ACTING, ENDINGS, UPDATES, ahead, climb, step_size, td_error
+from .following import following_part
+from .monte_carlo import RETURNS, returns_rule
 from .radial import radial_basis  # noqa: F401
+from .scenes import Scene, between, tape
 
 PREDICTION = "07_incremental_prediction.ipynb#"
 
@@ -20,6 +31,8 @@ def msve_rule(X: Any, w: Any, v: Any, d: Any, slip: Slips) -> float:
     errors = v - X @ w
     sizes = np.abs(errors) if "absolute" in slip else errors**2
     total = sizes.mean() if "unweighted" in slip else (d**2 if "d_squared" in slip else d) @ sizes
+    working("errors = {} - {} = {}", v, X @ w, errors)
+    working("error = {} · {} = {}", d, sizes, total)
     return total**0.5 if "root" in slip else total / len(v) if "mean_too" in slip else total
 
 
@@ -39,32 +52,33 @@ msve = Exercise(
 )
 
 
-@msve.part("error", 1.5)
+@msve.part("one state", 0.75)
 def _(answer: Answer, rng: Generator) -> None:
+    for k in 3, 1:
+        X, w, v = (rng.normal(size=shape).round(2) for shape in [(1, k), k, 1])
+        answer.replay(X, w, v + 3, np.ones(1))
+
+
+@msve.part("weighting the states", 0.75)
+def _(answer: Answer, rng: Generator) -> None:
+    if not answer.passed():  # each error is 0 or 1, whether or not it is squared
+        return answer.replay(np.eye(2), np.zeros(2), np.array([1.0, 0]), np.array([0.25, 0.75]))
     for n, k in (6, 3), (4, 4):
-        X, w, v = rng.normal(size=(n, k)), rng.normal(size=k), rng.normal(size=n)
-        answer.replay(X, w, v, rng.dirichlet(np.ones(n)))
+        X, w, v = (rng.normal(size=shape).round(2) for shape in [(n, k), k, n])
+        answer.replay(X, w, v, rng.multinomial(20, rng.dirichlet(np.ones(n))) / 20)
 
 
-def inputs(rng: Generator, env: Tape, poisoned: bool) -> tuple[Tape, np.ndarray, Lookup]:
-    """A policy and dense features. The terminal state's features are 0 unless poisoned."""
-    features = rng.normal(0, 0.6, (5, 3))
-    features[-1] *= 3 * poisoned
-    return env, random_policy(rng, env), Lookup(features)
+def replay(answer: Answer, scene: Scene, **given: Any) -> None:
+    arrays = scene.policy(), scene.features(3), scene.weights(3)
+    answer.replay(scene.env, *arrays, **given, **scene.settings())
 
 
-def replay(answer: Answer, rng: Generator, env: Tape, poisoned: bool, **given: Any) -> None:
-    given |= {"alpha": between(rng, 0.15, 0.35), "gamma": between(rng, 0.6, 0.9), "rng": Rng()}
-    w = rng.uniform(-2, 2, 3)
-    answer.replay(*inputs(rng, env, poisoned), w, episodes=len(env.episodes), **given)
+def add_following(exercise: Exercise, *weights: np.ndarray, **given: Any) -> None:
+    def call(env: Tape, policy: np.ndarray, rng: Rng) -> Call:
+        args = env, policy, Lookup(np.ones((env.n_states, 1))), *weights
+        return Call(args, {**given, "episodes": len(env.episodes), "gamma": 0.9, "rng": rng})
 
-
-def add_acting(exercise: Exercise, needs: str, *weights: np.ndarray, **given: Any) -> None:
-    def play(answer: Answer, env: Tape, policy: np.ndarray, v: np.ndarray, rng: Rng) -> Log:
-        args = env, policy, Lookup(np.eye(3)), *weights
-        return answer.play(*args, episodes=4, gamma=0.9, rng=rng, **given)[1]
-
-    common.acting_part(exercise, 0.5, play, needs)
+    following_part(exercise, 0.5, call)
 
 
 def mc_rule(
@@ -83,7 +97,10 @@ def mc_rule(
         visits, before = list(zip((step.s for step in episode), returns, strict=True)), w.copy()
         for s, g in visits[::-1] if "backwards" in slip else visits:
             error = g - features(s) @ (before if "stale" in slip else w)
-            w += step_size(alpha, slip) * error * (1 if "no_gradient" in slip else features(s))
+            working("error = {} - {} = {}", g, g - error, error)
+            climb(
+                "w", w, step_size(alpha, slip), error, 1 if "no_gradient" in slip else features(s)
+            )
     return w
 
 
@@ -104,14 +121,19 @@ gradient_mc = Exercise(
 )
 
 
-@gradient_mc.part("update", 2)
+@gradient_mc.part("one-step episodes", 1)
 def _(answer: Answer, rng: Generator) -> None:
-    for count in 4, 3:
-        replay(answer, rng, tape(rng, ["terminated"] * count), poisoned=True)
+    replay(answer, Scene(rng, tape(rng, ["terminated"] * 3, [1]), poisoned=True, gamma=1.0))
+
+
+@gradient_mc.part("longer episodes", 1)
+def _(answer: Answer, rng: Generator) -> None:
+    for count, gamma in (4, None), (2, 1.0), (1, 0.0):
+        replay(answer, Scene(rng, tape(rng, ["terminated"] * count), poisoned=True, gamma=gamma))
 
 
 common.add_loop_mistakes(gradient_mc, "shifted", "uncleared")
-add_acting(gradient_mc, "update", np.zeros(3), alpha=0.1)
+add_following(gradient_mc, np.zeros(1), alpha=0.1)
 
 
 def td_rule(
@@ -124,13 +146,13 @@ def td_rule(
     gamma: float,
     slip: Slips,
     **_: Any,
-) -> Iterator[np.ndarray]:
+) -> np.ndarray:
     for step in env.steps:
         x, x_next = features(step.s), ahead(step, features(step.s2), slip) * np.ones(len(w))
         error = td_error(step.r, gamma, x_next @ w, x @ w, slip)
         x = features(step.s2) if "next_gradient" in slip else x
-        w += step_size(alpha, slip) * error * (x - gamma * x_next * ("full_gradient" in slip))
-        yield w
+        climb("w", w, step_size(alpha, slip), error, x - gamma * x_next * ("full_gradient" in slip))
+    return w
 
 
 semi_gradient_td = Exercise(
@@ -148,20 +170,28 @@ semi_gradient_td = Exercise(
     textbook=True,
 )
 common.add_loop_mistakes(semi_gradient_td, "stuck", "skips_last")
-common.ending_parts(semi_gradient_td, (1.5, 0.5, 0.5), replay)
-add_acting(semi_gradient_td, "update", np.zeros(3), alpha=0.1)
+scenes.update_part(semi_gradient_td, 1.5, replay)
+scenes.ending_parts(semi_gradient_td, (0.5, 0.5), replay)
+add_following(semi_gradient_td, np.zeros(1), alpha=0.1)
 
 
 def lstd_rule(
     env: Log, policy: Any, features: Any, *, gamma: float, ridge: float, slip: Slips, **_: Any
 ) -> np.ndarray:
     steps = env.episodes[-1] if "last_episode" in slip else env.steps
-    X = np.array([features(step.s) for step in steps])
-    X_next = np.array([ahead(step, features(step.s2), slip) * np.ones(3) for step in steps])
+    k = len(features(0))
+    X = np.reshape([features(step.s) for step in steps], (-1, k))
+    X_next = np.reshape(
+        [ahead(step, features(step.s2), slip) * np.ones(k) for step in steps], (-1, k)
+    )
     A = X.T @ (X - (1 if "no_gamma" in slip else gamma) * X_next)
+    for x, x_next in zip(X, X_next, strict=True):
+        working("A gains the outer product of {} and {} - {} × {}", x, x, gamma, x_next)
     ridge *= 0 if "no_ridge" in slip else len(steps) if "averaged" in slip else 1
-    A = (A.T if "transposed" in slip else A) + ridge * (1 if "ridge_all" in slip else np.eye(3))
-    return np.linalg.solve(A, X.T @ [step.r for step in steps])
+    A = (A.T if "transposed" in slip else A) + ridge * (1 if "ridge_all" in slip else np.eye(k))
+    b = X.T @ [step.r for step in steps]
+    working("with the ridge, A = {} and b = {}", A, b)
+    return np.linalg.solve(A, b)
 
 
 lstd = Exercise(
@@ -182,15 +212,17 @@ lstd = Exercise(
 )
 
 
-def lstd_replay(answer: Answer, rng: Generator, env: Tape, poisoned: bool) -> None:
-    given: dict[str, Any] = {"gamma": between(rng, 0.5, 0.8), "ridge": between(rng, 1.2, 2)}
-    args = inputs(rng, env, poisoned)
-    answer.replay(*args, n_features=3, episodes=len(env.episodes), **given, rng=Rng())
+def lstd_replay(answer: Answer, scene: Scene) -> None:
+    features = scene.features(3)
+    given = {"n_features": features.table.shape[-1], **scene.settings(alpha=False)}
+    ridge = 1.0 if scene.plain else between(scene.rng, 1.2, 2)
+    answer.replay(scene.env, scene.policy(), features, **given, ridge=ridge)
 
 
 common.add_loop_mistakes(lstd, "stuck", "skips_last")
-common.ending_parts(lstd, (2.5, 1, 1), lstd_replay)
-add_acting(lstd, "update", n_features=3, ridge=1.0)
+scenes.update_part(lstd, 3, lstd_replay)
+scenes.ending_parts(lstd, (0.75, 0.75), lstd_replay)
+add_following(lstd, n_features=1, ridge=1.0)
 
 
 def true_online_rule(
@@ -204,20 +236,23 @@ def true_online_rule(
     gamma: float,
     slip: Slips,
     **_: Any,
-) -> Iterator[np.ndarray]:
+) -> np.ndarray:
     z, old = np.zeros(len(w)), 0.0
     decay = lam * (1 if "decay_by_lambda" in slip else gamma)
     for step in env.steps:
         x = features(step.s)
         v, v_next = x @ w, ahead(step, features(step.s2) @ w, slip)
         dutch = 0 if slip & {"accumulating", "ordinary"} else alpha * decay * (z @ x)
-        z = decay * z + (1 - dutch * (decay if "decayed_first" in slip else 1)) * x
+        z, before = decay * z + (1 - dutch * (decay if "decayed_first" in slip else 1)) * x, z
+        working("z = {} × {} + (1 - {}) × {} = {}", decay, before, dutch, x, z)
         drift = 0 if slip & {"no_correction", "ordinary"} else v - old
-        w += alpha * (step.r + gamma * v_next - v) * z + alpha * drift * (z - x)
+        climb("w", w, alpha, td_error(step.r, gamma, v_next, v, slip), z)
+        working("V - V_old = {} - {} = {}", v, old, drift)
+        climb("w", w, alpha, drift, z - x)
         old = v if "old_is_v" in slip else v_next
         if (step.terminated or step.truncated) and "kept" not in slip:
-            z, old = 0 * z, 0.0
-        yield w
+            z, old = z * ("trace_kept" in slip), 0.0
+    return w
 
 
 true_online_td = Exercise(
@@ -234,19 +269,33 @@ true_online_td = Exercise(
         "decayed_first": "taking z · x from a trace that has already decayed",
         "old_is_v": "remembering this state's value instead of the next one's",
         "decay_by_lambda": "decaying the trace by lambda alone, without gamma",
-        "kept": "carrying the trace over into the next episode",
+        "kept": "carrying both the trace and V_old over into the next episode",
+        "trace_kept": "carrying the trace over into the next episode",
     },
 )
 
 
-def add_true_online(name: str, points: float, ends: list[str], poisoned: bool = False) -> None:
-    @true_online_td.part(name, points)
-    def _(answer: Answer, rng: Generator) -> None:
-        replay(answer, rng, tape(rng, ends, [9, 6]), poisoned, lam=between(rng, 0.6, 0.9))
+def trace_replay(answer: Answer, scene: Scene) -> None:
+    lam = 0.0 if scene.plain else 1.0 if scene.gamma == 1 else between(scene.rng, 0.6, 0.9)
+    replay(answer, scene, lam=lam)
+
+
+@true_online_td.part("no trace", 0.5)
+def _(answer: Answer, rng: Generator) -> None:
+    replay(answer, Scene(rng, scenes.ordinary(rng, [6])), lam=0.0)
+
+
+scenes.update_part(true_online_td, 3, trace_replay, lengths=[8])
+
+
+@true_online_td.part("several episodes", 1)
+def _(answer: Answer, rng: Generator) -> None:
+    # In an episode of one step, a trace that starts at 0 is just the features.
+    lengths = [5, 3, 4] if answer.passed() else [1]
+    env = tape(rng, ["terminated"] * 3, lengths)
+    trace_replay(answer, Scene(rng, scenes.ordinary(rng, lengths) if answer.passed() else env))
 
 
 common.add_loop_mistakes(true_online_td, "stuck")
-add_true_online("update", 2.5, ["terminated"])
-add_true_online("several episodes", 1, ["terminated"] * 3)
-add_true_online("ends of episodes", 1.5, ["truncated", "terminated", "both"], poisoned=True)
-add_acting(true_online_td, "update", np.zeros(3), alpha=0.1, lam=0.5)
+scenes.ending_parts(true_online_td, (0.25, 0.25), trace_replay)
+add_following(true_online_td, np.zeros(1), alpha=0.1, lam=0.5)

@@ -1,37 +1,44 @@
 """Hidden checks for hw5_control: control with linear action values."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Log, Lookup, Rng, Slips, Tape
+from rlcourse.teach.judging import (
+    Answer,
+    Call,
+    Exercise,
+    Log,
+    Lookup,
+    Rng,
+    Slips,
+    Tape,
+    working,
+)
 
-from . import acting, common
+from . import acting, common, scenes
 from .acting import EXPECTING, EXPLORING
-from .common import ENDINGS, ahead, between, tape
+from .common import ENDINGS, ahead, climb, td_error
+from .scenes import Scene, between
 from .tiling import tile_indices  # noqa: F401
 
 LECTURE = "08_control.ipynb#"
 LOOP: dict[str, Any] = {"returns": ["w"], "may_call": acting.MAY_CALL}
 
 
-def replay(answer: Answer, rng: Generator, env: Tape, poisoned: bool = False, **given: Any) -> None:
-    """Replay from random dense features. The terminal state's are 0 unless poisoned."""
-    features = rng.normal(0, 0.5, (5, 3, 4))
-    features[-1] *= 3 * poisoned
-    rates = {"alpha": between(rng, 0.15, 0.3), "gamma": between(rng, 0.6, 0.9), "epsilon": 0.6}
-    given = {**rates, "n_actions": 3, "episodes": len(env.episodes), "rng": Rng(), **given}
-    answer.replay(env, Lookup(features), rng.uniform(-2, 2, 4), **given)
+def replay(answer: Answer, scene: Scene, **given: Any) -> None:
+    m = scene.env.n_actions
+    given = {"n_actions": m, **scene.settings(epsilon=True), **given}
+    answer.replay(scene.env, scene.features(m, 5), scene.weights(5), **given)
 
 
-def add_exploration(exercise: Exercise, needs: str | None, **extra: float) -> None:
-    def play(answer: Answer, env: Tape, q: np.ndarray, given: dict[str, Any]) -> Log:
-        given = given | extra | {"n_actions": 3, "episodes": len(env.episodes), "gamma": 0.5}
-        return answer.play(env, *acting.one_hot(q), **given)[1]
+def explorer(**extra: float) -> acting.Explorer:
+    def call(env: Tape, values: Any, given: dict[str, Any]) -> Call:
+        sizes = {"n_actions": env.n_actions, "episodes": len(env.episodes)}
+        return Call([env, *values], sizes | extra | {"gamma": 0.5} | given)
 
-    acting.exploring_part(exercise, 0.5, play, needs=needs, tabular=False)
+    return acting.Explorer(call, linear=True)
 
 
 def n_step_rule(
@@ -46,15 +53,15 @@ def n_step_rule(
     slip: Slips,
     expected: bool = False,
     **_: Any,
-) -> Iterator[np.ndarray]:
+) -> np.ndarray:
     n += "n_plus_1" in slip
     expected = "max" in slip or (expected and "sampled" not in slip)
     tau = 0  # the oldest step not yet learned from
     for t, step in enumerate(env.steps):
         over = step.terminated or step.truncated
-        unseen = expected or not ahead(step, 1, slip)
-        a_next = 0 if unseen else env.next_action(t)
         options = np.array([features(step.s2, a) for a in range(env.tape.n_actions)])
+        unseen = expected or not (ahead(step, 1, slip) and options.any())
+        a_next = 0 if unseen else env.next_action(t)
         flush = step.terminated if "no_flush_at_cut" in slip else over and "no_flush" not in slip
         before, newest = w.copy(), t + 1 - (1 if flush else n)
         newest = min(newest, tau) if "one_flush" in slip else newest
@@ -67,10 +74,13 @@ def n_step_rule(
             g = weights @ [each.r for each in window] + gamma**power * ahead(step, value, slip)
             first = step if "newest" in slip else window[0]
             x = features(first.s, first.a)
-            w += common.step_size(alpha, slip) * (g - x @ w) * x
+            text = "G = {} · {} + {} × {} = {}, and the old value is {}"
+            rewards, last = [each.r for each in window], ahead(step, value, slip)
+            working(text, weights, rewards, gamma**power, last, g, x @ w)
+            climb("w", w, common.step_size(alpha, slip), g - x @ w, x)
             tau += 1
         tau = t + 1 if over else tau
-        yield w
+    return w
 
 
 N_STEP = ENDINGS | EXPLORING
@@ -105,15 +115,30 @@ n_step_expected_sarsa = Exercise(
 )
 
 
-def n_step_replay(answer: Answer, rng: Generator, env: Tape, poisoned: bool) -> None:
-    for n in 3, 1:
-        replay(answer, rng, env, poisoned, n=n)
+def n_step_parts(exercise: Exercise, points: tuple[float, float, float, float]) -> None:
+    @exercise.part("one step", points[0])
+    def _(answer: Answer, rng: Generator) -> None:
+        for scene in scenes.ordinary_scenes(rng, (5, 1, 3)):
+            replay(answer, scene, n=1)
+
+    @exercise.part("several steps", points[1])
+    def _(answer: Answer, rng: Generator) -> None:
+        # Each episode waits n steps before it ends, so no real update is left for its close.
+        epsilon = None if answer.passed() else 0.0
+        for n, lengths in (3, (7, 2)), (2, (5, 1)), (5, (8,)):
+            scene = Scene(rng, scenes.ordinary(rng, lengths, wait=n), epsilon=epsilon)
+            replay(answer, scene, n=n)
+
+    def ending(answer: Answer, scene: Scene) -> None:
+        for n in [1] if scene.plain else [3, 1]:
+            replay(answer, scene, n=n)
+
+    scenes.ending_parts(exercise, points[2:], ending, lengths=(6, 2, 4, 1))
+    explorer(n=2).part(exercise, 0.5)
 
 
-common.ending_parts(n_step_sarsa, (2, 0.5, 1), n_step_replay, lengths=[7, 2, 5, 1])
-add_exploration(n_step_sarsa, None, n=2)
-common.ending_parts(n_step_expected_sarsa, (3, 1, 1.5), n_step_replay, lengths=[7, 2, 5, 1])
-add_exploration(n_step_expected_sarsa, "update", n=2)
+n_step_parts(n_step_sarsa, (1, 1.5, 0.5, 0.5))
+n_step_parts(n_step_expected_sarsa, (3.5, 1, 0.5, 0.5))
 
 
 def watkins_rule(
@@ -126,7 +151,7 @@ def watkins_rule(
     gamma: float,
     slip: Slips,
     **_: Any,
-) -> Iterator[np.ndarray]:
+) -> np.ndarray:
     def values(s: int) -> np.ndarray:
         return np.array([features(s, a) @ w for a in range(env.tape.n_actions)])
 
@@ -135,16 +160,21 @@ def watkins_rule(
         q, q_next = values(step.s), values(step.s2)
         cut = step.a != q.argmax() if "tie_cut" in slip else q[step.a] < q.max()
         cut &= "never_cut" not in slip
+        if 0 < q.max() - q[step.a] < 1e-6 and not slip:
+            raise ValueError("rounding would decide whether this action is greedy")
         decay = lam * (1 if "decay_by_lambda" in slip else gamma) * ("no_trace" not in slip)
         x = features(step.s, step.a) * (decay if "decay_after" in slip else 1)
-        z = z * (0 if cut and "late_cut" not in slip else decay) + x
+        kept = 0 if cut and "late_cut" not in slip else decay
+        text = "action {} is " + "not " * int(cut) + "greedy among {}, so z = {} × {} + {} = {}"
+        working(text, step.a, q, kept, z, x, kept * z + x)
+        z = kept * z + x
         z *= not (cut and "cut_after" in slip)
         best = q_next[env.next_action(t)] if "sarsa" in slip else q_next.max()
-        w += alpha * common.td_error(step.r, gamma, ahead(step, best, slip), q[step.a], slip) * z
+        climb("w", w, alpha, td_error(step.r, gamma, ahead(step, best, slip), q[step.a], slip), z)
         ended = step.terminated or (step.truncated and "kept_at_cut" not in slip)
         if (ended and "kept" not in slip) or (cut and "late_cut" in slip):
             z = 0 * z
-        yield w
+    return w
 
 
 watkins_q_lambda = Exercise(
@@ -170,72 +200,101 @@ watkins_q_lambda = Exercise(
 )
 
 
-@watkins_q_lambda.part("one-step update", 1.5)
-def _(answer: Answer, rng: Generator) -> None:
-    replay(answer, rng, tape(rng, ["terminated"] * 3), lam=0.0)
+def trace_replay(answer: Answer, scene: Scene) -> None:
+    """With a plain scene or gamma = 1, lam is 0 or 1, so that the decay cannot be wrong."""
+    lam = 0.0 if scene.plain else 1.0 if scene.gamma == 1 else between(scene.rng, 0.6, 0.9)
+    replay(answer, scene, lam=lam)
 
 
-@watkins_q_lambda.part("traces", 1.5, needs="one-step update")
+@watkins_q_lambda.part("one-step update", 1)
 def _(answer: Answer, rng: Generator) -> None:
-    replay(answer, rng, tape(rng, ["terminated"], [12]), lam=between(rng, 0.6, 0.9), epsilon=0.0)
+    for scene in scenes.ordinary_scenes(rng, (5, 1, 3)):
+        replay(answer, scene, lam=0.0)
+
+
+@watkins_q_lambda.part("traces", 2)
+def _(answer: Answer, rng: Generator) -> None:
+    for gamma in [None, 1.0] if answer.passed() else [1.0]:
+        trace_replay(answer, Scene(rng, scenes.ordinary(rng, [10]), gamma=gamma, epsilon=0.0))
 
 
 @watkins_q_lambda.part("cutting", 1)
 def _(answer: Answer, rng: Generator) -> None:
-    replay(answer, rng, tape(rng, ["terminated"], [40]), lam=between(rng, 0.6, 0.9))
+    for m in 3, 2:
+        scene = Scene(rng, scenes.ordinary(rng, [24], m), gamma=None if answer.passed() else 1.0)
+        trace_replay(answer, scene)
 
 
-@watkins_q_lambda.part("ties", 0.5, needs="cutting")
+@watkins_q_lambda.part("ties", 0.5)
 def _(answer: Answer, rng: Generator) -> None:
-    # No state comes twice and its actions all tie, so nothing that the answer picks may cut.
-    n = 24
-    env = Tape([(list(range(n + 1)), rng.uniform(-2, 2, n).tolist(), "terminated")], n + 1, 3)
-    given: dict[str, Any] = {"lam": 0.9, "episodes": 1, "alpha": 0.5, "gamma": 0.9, "epsilon": 1.0}
-    answer.replay(env, *acting.one_hot(np.ones((n + 1, 3))), n_actions=3, **given, rng=Rng())
+    # Both actions of a state have the same features, so nothing that the answer picks may cut.
+    scene = Scene(rng, scenes.ordinary(rng, [24], 2), gamma=1.0, epsilon=1.0)
+    features = Lookup(np.repeat(scene.features(1, 3).table, 2, axis=1))
+    given = scene.settings(epsilon=True)
+    answer.replay(scene.env, features, scene.weights(3), n_actions=2, lam=1.0, **given)
 
 
-@watkins_q_lambda.part("ends of episodes", 1, needs="traces")
-def _(answer: Answer, rng: Generator) -> None:
-    env = tape(rng, ["truncated", "terminated", "both", "truncated"])
-    replay(answer, rng, env, poisoned=True, lam=between(rng, 0.6, 0.9), epsilon=0.0)
-
-
-add_exploration(watkins_q_lambda, "one-step update", lam=0.5)
+scenes.ending_parts(watkins_q_lambda, (0.5, 0.5), trace_replay)
+explorer(lam=0.5).part(watkins_q_lambda, 0.5)
 
 
 def normalised_rule(
     env: Log, features: Any, w: np.ndarray, *, alpha: float, gamma: float, slip: Slips, **_: Any
-) -> Iterator[np.ndarray]:
+) -> np.ndarray:
     for t, step in enumerate(env.steps):
         x = features(step.s, step.a)
         a_next = env.next_action(t) if ahead(step, 1, slip) else 0
         x_next = features(step.s2, step.a if "old_action" in slip else a_next)
-        delta = step.r + gamma * ahead(step, x_next @ w, slip) - x @ w
+        delta = td_error(step.r, gamma, ahead(step, x_next @ w, slip), x @ w, slip)
         size = x.sum() if "by_sum" in slip else (x @ x) ** (0.5 if "length" in slip else 1)
-        w += alpha * delta * x / size
-        yield w
+        working("the step size is {} / {}", alpha, size)
+        climb("w", w, alpha / size, delta, x)
+    return w
 
 
-BUGS = [
-    {"old_action": "valuing the next state with the old action"},
-    {key: ENDINGS[key] for key in ("terminal", "cut_is_end")},
-    {
-        "length": "dividing by the length of the features, not by its square",
-        "by_sum": "dividing by the sum of the features, not of their squares",
-    },
-]
+BUGS = {
+    "old_action": "valuing the next state with the old action",
+    "length": "dividing by the length of the features, not by its square",
+    "by_sum": "dividing by the sum of the features, not of their squares",
+}
 normalised_sarsa = Exercise(
     "normalised_sarsa",
     LECTURE + "Effect-of-Learning-Rate",
     rule=normalised_rule,
-    mistakes=ENDINGS,
+    mistakes=ENDINGS | BUGS | EXPLORING | acting.CARRYING,
     **LOOP,
 )
 
 
-def normalised_replay(answer: Answer, rng: Generator, forgive: list[str]) -> None:
-    env = tape(rng, ["truncated", "terminated", "both"], [9, 5])
-    replay(answer, rng, env, poisoned=True, forgive=forgive)
+def normalised_replay(answer: Answer, episode: Any, features: Any) -> None:
+    given: dict[str, Any] = {"alpha": 0.5, "gamma": 0.5, "epsilon": 0.0, "rng": Rng()}
+    arrays = Lookup(np.array(features, float)), np.array([2.0, -4.0])
+    answer.replay(Tape([episode], 3, 2), *arrays, n_actions=2, episodes=1, **given)
 
 
-common.bug_parts(normalised_sarsa, BUGS, 1, normalised_replay)
+@normalised_sarsa.part("bug 1", 1)
+def _(answer: Answer, rng: Generator) -> None:
+    # The features have length 1, and the terminal state's are 0.
+    features = [np.eye(2), np.eye(2)[::-1], np.zeros((2, 2))]
+    normalised_replay(answer, ([0, 1, 2], [7.0, 4.0], "terminated"), features)
+
+
+@normalised_sarsa.part("bug 2", 1)
+def _(answer: Answer, rng: Generator) -> None:
+    # Nothing follows the step, so only the step size can be wrong.
+    features = [[[4, 3]] * 2, [[1, 0]] * 2, [[0, 0]] * 2]
+    normalised_replay(answer, ([0, 2], [6.0], "terminated"), features)
+
+
+@normalised_sarsa.part("bug 3", 1, statistical=True)
+def _(answer: Answer, rng: Generator) -> None:
+    # The features have length 1, and are the same for both actions.
+    for episode in ([0, 2], [6.0], "terminated"), ([0, 1], [6.0], "truncated"):
+        normalised_replay(answer, episode, [[[1, 0]] * 2, [[0, 1]] * 2, [[0, 1]] * 2])
+    if answer.passed():
+        for scene in scenes.every_scene(rng):
+            m = scene.env.n_actions
+            features = Lookup(rng.normal(0, 0.6, (scenes.STATES, m, 5)).round(3))
+            given = scene.settings(epsilon=True)
+            answer.replay(scene.env, features, scene.weights(5), n_actions=m, **given)
+        explorer().require(answer, rng)

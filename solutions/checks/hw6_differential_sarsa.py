@@ -1,16 +1,28 @@
 """Hidden checks for hw6_differential_sarsa: tasks that never end."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Log, Lookup, Rng, Slips, Tape
+from rlcourse.teach.judging import (
+    Answer,
+    Call,
+    Exercise,
+    Log,
+    Lookup,
+    Rng,
+    Slips,
+    Tape,
+    working,
+)
 
 from . import acting, common
 from .acting import EXPLORING
-from .common import between, tape
+from .common import climb
+from .following import following_part
+from .scenes import STATES, between, luck, tape
 
 LECTURE = "09_average_reward.ipynb#"
 CONTROL = LECTURE + "Differential-Semi-gradient-Sarsa-for-Control"
@@ -30,7 +42,7 @@ SLIPS = RATE | {
     "next_gradient": "taking the gradient at the next state and action",
     "full_gradient": "letting the gradient flow through the target",
     "stale": "reusing an action value from before the previous update",
-    "redrawn": "taking another action than the one in the target",
+    "redrawn": "valuing the next state with another action than the one taken there",
 }
 
 
@@ -39,10 +51,16 @@ def long_run_rule(P: np.ndarray, R: np.ndarray, policy: np.ndarray, slip: Slips)
     chain = np.einsum("sa,sat->st", uniform if "uniform_chain" in slip else policy, P)
     n = len(chain)
     system = np.vstack([(chain if "transposed" in slip else chain.T) - np.eye(n), np.ones(n)])
-    d = np.linalg.lstsq(system, np.eye(n + 1)[n])[0]
+    d, _, rank, _ = np.linalg.lstsq(system, np.eye(n + 1)[n])
+    if rank < n and not slip:
+        raise ValueError("the stationary distribution is not unique")
+    d = d.round(12)
+    working("under the policy the chain is {}", chain)
+    working("d = {} sums to 1, and the chain leaves it as it is", d)
     if "unit_length" in slip:
         d /= np.linalg.norm(d)
     rewards = (R * (uniform if "uniform_rewards" in slip else policy)).sum(axis=1)
+    working("rate = {} · {} = {}", d, rewards, d @ rewards)
     return d, rewards.mean() if "unweighted" in slip else d @ rewards
 
 
@@ -58,30 +76,40 @@ long_run = Exercise(
         "uniform_rewards": "leaving the policy out of the rewards",
         "unweighted": "averaging the rewards over states without weighting them by d",
     },
-    tolerance=5e-4,
+    tolerance=2e-4,
     textbook=True,
 )
 
 
-def long_run_replay(answer: Answer, rng: Generator, links: np.ndarray) -> None:
+def long_run_replay(
+    answer: Answer, rng: Generator, links: np.ndarray, m: int = 3, only: Sequence[str] = ()
+) -> None:
     """A random model whose moves follow `links[s, s']`."""
     n = len(links)
-    P = rng.uniform(0.1, 1, (n, 3, n)) ** 2 * links[:, None, :]
+    P = rng.uniform(0.1, 1, (n, m, n)) ** 2 * links[:, None, :]
     P /= P.sum(axis=2, keepdims=True)
-    answer.replay(P, rng.uniform(-4, 6, (n, 3)), rng.dirichlet(np.ones(3), n))
+    policy = (rng.multinomial(20 - m, rng.dirichlet(np.ones(m), n)) + 1) / 20
+    answer.replay(P, rng.uniform(-4, 6, (n, m)).round(2), policy, only=only)
 
 
-@long_run.part("distribution and rate", 2)
+@long_run.part("distribution", 1)
 def _(answer: Answer, rng: Generator) -> None:
-    long_run_replay(answer, rng, np.ones((4, 4)))
-    long_run_replay(answer, rng, np.tile(np.arange(5) > 0, (5, 1)))  # state 0 is left for good
+    for links in np.ones((4, 4)), np.ones((3, 3)), np.tile(np.arange(5) > 0, (5, 1)):
+        long_run_replay(answer, rng, links, only=["d"])  # in the last, state 0 is left for good
+
+
+@long_run.part("rate", 1)
+def _(answer: Answer, rng: Generator) -> None:
+    for n in [4, 3, 1] if answer.passed() else [1]:
+        long_run_replay(answer, rng, np.ones((n, n)))
 
 
 @long_run.part("periodic chains", 1)
 def _(answer: Answer, rng: Generator) -> None:
     # Several, since rounding decides which of the eigenvalues of size 1 a solver lists first.
-    for phase in map(np.array, [[0, 1, 1, 1, 2, 2], [0, 1, 1], [0, 1, 2, 2, 3], [1, 0, 0, 1]] * 2):
-        long_run_replay(answer, rng, (phase[:, None] + 1) % (phase.max() + 1) == phase)
+    m, only = 3 if answer.passed("distribution") else 1, [] if answer.passed() else ["d"]
+    for phase in map(np.array, [[0, 1, 1], [0, 1, 1, 1, 2, 2], [0, 1, 2, 2, 3], [1, 0, 0, 1]] * 2):
+        long_run_replay(answer, rng, (phase[:, None] + 1) % (phase.max() + 1) == phase, m, only)
 
 
 def differential_rule(
@@ -95,7 +123,7 @@ def differential_rule(
     n: int = 1,
     greedy: bool = False,
     **_: Any,
-) -> Iterator[tuple[np.ndarray, float]]:
+) -> tuple[np.ndarray, float]:
     """n-step differential Sarsa or, if `greedy`, differential Q-learning."""
     if "swapped" in slip:
         alpha, beta = beta, alpha
@@ -122,6 +150,9 @@ def differential_rule(
                 gain += n * rate - sum(rates[-n:])
             old, earlier = x @ (earlier if "stale" in slip else w), w.copy()
             delta = gain + (0.9 if "discount" in slip else 1) * (x_next @ w) - old
+            text = "δ = {} - {} × {} + {} - {} = {}"
+            working(text, sum(each.r for each in window), times, rate, x_next @ w, old, delta)
+            working("average = {} + {} × {} = {}", rate, beta, delta, rate + beta * delta)
             rate *= 1 - beta * ("rate_decays" in slip)
             explored = "rate_if_greedy" in slip and any(
                 features(first.s, a) @ w > x @ w for a in range(len(options))
@@ -130,39 +161,42 @@ def differential_rule(
                 rate += beta * (step.r - rate if "rate_by_reward" in slip else delta)
             delta *= 1 - times * beta * ("late_delta" in slip)
             x = x_next if "next_gradient" in slip else x - x_next * ("full_gradient" in slip)
-            w += alpha * delta * x
-        yield w, rate
+            climb("w", w, alpha, delta, x)
+    return w, rate
 
 
 def replay(answer: Answer, rng: Generator, steps: int, beta: float, **extra: Any) -> None:
-    m = 2 if steps < 10 else 3  # on a short run, even a redrawn action can be traced
+    """With alpha = 0 among the `extra` settings, the weights are 0 and stay so."""
+    m = 2 if steps < 10 else 3
     env = tape(rng, ["never"], [steps], n_actions=m)
-    features, w = Lookup(rng.normal(0, 0.5, (5, m, 4))), rng.uniform(-2, 2, 4)
-    rates: dict[str, Any] = {"alpha": between(rng, 0.25, 0.4), "beta": beta, "epsilon": 0.9}
-    answer.replay(env, features, w, n_actions=m, steps=steps, **rates, rng=Rng(), **extra)
+    given = {"alpha": between(rng, 0.25, 0.4), "beta": beta, "epsilon": 0.9, **extra}
+    features = Lookup(rng.normal(0, 0.5, (STATES, m, 4)).round(3))
+    w = rng.uniform(-2, 2, 4).round(3) * bool(given["alpha"])
+    answer.replay(env, features, w, n_actions=m, steps=steps, **given, rng=luck(rng))
 
 
 def add_parts(exercise: Exercise, points: tuple[float, float, float], **extra: int) -> None:
-    """The parts of a control loop. With beta = 0, mistakes about the average reward cannot show."""
+    """The parts of a control loop. Each of the first two freezes what the other one learns."""
 
     common.add_loop_mistakes(exercise, "stuck")
 
     @exercise.part("weights", points[0])
     def _(answer: Answer, rng: Generator) -> None:
-        for steps in 8, 25:
-            replay(answer, rng, steps, 0.0, **extra)
+        for steps, epsilon in (8, 0.9), (20, 0.9), (6, 0.0):
+            replay(answer, rng, steps, 0.0, epsilon=epsilon, **extra)
 
     @exercise.part("average reward", points[1])
     def _(answer: Answer, rng: Generator) -> None:
-        for steps in 20, 12:
+        if not answer.passed():
+            return replay(answer, rng, 6, 0.25, alpha=0.0, **extra)
+        for steps in 20, 9:
             replay(answer, rng, steps, between(rng, 0.05, 0.2), **extra)
 
-    def play(answer: Answer, env: Tape, q: np.ndarray, given: dict[str, Any]) -> Log:
-        given = given | extra | {"n_actions": 3, "steps": env.length, "beta": 1e-7}
-        return answer.play(env, *acting.one_hot(q), **given)[1]
+    def call(env: Tape, values: Any, given: dict[str, Any]) -> Call:
+        sizes = {"n_actions": env.n_actions, "steps": env.length}
+        return Call([env, *values], sizes | extra | {"beta": 1e-9} | given)
 
-    needs = None if exercise.textbook else "weights"
-    acting.exploring_part(exercise, points[2], play, needs=needs, end="never", tabular=False)
+    acting.Explorer(call, linear=True, endless=True).part(exercise, points[2])
 
 
 LOOP: dict[str, Any] = {"returns": ["w", "average_reward"], "may_call": acting.MAY_CALL}
@@ -191,13 +225,13 @@ n_step_differential_sarsa = Exercise(
     },
     **LOOP,
 )
-add_parts(n_step_differential_sarsa, (2, 2, 1), n=3)
+add_parts(n_step_differential_sarsa, (2.5, 2, 0.5), n=3)
 
 
 @n_step_differential_sarsa.part("other values of n", 1, needs="weights")
 def _(answer: Answer, rng: Generator) -> None:
     for n, steps in (1, 10), (5, 14), (4, 4), (6, 3):
-        replay(answer, rng, steps, 0.0, n=n)
+        replay(answer, rng, steps, 0.1 * answer.passed("average reward"), n=n)
 
 
 differential_q_learning = Exercise(
@@ -213,25 +247,28 @@ differential_q_learning = Exercise(
     },
     **LOOP,
 )
-add_parts(differential_q_learning, (2, 2, 1))
+add_parts(differential_q_learning, (3.5, 1, 0.5))
 
 
 def unbiased_rule(
     env: Log, policy: Any, v: np.ndarray, *, alpha: float, beta: float, slip: Slips, **_: Any
-) -> Iterator[tuple[np.ndarray, float]]:
+) -> tuple[np.ndarray, float]:
     if "swapped" in slip:
         alpha, beta = beta, alpha
     rate = 0.0
     for t, step in enumerate(env.steps, 1):
         gain = step.r - rate * (0 if "no_rate" in slip else -1 if "rate_sign" in slip else 1)
         delta = gain + v[step.s2] - v[step.s]
+        working("δ = {} - {} + {} - {} = {}", step.r, rate, v[step.s2], v[step.s], delta)
         weight = 1 if "plain_beta" in slip else 1 - (1 - beta) ** (t + ("trace_ahead" in slip))
         if "rate_fixed" not in slip:
             size = 1 / t if "sample_mean" in slip else beta / weight
+            text = "the trace is {}, so average = {} + {} × {} = {}"
+            working(text, weight, rate, size, delta, rate + size * delta)
             rate *= 1 - size * ("rate_decays" in slip)
             rate += size * (gain if "rate_by_reward" in slip else delta)
-        v[step.s] += alpha / (weight if "alpha_too" in slip else 1) * delta
-        yield v, rate
+        common.learn("v", v, (step.s,), alpha / (weight if "alpha_too" in slip else 1), delta, slip)
+    return v, rate
 
 
 unbiased_differential_td = Exercise(
@@ -250,26 +287,32 @@ unbiased_differential_td = Exercise(
 )
 
 
-def unbiased_replay(answer: Answer, rng: Generator, steps: int, alpha: float) -> None:
-    policy, v = rng.dirichlet(np.ones(3), 5), rng.uniform(-3, 3, 5)
-    rates: dict[str, Any] = {"alpha": alpha, "beta": between(rng, 0.05, 0.2)}
-    answer.replay(tape(rng, ["never"], [steps]), policy, v, steps=steps, **rates, rng=Rng())
+def unbiased_replay(answer: Answer, rng: Generator, steps: int, alpha: float, **only: Any) -> None:
+    """With alpha = 0, the values are 0 and stay so."""
+    policy, v = np.tile([0.5, 0.25, 0.25], (STATES, 1)), rng.uniform(-3, 3, STATES).round(2)
+    given: dict[str, Any] = {"alpha": alpha, "beta": between(rng, 0.05, 0.2), "rng": luck(rng)}
+    env = tape(rng, ["never"], [steps])
+    answer.replay(env, policy, v * bool(alpha), steps=steps, **given, **only)
 
 
-@unbiased_differential_td.part("step size", 2)
+@unbiased_differential_td.part("step size", 2.5)
 def _(answer: Answer, rng: Generator) -> None:
     for steps in 6, 1, 30:
         unbiased_replay(answer, rng, steps, 0.0)
 
 
-@unbiased_differential_td.part("values", 1.5)
+@unbiased_differential_td.part("values", 1)
 def _(answer: Answer, rng: Generator) -> None:
-    unbiased_replay(answer, rng, 15, between(rng, 0.25, 0.4))
+    if not answer.passed():  # the first update does not depend on the average's step size
+        return unbiased_replay(answer, rng, 1, 0.5, only=["v"])
+    for steps in 15, 4:
+        unbiased_replay(answer, rng, steps, between(rng, 0.25, 0.4))
 
 
-def unbiased_play(answer: Answer, env: Tape, policy: np.ndarray, v: np.ndarray, rng: Rng) -> Log:
-    return answer.play(env, policy, v, steps=env.length, alpha=0.2, beta=0.1, rng=rng)[1]
+def unbiased_call(env: Tape, policy: np.ndarray, rng: Rng) -> Call:
+    given = {"steps": env.length, "alpha": 0.2, "beta": 0.1, "rng": rng}
+    return Call([env, policy, np.zeros(env.n_states)], given)
 
 
 common.add_loop_mistakes(unbiased_differential_td, "stuck")
-common.acting_part(unbiased_differential_td, 0.5, unbiased_play, "step size", ["never"])
+following_part(unbiased_differential_td, 0.5, unbiased_call, endless=True)

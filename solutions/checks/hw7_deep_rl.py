@@ -1,18 +1,30 @@
 """Hidden checks for hw7_deep_rl: policy gradients, and the targets of a deep Q-network."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Log, Lookup, Rng, Slips, Tape
+from rlcourse.teach.judging import (
+    Answer,
+    Call,
+    Exercise,
+    Log,
+    Lookup,
+    Rng,
+    Slips,
+    Tape,
+    Wrong,
+    working,
+)
 
-from . import common
-from .acting import one_hot
-from .common import ACTING, ENDINGS, ahead, between, tape
+from . import common, scenes
+from .common import ACTING, ENDINGS, ahead, climb, td_error
+from .following import require_policy
 from .monte_carlo import RETURNS, returns_rule
 from .replay_targets import LECTURE, double_dqn_targets, dqn_targets, n_step_replay  # noqa: F401
+from .scenes import Scene, between, tape
 
 SCORE = {
     "no_mean": "leaving the expected features out of the score",
@@ -31,6 +43,8 @@ def score_rule(X: np.ndarray, theta: np.ndarray, a: int, slip: Slips) -> tuple[A
     score = X[a] - (0 if "no_mean" in slip else X.mean(axis=0) if "plain_mean" in slip else pi @ X)
     if "own_term" in slip:
         score = (1 - pi[a]) * X[a]
+    working("the preferences {} give pi = {}", X @ theta, pi)
+    working("action {}'s score = {} - {} = {}", a, X[a], pi @ X, score)
     return pi, score * (pi[a] if "times_pi" in slip else -1 if "descent" in slip else 1)
 
 
@@ -48,16 +62,30 @@ softmax_score = Exercise(
 )
 
 
-@softmax_score.part("probabilities and score", 1.5)
+def score_replay(answer: Answer, rng: Generator, scale: float, only: list[str]) -> None:
+    for m, k, a in (3, 4, 1), (4, 4, 0), (2, 3, 1), (5, 2, 4):
+        X, theta = rng.normal(size=(m, k)).round(2), rng.normal(size=k).round(2)
+        answer.replay(X, scale * theta, a, only=only)
+
+
+@softmax_score.part("probabilities", 0.5)
 def _(answer: Answer, rng: Generator) -> None:
-    for m, k, a in (3, 4, 2), (4, 4, 0):
-        answer.replay(rng.normal(size=(m, k)), rng.normal(size=k), a)
+    score_replay(answer, rng, 1, ["pi"])
+
+
+@softmax_score.part("score", 1)
+def _(answer: Answer, rng: Generator) -> None:
+    score_replay(answer, rng, answer.passed(), [])  # with theta = 0, every softmax is uniform
 
 
 @softmax_score.part("large preferences", 0.5)
 def _(answer: Answer, rng: Generator) -> None:
+    only = [] if answer.passed() else ["pi"]
     for level in 1000.0, -1000.0:
-        answer.replay(np.array([[1, 0.5], [1, -0.25], [1, 1.0]]), np.array([level, 1.0]), 1)
+        theta = np.array([level, answer.passed("probabilities")])
+        answer.replay(np.array([[1, 0.5], [1, -0.25], [1, 1.0]]), theta, 1, only=only)
+    if answer.passed():
+        answer.replay(np.array([[1.0], [-1.0], [0.0]]), np.array([1000.0]), 1)
 
 
 def score_of(env: Log, features: Any, theta: Any, s: int, a: int, slip: Slips) -> np.ndarray:
@@ -75,7 +103,8 @@ def reinforce_rule(
             score = score_of(env, features, theta if "moving" in slip else acted, *step[:2], slip)
             power = len(episode) - 1 - t if "from_end" in slip else t * ("no_decay" not in slip)
             weight = returns[0 if "whole" in slip else t] * gamma**power
-            theta += alpha * weight * score / (len(episode) if "mean" in slip else 1)
+            working("its weight is {} × {} = {}", gamma**power, returns[t], weight)
+            climb("theta", theta, alpha / (len(episode) if "mean" in slip else 1), weight, score)
         theta += change * ("uncleared" in slip)
         change = theta - acted
     return theta
@@ -103,30 +132,71 @@ reinforce = Exercise(
 )
 
 
-def policy_inputs(rng: Generator) -> tuple[Lookup, np.ndarray]:
-    return Lookup(rng.normal(0, 0.7, (5, 3, 4))), rng.uniform(-1, 1, 4)
+def actor(scene: Scene) -> tuple[Lookup, np.ndarray]:
+    """A policy's features and weights. In a plain scene, its two actions are equally likely."""
+    if scene.plain:
+        return Lookup(np.tile([[1.0], [-1.0]], (scene.env.n_states, 1, 1))), np.zeros(1)
+    return scene.features(scene.env.n_actions, 5), scene.weights(5)
 
 
-def settings(rng: Generator, env: Tape) -> dict[str, Any]:
-    rates = {"alpha": between(rng, 0.15, 0.3), "gamma": between(rng, 0.7, 0.9)}
-    return {"n_actions": 3, "episodes": len(env.episodes), **rates, "rng": Rng()}
+def reinforce_replay(answer: Answer, scene: Scene) -> None:
+    answer.replay(scene.env, *actor(scene), n_actions=scene.env.n_actions, **scene.settings())
 
 
-def add_reinforce(name: str, points: float, ends: list[str]) -> None:
-    @reinforce.part(name, points)
+@reinforce.part("one step", 0.5)
+def _(answer: Answer, rng: Generator) -> None:
+    reinforce_replay(answer, Scene(rng, tape(rng, ["terminated"], [1]), poisoned=True))
+
+
+@reinforce.part("update", 1.5)
+def _(answer: Answer, rng: Generator) -> None:
+    for count, m, gamma in (3, 3, None), (2, 4, 1.0), (1, 2, 0.0):
+        env = tape(rng, ["terminated"] * count, n_actions=m)
+        reinforce_replay(answer, Scene(rng, env, poisoned=True, gamma=gamma))
+
+
+@reinforce.part("truncation", 0.5)
+def _(answer: Answer, rng: Generator) -> None:
+    rich = Scene(rng, tape(rng, ["truncated", "both", "truncated"]), poisoned=True)
+    reinforce_replay(answer, rich if answer.passed() else scenes.one_step(rng, "truncated"))
+
+
+def softmax_part(exercise: Exercise, critic: bool) -> None:
+    """Add the part on drawing actions from the softmax of the latest theta."""
+
+    def call(env: Tape, preferences: np.ndarray, alpha: float, rng: Rng) -> Call:
+        args = [env, Lookup(preferences[..., None] / 2), np.array([2.0])]
+        args += [Lookup(np.ones((env.n_states, 1))), np.zeros(1)] * critic
+        given = {"n_actions": env.n_actions, "episodes": len(env.episodes), "alpha": alpha}
+        return Call(args, given | ({"beta": 1e-9} if critic else {}) | {"gamma": 0.9, "rng": rng})
+
+    @exercise.part("following the policy", 0.5, statistical=True)
     def _(answer: Answer, rng: Generator) -> None:
-        env = tape(rng, ends)
-        answer.replay(env, *policy_inputs(rng), **settings(rng, env))
+        def follow(env: Tape, policy: np.ndarray, luck: Rng) -> Call:
+            return call(env, np.log(policy).round(6), 1e-9, luck)
+
+        require_policy(answer, rng, follow, positive=True)
+        if answer.passed():
+            require_latest(answer, rng)
+
+    def require_latest(answer: Answer, rng: Generator) -> None:
+        """The first update is so large that the first action is then all but certain."""
+        episodes = [([0, 1], [1.0], "terminated")] * 30
+        if critic:
+            episodes = [([0] * 30 + [1], [1.0] * 30, "terminated")]
+        inputs = call(Tape(episodes, 2, 2), np.array([[2.0, -2], [0, 0]]), 100.0, scenes.luck(rng))
+        inputs = inputs.changed({2: np.zeros(1)})
+        taken = [step.a for step in answer.play(*inputs.args, **inputs.kwargs)[1].steps]
+        if len(set(taken)) > 1:
+            raise Wrong(
+                f"Your first action, {taken[0]}, paid 1, so with alpha = 100 its preference rose "
+                "to 100 and the other's fell to -100. Yet your function took the other "
+                f"{taken.count(1 - taken[0])} times in the next 29 steps.",
+                depends="Your choices are right until theta changes.",
+            )
 
 
-def reinforce_play(answer: Answer, env: Tape, policy: np.ndarray, v: np.ndarray, rng: Rng) -> Log:
-    args = env, *one_hot(np.log(policy))
-    return answer.play(*args, n_actions=3, episodes=4, alpha=1e-9, gamma=0.9, rng=rng)[1]
-
-
-add_reinforce("update", 2, ["terminated"] * 3)
-add_reinforce("truncation", 0.5, ["truncated", "both", "truncated"])
-common.acting_part(reinforce, 0.5, reinforce_play, "update")
+softmax_part(reinforce, critic=False)
 
 
 def actor_critic_rule(
@@ -141,20 +211,22 @@ def actor_critic_rule(
     gamma: float,
     slip: Slips,
     **_: Any,
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+) -> tuple[np.ndarray, np.ndarray]:
     if "swapped" in slip:
         alpha, beta = beta, alpha
     t = 0
     for step in env.steps:
         x, x_next = state_features(step.s), ahead(step, state_features(step.s2), slip)
-        delta = step.r + np.sum((gamma * x_next - x) * w)
-        w += beta * delta * x * gamma ** (t * ("critic_decay" in slip))
+        delta = td_error(step.r, gamma, np.sum(x_next * w), x @ w, slip)
+        climb("w", w, beta * gamma ** (t * ("critic_decay" in slip)), delta, x)
         if "late_delta" in slip:
             delta = step.r + np.sum((gamma * x_next - x) * w)
         decay = 1 if "no_decay" in slip else gamma ** (t + ("from_1" in slip))
-        theta += alpha * decay * delta * score_of(env, features, theta, step.s, step.a, slip)
+        score = score_of(env, features, theta, step.s, step.a, slip)
+        working("the actor's step size is {} × {}", alpha, decay)
+        climb("theta", theta, alpha * decay, delta, score)
         t = 0 if (step.terminated or step.truncated) and "kept" not in slip else t + 1
-        yield theta, w
+    return theta, w
 
 
 actor_critic = Exercise(
@@ -177,19 +249,26 @@ actor_critic = Exercise(
 )
 
 
-def actor_critic_replay(answer: Answer, rng: Generator, env: Tape, poisoned: bool) -> None:
-    states = rng.normal(0, 0.6, (5, 2))
-    states[-1] *= 3 * poisoned
-    critic = Lookup(states), rng.uniform(-2, 2, 2)
-    beta = between(rng, 0.35, 0.5)
-    answer.replay(env, *policy_inputs(rng), *critic, beta=beta, **settings(rng, env))
+def actor_critic_replay(answer: Answer, scene: Scene, only: Sequence[str] = ()) -> None:
+    args = scene.env, *actor(scene), scene.features(2), scene.weights(2)
+    beta = 0.25 if scene.plain else between(scene.rng, 0.42, 0.55)
+    given = {"n_actions": scene.env.n_actions, "beta": beta, **scene.settings()}
+    answer.replay(*args, **given, only=["w"] if scene.plain else only)
 
 
-def actor_critic_play(answer: Answer, env: Tape, policy: Any, v: np.ndarray, rng: Rng) -> Log:
-    args = env, *one_hot(np.log(policy)), Lookup(np.eye(3)), v
-    return answer.play(*args, n_actions=3, episodes=4, alpha=1e-9, beta=0.1, gamma=0.9, rng=rng)[1]
+@actor_critic.part("critic", 1.5)
+def _(answer: Answer, rng: Generator) -> None:
+    actor_critic_replay(answer, Scene(rng, scenes.ordinary(rng, (6, 1, 4))), only=["w"])
+
+
+@actor_critic.part("actor", 2)
+def _(answer: Answer, rng: Generator) -> None:
+    # After a single step, the actor has not yet met the critic's update.
+    first = Scene(rng, tape(rng, ["terminated"], [1]))
+    for scene in scenes.ordinary_scenes(rng, (6, 1, 4)) if answer.passed() else [first]:
+        actor_critic_replay(answer, scene, only=[] if answer.passed() else ["theta"])
 
 
 common.add_loop_mistakes(actor_critic, "stuck")
-common.ending_parts(actor_critic, (3, 1, 1), actor_critic_replay)
-common.acting_part(actor_critic, 0.5, actor_critic_play, "update")
+scenes.ending_parts(actor_critic, (0.75, 0.75), actor_critic_replay)
+softmax_part(actor_critic, critic=True)

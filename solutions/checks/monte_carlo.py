@@ -5,10 +5,21 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Log, Rng, Slips, Tape
+from rlcourse.teach.judging import (
+    Answer,
+    Call,
+    Exercise,
+    Log,
+    Rng,
+    Slips,
+    Tape,
+    working,
+)
 
 from . import common
-from .common import ACTING, between, table, tape, td_error, without_terminal
+from .common import ACTING
+from .following import following_part
+from .scenes import STATES, TERMINAL, Scene, between, tape, without_terminal
 
 LECTURE = "03_estimating_value.ipynb#"
 RETURNS = {
@@ -22,14 +33,13 @@ RETURNS = {
 }
 
 
-def random_policy(rng: Generator, env: Tape) -> np.ndarray:
-    return rng.dirichlet(np.full(env.n_actions, 4.0), env.n_states)
-
-
 def returns_rule(rewards: Any, gamma: float, slip: Slips) -> np.ndarray:
     g, found = 0.0, []
     for reward in rewards if "forwards" in slip else rewards[::-1]:
-        g = td_error(reward, gamma, g, 0, slip) + (g if "tail_twice" in slip else 0)
+        later = g * ((1 if "no_gamma" in slip else gamma) + ("tail_twice" in slip))
+        new = reward * (gamma if "gamma_reward" in slip else 1) + later
+        working("G_{} = {} + {} × {} = {}", len(rewards) - 1 - len(found), reward, gamma, g, new)
+        g = new
         found.append(g)
     returns = np.array(found if slip & {"forwards", "not_reversed"} else found[::-1])
     if "from_start" in slip:
@@ -50,13 +60,27 @@ discounted_returns = Exercise(
 )
 
 
-@discounted_returns.part("returns", 1.5)
+def some_rewards(rng: Generator, length: int) -> list[float]:
+    return rng.uniform(-3, 3, length).round(2).tolist()
+
+
+@discounted_returns.part("adding up", 0.5)
 def _(answer: Answer, rng: Generator) -> None:
-    for length, gamma in (7, between(rng, 0.6, 0.95)), (1, 0.5), (4, 1.0), (3, 0.0):
-        answer.replay(rng.uniform(-3, 3, length).round(2).tolist(), gamma)
+    for length in 4, 1:
+        answer.replay(some_rewards(rng, length), 1.0)
 
 
-@discounted_returns.part("whole-number rewards", 0.5)
+@discounted_returns.part("discounting", 1)
+def _(answer: Answer, rng: Generator) -> None:
+    if not answer.passed():
+        # With one reward there is nothing to add up.
+        return answer.replay([0.0, 0.0, 8.0], 0.5)
+    for length, gamma in (7, between(rng, 0.6, 0.95)), (1, 0.5), (3, 0.0), (30, 0.99):
+        answer.replay(some_rewards(rng, length), gamma)
+    answer.replay([1.0, 0.0, 0.0, 1.0, 0.0], 0.5)
+
+
+@discounted_returns.part("whole-number rewards", 0.5, needs="discounting")
 def _(answer: Answer, rng: Generator) -> None:
     answer.replay([3, -1, 0, 4, 2], between(rng, 0.81, 0.89))
 
@@ -81,6 +105,7 @@ def mc_rule(env: Log, policy: Any, v: np.ndarray, *, gamma: float, slip: Slips, 
     for s, found in seen.items():
         found = [v[s], *found] if "count_from_2" in slip else found
         v[s] = sum(found) if "sum" in slip else np.mean(found)
+        working("v[{}] = the mean of the first-visit returns {} = {}", s, found, v[s])
     return v
 
 
@@ -96,7 +121,7 @@ first_visit_mc = Exercise(
         "last_visit": "using each state's last visit, not its first",
         "start_only": "updating only the state in which each episode starts",
         "carried": "carrying the return over from one episode to the next",
-        "count_from_2": "averaging the starting value in with the returns",
+        "count_from_2": "counting one visit too many, which gives the starting value a share",
         "sum": "adding up the returns without averaging them",
         "unvisited": "losing the starting value of a state that is never visited",
     },
@@ -107,33 +132,41 @@ first_visit_mc = Exercise(
 common.add_loop_mistakes(first_visit_mc, "shifted", "uncleared")
 
 
-def mc_replay(answer: Answer, rng: Generator, env: Tape, forgive: list[str]) -> None:
-    policy, v = random_policy(rng, env), table(rng, (env.n_states,), poisoned=False)
-    settings = {"episodes": len(env.episodes), "gamma": between(rng, 0.6, 0.95), "rng": Rng()}
-    answer.replay(env, policy, v, **settings, forgive=forgive)
+def mc_replay(answer: Answer, scene: Scene, zeros: bool = False) -> None:
+    """With `zeros` all values start at 0, so that an unvisited state's cannot be lost."""
+    v = scene.rng.uniform(1, 5, STATES).round(2) * (not zeros)
+    answer.replay(scene.env, scene.policy(), v, **scene.settings(alpha=False))
+
+
+def walks(rng: Generator, lengths: list[int]) -> Tape:
+    """Episodes in which no state comes twice."""
+    paths = [[*rng.permutation(TERMINAL)[:length].tolist(), TERMINAL] for length in lengths]
+    return Tape([(s, some_rewards(rng, len(s) - 1), "terminated") for s in paths], STATES, 3)
 
 
 @first_visit_mc.part("averaging returns", 1)
 def _(answer: Answer, rng: Generator) -> None:
-    # Every state is visited, and none twice in an episode.
-    walks = [[*rng.permutation(4)[:length].tolist(), 4] for length in (4, 1, 3, 4)]
-    episodes = [(s, rng.uniform(-2, 2, len(s) - 1).round(2).tolist(), "terminated") for s in walks]
-    mc_replay(answer, rng, Tape(episodes, 5, 3), [])
+    for gamma in None, 1.0, 0.0:  # the first walk visits every state
+        mc_replay(answer, Scene(rng, walks(rng, [TERMINAL, 1, 3, 4]), gamma=gamma))
 
 
 @first_visit_mc.part("first visits", 1)
 def _(answer: Answer, rng: Generator) -> None:
-    mc_replay(answer, rng, tape(rng, ["terminated"] * 4, [9, 7]), ["unvisited"])
+    if answer.passed():
+        mc_replay(answer, Scene(rng, tape(rng, ["terminated"] * 4, [9, 7])), zeros=True)
+    else:  # one episode, with nothing to discount or to average
+        env = Tape([([0, 0, TERMINAL], [1.0, 4.0], "terminated")], STATES, 2)
+        mc_replay(answer, Scene(rng, env, gamma=1.0), zeros=True)
 
 
 @first_visit_mc.part("unvisited states", 0.5)
 def _(answer: Answer, rng: Generator) -> None:
-    episodes = [([2, 0, 4], [0.5, -1.25], "terminated"), ([0, 4], [2.0], "terminated")]
-    mc_replay(answer, rng, Tape(episodes, 5, 3), [])
+    mc_replay(answer, Scene(rng, walks(rng, [2, 1] if answer.passed() else [1]), gamma=1.0))
 
 
-def mc_play(answer: Answer, env: Tape, policy: np.ndarray, v: np.ndarray, rng: Rng) -> Log:
-    return answer.play(env, policy, v, episodes=4, gamma=0.9, rng=rng)[1]
+def mc_call(env: Tape, policy: np.ndarray, rng: Rng) -> Call:
+    given = {"episodes": len(env.episodes), "gamma": 0.9, "rng": rng}
+    return Call([env, policy, np.zeros(env.n_states)], given)
 
 
-common.acting_part(first_visit_mc, 0.5, mc_play, needs="averaging returns")
+following_part(first_visit_mc, 0.5, mc_call)

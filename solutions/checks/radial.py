@@ -5,13 +5,21 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Slips
+from rlcourse.teach.judging import (
+    Answer,
+    Exercise,
+    Slips,
+    working,
+)
 
 
 def radial_rule(states: Any, centres: Any, widths: Any, slip: Slips) -> np.ndarray:
     scaled = (states[:, None] - centres) / (widths**0.5 if "unsquared_width" in slip else widths)
     distances = (scaled**2).sum(axis=2) ** (0.5 if "unsquared" in slip else 1)
     logs = -distances * (1 if "no_half" in slip else 0.5)
+    for s, row in enumerate(logs):
+        working("state {}: exponents -0.5 × {} = {}", s, distances[s], row)
+        working("    bumps, in proportion: {}, to be divided by their sum", np.exp(row - row.max()))
     if "raw" in slip:
         return np.exp(logs)
     if "padded" in slip:
@@ -37,13 +45,25 @@ radial_basis = Exercise(
 )
 
 
-@radial_basis.part("features", 2.5)
+@radial_basis.part("equally near", 0.5)
 def _(answer: Answer, rng: Generator) -> None:
-    for n, k, d in (5, 4, 2), (3, 3, 3), (4, 2, 1):
-        answer.replay(rng.normal(size=(n, d)), rng.normal(size=(k, d)), rng.uniform(1.2, 2, d))
+    answer.replay(np.array([[1.0]]), np.array([[0.0], [2.0]]), np.ones(1))
 
 
-@radial_basis.part("far from every centre", 1, needs="features")
+@radial_basis.part("one dimension", 1)
 def _(answer: Answer, rng: Generator) -> None:
+    answer.replay(rng.normal(size=(4, 1)).round(2), rng.normal(size=(3, 1)).round(2), np.ones(1))
+
+
+@radial_basis.part("widths", 1)
+def _(answer: Answer, rng: Generator) -> None:
+    for n, k, d in (5, 4, 2), (3, 3, 3), (1, 2, 4), (2, 1, 2):
+        points = rng.normal(size=(n, d)).round(2), rng.normal(size=(k, d)).round(2)
+        answer.replay(*points, rng.uniform(0.6, 2, d).round(2))
+
+
+@radial_basis.part("far from every centre", 1, needs="widths")
+def _(answer: Answer, rng: Generator) -> None:
+    answer.replay(np.array([[100.0], [1.0]]), np.array([[0.0], [2.0]]), np.ones(1))
     centres = np.array([[0.0, -0.5], [0.0, 0.25], [0.01, 1.0]])
     answer.replay(np.array([[30.0, 0.1], [0.2, 0.3], [-25.0, 0.0]]), centres, np.array([0.5, 0.8]))

@@ -5,9 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Slips
+from rlcourse.teach.judging import (
+    Answer,
+    Exercise,
+    Slips,
+    working,
+)
 
-from .common import ENDINGS, UPDATES, between
+from .common import ENDINGS, ENDS, UPDATES
+from .scenes import between
 
 LECTURE = "10_deep_and_model_based.ipynb#"
 
@@ -26,19 +32,24 @@ def targets_rule(
     chooser = online if double or "online" in slip else target
     chooser = target if slip & {"plain", "swapped"} else chooser
     valuer = online if slip & {"online", "swapped"} else target
+    if (np.sum(chooser.max(axis=1) == chooser.T, axis=0) > 1).any() and double and not slip:
+        raise ValueError("with a tie for best, there is more than one right result")
     values = valuer[np.arange(len(rewards)), chooser.argmax(axis=1)]
     ends = terminated | (truncated & ("cut_is_end" in slip))
     ends &= ~truncated | ("both" not in slip)
-    ends = ~ends if "inverted" in slip else ends & ("terminal" not in slip)
+    ends = truncated if "only_cut" in slip else ends
+    ends = ~ends if "inverted_end" in slip else ends & ("terminal" not in slip)
     values = values.max() if "max_all" in slip else values
     rewards = rewards * ~(ends & ("masks_reward" in slip))
-    return rewards + (1 if "no_gamma" in slip else gamma) * values * ~ends
+    y = rewards + (1 if "no_gamma" in slip else gamma) * values * ~ends
+    for i, following in enumerate(values * ~ends):
+        working("y[{}] = {} + {} × {} = {}", i, rewards[i], gamma, following, y[i])
+    return y
 
 
 TARGETS = ENDINGS | {
     "no_gamma": UPDATES["no_gamma"],
     "masks_reward": "dropping the reward too where the episode terminated",
-    "inverted": "bootstrapping only where the episode terminated",
     "online": "taking the values from the online network",
     "max_all": "taking one maximum over the whole batch",
 }
@@ -63,21 +74,38 @@ double_dqn_targets = Exercise(
 )
 
 
-def add_targets(exercise: Exercise, name: str, points: float, ends: bool) -> None:
-    @exercise.part(name, points)
+def targets_replay(answer: Answer, rng: Generator, ends: list[int], rich: bool = True) -> None:
+    """`ends` has 1 for terminated, 2 for truncated, 3 for both. A plain batch has one value."""
+    if not rich:
+        for end in ends:
+            flags = np.array([end % 2 == 1]), np.array([end > 1])
+            answer.replay(np.ones(1), *flags, np.full((1, 1), 4.0), np.full((1, 1), 4.0), gamma=1.0)
+        return
+    for size, m in (8, 3), (4, 4), (1, 2):
+        k = np.resize(ends, size)
+        target = rng.uniform(-6, 2, (size, m)).round(2)
+        online = np.roll(target, 1, axis=1) + 0.5  # it always prefers another action
+        batch = rng.uniform(-2, 2, size).round(2), k % 2 == 1, k > 1, online, target
+        answer.replay(*batch, gamma=between(rng, 0.6, 0.95))
+
+
+def add_targets(exercise: Exercise, points: tuple[float, float, float]) -> None:
+    @exercise.part("targets", points[0])
     def _(answer: Answer, rng: Generator) -> None:
-        for size, m in (8, 3), (4, 4):
-            k = np.arange(size) * ends
-            target = rng.uniform(-6, 2, (size, m))
-            online = np.roll(target, 1, axis=1) + 0.5  # it always prefers another action
-            batch = rng.uniform(-2, 2, size), k % 2 == 1, k % 4 > 1, online, target
-            answer.replay(*batch, gamma=between(rng, 0.6, 0.95))
+        targets_replay(answer, rng, [0])
+
+    @exercise.part("termination", points[1], section=ENDS)
+    def _(answer: Answer, rng: Generator) -> None:
+        targets_replay(answer, rng, [1, 0, 3] if answer.passed() else [1, 3], answer.passed())
+
+    @exercise.part("truncation", points[2], section=ENDS)
+    def _(answer: Answer, rng: Generator) -> None:
+        rich = answer.passed("targets")
+        targets_replay(answer, rng, [2, 0, 1] if answer.passed() else [2], rich)
 
 
-add_targets(dqn_targets, "targets", 1, ends=False)
-add_targets(dqn_targets, "ends of episodes", 1, ends=True)
-add_targets(double_dqn_targets, "targets", 2.5, ends=False)
-add_targets(double_dqn_targets, "ends of episodes", 1, ends=True)
+add_targets(dqn_targets, (1, 0.5, 0.5))
+add_targets(double_dqn_targets, (3, 0.25, 0.25))
 
 
 def windows_rule(
@@ -96,6 +124,8 @@ def windows_rule(
         power = 1 if "no_power" in slip else n if "always_n" in slip else m
         power -= "short_power" in slip
         rows.append((total, last, 0 if ended and "terminal" not in slip else gamma**power))
+        text = "step {}: the window is steps {} to {}, with return {} and discount {}"
+        working(text, t, t, last, total, rows[-1][2])
     returns, lasts, discounts = np.transpose(rows)
     return returns, lasts, discounts
 
@@ -120,15 +150,33 @@ n_step_replay = Exercise(
 )
 
 
-def add_windows(name: str, points: float, terminated: list[int], truncated: list[int]) -> None:
+def windows_replay(
+    answer: Answer, rng: Generator, terminated: list[int], truncated: list[int], only: list[str]
+) -> None:
+    flags = (np.isin(np.arange(12), steps) for steps in (terminated, truncated))
+    buffer = rng.uniform(-2, 2, 12).round(2), *flags
+    for n in 3, 1, 20:
+        answer.replay(*buffer, n=n, gamma=between(rng, 0.6, 0.9), only=only)
+
+
+def add_result(name: str, points: float) -> None:
     @n_step_replay.part(name, points)
     def _(answer: Answer, rng: Generator) -> None:
-        flags = (np.isin(np.arange(12), steps) for steps in (terminated, truncated))
-        buffer = rng.uniform(-2, 2, 12), *flags
-        for n in 3, 1, 20:
-            answer.replay(*buffer, n=n, gamma=between(rng, 0.6, 0.9))
+        windows_replay(answer, rng, [], [], [name])
 
 
-add_windows("windows", 2, [], [])
-add_windows("termination", 1.5, [3, 4, 9], [9])
-add_windows("truncation", 1.5, [], [2, 7, 8])
+def add_ending(name: str, terminated: list[int], truncated: list[int]) -> None:
+    @n_step_replay.part(name, 1.25, section=ENDS)
+    def _(answer: Answer, rng: Generator) -> None:
+        right = [result for result in n_step_replay.returns if answer.passed(result)]
+        if right:
+            return windows_replay(answer, rng, terminated, truncated, right)
+        flags = np.array([bool(terminated), False]), np.array([not terminated, False])
+        answer.replay(np.array([1.0, 2.0]), *flags, n=5, gamma=1.0)
+
+
+add_result("returns", 1)
+add_result("last", 0.5)
+add_result("discounts", 1)
+add_ending("termination", [3, 4, 9, 11], [9])
+add_ending("truncation", [], [0, 2, 7, 8])

@@ -3,16 +3,23 @@
 from typing import Any
 
 import numpy as np
-from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Log, Rng, Slips, Step, Tape
+from rlcourse.teach.judging import (
+    Answer,
+    Call,
+    Log,
+    Slips,
+    Step,
+    Tape,
+)
 
 from . import acting, common
-from .common import ahead, between, step_size, table, td_error
+from .common import ahead, step_size, td_error
+from .scenes import Scene, without_terminal
 
 LECTURE = "04_q_learning.ipynb#"
 LOOP: dict[str, Any] = {
-    "view": common.without_terminal,
+    "view": without_terminal,
     "uses": ["epsilon_greedy"],
     "may_call": acting.MAY_CALL,
 }
@@ -29,17 +36,15 @@ def pick(*keys: str) -> dict[str, str]:
     return {key: TARGETS[key] for key in keys}
 
 
-def settings(rng: Generator, env: Tape) -> dict[str, Any]:
-    rates = {"alpha": between(rng, 0.15, 0.6), "gamma": between(rng, 0.6, 0.95)}
-    return rates | {"episodes": len(env.episodes), "epsilon": between(rng, 0.55, 0.8), "rng": Rng()}
+def replay_on_table(answer: Answer, scene: Scene) -> None:
+    answer.replay(scene.env, scene.table(scene.env.n_actions), **scene.settings(epsilon=True))
 
 
-def replay_on_table(answer: Answer, rng: Generator, env: Tape, poisoned: bool) -> None:
-    answer.replay(env, table(rng, (5, 3), poisoned), **settings(rng, env))
+def loop_call(env: Tape, tables: list[np.ndarray], given: dict[str, Any]) -> Call:
+    return Call([env, *tables], {"episodes": len(env.episodes), "gamma": 0.5, **given})
 
 
-def play_on_table(answer: Answer, env: Tape, q: np.ndarray, given: dict[str, Any]) -> Log:
-    return answer.play(env, q, episodes=len(env.episodes), gamma=0.5, **given)[1]
+ON_TABLE = acting.Explorer(lambda env, values, given: loop_call(env, values[:1], given))
 
 
 def best_next(env: Log, t: int, q: np.ndarray, slip: Slips) -> float:
@@ -53,6 +58,14 @@ def best_next(env: Log, t: int, q: np.ndarray, slip: Slips) -> float:
     return max(best, 0) if "max_from_0" in slip else best
 
 
-def learn(q: np.ndarray, step: Step, value: float, alpha: float, gamma: float, slip: Slips) -> None:
+def learn(
+    q: np.ndarray,
+    step: Step,
+    value: float,
+    alpha: float,
+    gamma: float,
+    slip: Slips,
+    name: str = "q",
+) -> None:
     error = td_error(step.r, gamma, ahead(step, value, slip), q[step.s, step.a], slip)
-    q[step.s, step.a] = common.moved(q[step.s, step.a], step_size(alpha, slip) * error, slip)
+    common.learn(name, q, (step.s, step.a), step_size(alpha, slip), error, slip)

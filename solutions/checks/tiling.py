@@ -5,7 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Wrong, numbers
+from rlcourse.teach.judging import (
+    Answer,
+    Exercise,
+    Wrong,
+    numbers,
+)
 
 tile_indices = Exercise(
     "tile_indices",
@@ -34,54 +39,86 @@ def overlaps(indices: np.ndarray) -> np.ndarray:
     return (indices[:, None, :, None] == indices[None, :, None, :]).sum(axis=(2, 3))
 
 
-def require_overlaps(answer: Answer, rng: Generator, box: Any, tilings: int, tiles: int) -> None:
+def require_overlaps(
+    answer: Answer, rng: Generator, box: Any, tilings: int, tiles: int, depends: str = ""
+) -> None:
     low, high = box = np.array(box)
     d, fine = len(low), tilings * tiles
     # States keep clear of the tiles' edges, where rounding could go either way.
     cells = np.vstack([rng.integers(fine, size=(70, d)), np.zeros(d), np.full(d, fine - 1)])
-    states = low + (cells + rng.uniform(0.2, 0.8, cells.shape)) / fine * (high - low)
+    states = low + (cells + rng.choice([0.25, 0.75], cells.shape)) / fine * (high - low)
+    states = states.round(9)
 
-    def rule(slip: str, order: int = -1) -> np.ndarray:
-        k = np.arange(tilings)[:, None]
+    k = np.arange(tilings)[:, None]
+
+    def places(slip: str) -> np.ndarray:
         scaled = (states - low * (slip != "no_low")) / (high - low) * tiles
         coordinates = np.floor(scaled[:, None] + k / tilings * (slip != "unshifted"))
         if slip == "towards_0":
             coordinates = np.trunc(scaled[:, None] - k / tilings)
         if slip == "clipped":
             coordinates = np.minimum(coordinates, tiles - 1)
+        return coordinates
+
+    def rule(slip: str, order: int = -1) -> np.ndarray:
         side = {"narrow": tiles, "wrapped": tiles, "summed": 1}.get(slip, 100)
         stride = tiles**d if slip == "narrow" else 100**d
         stride *= slip != "shared"
-        return overlaps(coordinates @ side ** np.arange(d)[::order] + k[:, 0] * stride)
+        return overlaps(places(slip) @ side ** np.arange(d)[::order] + k[:, 0] * stride)
 
     found = tiles_of(answer, states, box, tilings, tiles)
     got, expected = overlaps(found), rule("")
-    for i, j in np.argwhere(got != expected):
+    for i, j in sorted(np.argwhere(got != expected).tolist(), key=lambda pair: pair[0] == pair[1]):
         matches = [
             slip
             for slip in tile_indices.mistakes
             if any(np.array_equal(got, rule(slip, order)) for order in (-1, 1))
         ]
+        pair = tiles_of(answer, states[[i, j]], box, tilings, tiles)
+        shared = overlaps(pair)[0, 1]
+        if shared == expected[i, j]:
+            raise Wrong("A state's indices changed when it was passed in with other states.")
+        first, second = places("")[[i, j]].astype(int).tolist()
         raise Wrong(
-            f"With {tilings} tilings of {tiles} tiles from {low} to {high}, your indices for "
-            f"{states[i].round(4)} and {states[j].round(4)} have {got[i, j]} in common; expected "
-            f"{expected[i, j]}.",
+            f"Your indices for {states[i].tolist()} and {states[j].tolist()} are "
+            f"{pair[0].astype(int).tolist()} and {pair[1].astype(int).tolist()}, with {shared} in "
+            f"common; expected {expected[i, j]}. Counting tiles from the low corner, grid by grid, "
+            f"the first state lies in {first} and the second in {second}.",
             matches[0] if len(matches) == 1 else None,
+            depends,
         )
+    size = tilings * (tiles + 1) ** d
     again = tiles_of(answer, np.vstack([high, states[5], low]), box, tilings, tiles)
     if set(again[1]) != set(found[5]):
         raise Wrong("A state's indices changed when it was passed in with other states.")
-    size, given = tilings * (tiles + 1) ** d, np.vstack([found, again])
-    for bad in given[(given != given.round()) | (given < 0) | (given >= size)]:
-        raise Wrong(f"You gave the index {bad:g}; expected whole numbers from 0 to {size - 1}.")
+    given = np.vstack([again, found])
+    for row, column in np.argwhere((given != given.round()) | (given < 0) | (given >= size)):
+        state = np.vstack([high, states[5], low, states])[[row]]
+        tiles_of(answer, state, box, tilings, tiles)  # so that this is the case shown
+        raise Wrong(
+            f"You gave the index {given[row, column]:g}; expected whole numbers from 0 to "
+            f"{tilings} × {tiles + 1}^{d} - 1 = {size - 1}.",
+            depends="The right states share tiles; only the range of the indices is wrong.",
+        )
+
+
+@tile_indices.part("one tiling", 0.5)
+def _(answer: Answer, rng: Generator) -> None:
+    require_overlaps(answer, rng, ([0.0], [4.0]), tilings=1, tiles=4)
 
 
 @tile_indices.part("one dimension", 1)
 def _(answer: Answer, rng: Generator) -> None:
-    require_overlaps(answer, rng, ([-1.3], [2.0]), tilings=4, tiles=5)
+    known = "It is right with one tiling of a box that starts at 0." * answer.passed()
+    require_overlaps(answer, rng, ([-3.0], [5.0]), tilings=2, tiles=2, depends=known)
+    require_overlaps(answer, rng, ([-1.0], [9.0]), tilings=4, tiles=5, depends=known)
 
 
-@tile_indices.part("several dimensions", 2)
+@tile_indices.part("several dimensions", 1.5)
 def _(answer: Answer, rng: Generator) -> None:
-    require_overlaps(answer, rng, ([-1.2, -0.07], [0.5, 0.08]), tilings=8, tiles=3)
-    require_overlaps(answer, rng, ([2.0, -5.0, 0.1], [9.0, -1.0, 0.4]), tilings=3, tiles=2)
+    if not answer.passed("one dimension"):
+        return require_overlaps(answer, rng, ([0.0, 0.0], [3.0, 6.0]), tilings=1, tiles=3)
+    known = "It is right in one dimension."
+    require_overlaps(answer, rng, ([-1.0, 2.0], [5.0, 14.0]), 2, 3, known)
+    require_overlaps(answer, rng, ([-1.2, -0.06], [1.2, 0.06]), 8, 3, known)
+    require_overlaps(answer, rng, ([2.0, -5.0, 0.1], [8.0, -2.0, 0.7]), 3, 2, known)

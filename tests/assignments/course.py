@@ -14,3 +14,12 @@ verdict_on = functools.partial(audit.verdict_on, ROOT)
 
 def cell_of(assignment, name):
     return catalogue.answer_cells(ROOT, assignment)[name]
+
+
+def edited(assignment, name, *texts):
+    """The reference answer with each old text replaced by the new one after it."""
+    source = cell_of(assignment, name).solved()
+    for old, new in zip(texts[::2], texts[1::2], strict=True):
+        assert old in source
+        source = source.replace(old, new)
+    return source

@@ -5,9 +5,8 @@ import inspect
 import pytest
 
 from rlcourse.checks.report import summarise
-from rlcourse.teach.judging import catalogue
+from rlcourse.teach.judging import catalogue, survivors
 from rlcourse.teach.judging.audit import audit
-from rlcourse.teach.judging.judge import sample_answers
 from tests.assignments.course import EXERCISES, ROOT, cell_of, notebook_with, verdict_on
 
 every_exercise = pytest.mark.parametrize(("hw", "name"), EXERCISES)
@@ -23,21 +22,24 @@ def test_right_answers_get_full_marks_and_wrong_ones_their_diagnosis(hw, name):
     totals, misjudged = audit(ROOT, hw, name)
     assert not misjudged, "\n".join(misjudged)
     assert totals["right"] >= 4 and totals["wrong"] >= 4
+    # Only a continuing task's very first action is beyond what one visible call can test.
+    assert totals["ticked"] == (name == "differential_sarsa")
 
 
 @every_exercise
-def test_right_answers_get_a_tick(hw, name, capsys):
-    for sample in sample_answers(ROOT, hw)[name]:
-        if sample.correct:
-            notebook_with(hw, sample.source, f"from rlcourse.checks import check; check({name!r})")
-            assert capsys.readouterr().out.startswith(f"✓ {name} "), sample.source
+def test_a_sample_of_mutants_is_caught_or_equivalent(hw, name):
+    fates = survivors.mutation_audit(ROOT, hw, name, most=8)
+    assert len(fates) == 8
+    assert not [fate for fate in fates if fate.outcome in (survivors.MISSED, survivors.TICKED)]
 
 
 @every_exercise
-def test_the_released_cell_earns_nothing(hw, name):
+def test_the_released_cell_earns_nothing(hw, name, monkeypatch):
+    monkeypatch.chdir(ROOT / "solutions" / hw)
     cell = cell_of(hw, name)
     assert verdict_on(hw, name, cell.released()).points == 0
-    passed, report = summarise(notebook_with(hw, cell.released()), [name])
+    blank = [cell_of(hw, other).released() for h, other in EXERCISES if h == hw]
+    passed, report = summarise(notebook_with(hw, *blank), [name])
     assert not passed
     assert (f"✗ {name} fails" if cell.has_starter else f"○ {name} is not answered yet") in report
 

@@ -1,5 +1,7 @@
 """A whole notebook in a real kernel: stock nbgrader's executor, and `rlcourse check`."""
 
+import shutil
+
 import nbformat
 import pytest
 from nbgrader.preprocessors import ClearHiddenTests, Execute
@@ -44,6 +46,8 @@ def test_stock_nbgrader_gives_an_untouched_notebook_0_and_a_solved_one_all():
 
 def save(notebook, tmp_path):
     path = tmp_path / "mine.ipynb"
+    for file in FOLDER.glob("examples.*"):
+        shutil.copy(file, tmp_path)
     nbformat.write(ClearHiddenTests().preprocess(notebook, {})[0], path)
     return path
 
@@ -63,8 +67,21 @@ def test_check_fails_an_untouched_notebook_even_without_its_test_cells(tmp_path,
     assert not noise
     assert "`if True` raised SyntaxError: expected ':' (line 1)" in out
     assert "○ td0 is not answered yet." in out
-    assert "✗ td_variance fails example 1 of 2." in out and "expected 3." in out
+    assert "✗ td_variance fails example 1 of " in out and "expected 3." in out
     assert "`1 / 0` raised ZeroDivisionError" in out
+
+
+def test_check_gives_the_full_diagnosis_where_the_solutions_are_at_hand(tmp_path, capsys):
+    shutil.copytree(ROOT / "solutions", tmp_path / "solutions")
+    (folder := tmp_path / "assignments" / "hw2_td").mkdir(parents=True)
+    notebook = solved()
+    [cell] = [cell for cell in notebook.cells if cell.source.startswith("def td0")]
+    cell.source = cell.source.replace("if terminated else", "if terminated or truncated else")
+    assert not check_notebook(save(notebook, folder))
+    out = capsys.readouterr().out
+    assert "td0: 2.5 of 3 points" in out and "batch_td: 5 of 5 points" in out
+    assert "treating a time limit as the end of the task" in out
+    assert "Your line `v[s] += alpha * (r + gamma * v_next - v[s])` wrote" in out
 
 
 @pytest.mark.parametrize("text", ["", "<html>", "[]", '{"nbformat": 4}'])

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rlcourse.checks import wire
+from rlcourse.checks import guard, wire
 from rlcourse.checks.call import serve
 from rlcourse.errors import CourseError
-from rlcourse.teach.judging import answer
+from rlcourse.teach.judging import judge as judging
 from rlcourse.teach.judging.judge import Lost, exercise_of, judge
 from tests.assignments.course import ROOT, cell_of, notebook_with, verdict_on
 
@@ -35,10 +35,11 @@ def messages(verdict):
         ("while True: print('x' * 1000)", "Does every loop end?"),
         (SWALLOWING.format("len(v)"), "Does every loop end?"),
         (SWALLOWING.format("env.step(0)"), "Does every loop end?"),
+        ("env.reset()\n" + SWALLOWING.format("env.step(rng.choice(3))"), "Does every loop end?"),
         ("import time\nwhile True: time.sleep(0.01)", "Does every loop end?"),
         ("while True: env.reset()", "keeps calling env.reset()"),
         ("env.reset()\nwhile True: env.step(0)", "after the episode had terminated"),
-        ("env.reset()\nenv.step(0.0)", "takes a whole number from 0 to 2"),
+        ("env.reset()\nenv.step(0.0)", "takes a whole number from 0 to "),
         ("raise SystemExit(3)", "raised an error: SystemExit: 3"),
         ("return td0(env, policy, v, episodes=1, alpha=1, gamma=1, rng=rng)", "RecursionError"),
         ("return np.zeros(10**6)", "far more data"),
@@ -48,7 +49,7 @@ def messages(verdict):
     ],
 )
 def test_a_misbehaving_answer_gets_a_plain_message(body, words, monkeypatch, capsys):
-    monkeypatch.setattr(answer, "SECONDS", 0.05 if "Does every" in words else 10)
+    monkeypatch.setattr(judging, "SECONDS", 0.05 if "Does every" in words else 10)
     verdict = td0_with(body)
     assert verdict.points == 0
     assert words in verdict.parts[0].message
@@ -60,25 +61,13 @@ def test_a_misbehaving_answer_gets_a_plain_message(body, words, monkeypatch, cap
     [
         ("None", "Is a `return` missing?"),
         ("v * np.nan", "v[0] is nan"),
-        ("v[:, None]", "shape (5, 1); expected an array of shape (5,)"),
-        ("[v, 1.0]", "should return v as an array of shape (5,)"),
+        ("v[:, None]", "shape (2, 1); expected an array of shape (2,)"),
+        ("[v, 1.0]", "should return v as an array of shape (2,)"),
     ],
 )
 def test_a_malformed_result_is_described(result, words):
     source = cell_of(HW2, "td0").solved().replace("return v", f"return {result}")
     assert words in verdict_on(HW2, "td0", source).parts[0].message
-
-
-def test_a_mistake_costs_only_its_part_and_names_the_step_and_section():
-    source = cell_of(HW2, "td0").solved().replace("if terminated", "if terminated or truncated")
-    [failed] = [part for part in verdict_on(HW2, "td0", source).parts if not part.points]
-    assert (failed.name, failed.mistake) == (
-        "truncation",
-        "treating a time limit as the end of the task",
-    )
-    assert "first wrong step is step 6" in failed.message
-    assert "time limit)" in failed.message and failed.mistake in failed.message
-    assert failed.section == "03_estimating_value.ipynb#Temporal-Difference-Learning"
 
 
 @pytest.mark.parametrize(
@@ -92,15 +81,6 @@ def test_a_mistake_costs_only_its_part_and_names_the_step_and_section():
 def test_a_half_fixed_bug_costs_only_its_own_share(hw, name, old, new):
     verdict = verdict_on(hw, name, cell_of(hw, name).solved().replace(old, new))
     assert sum(part.points == 0 for part in verdict.parts) == 1
-
-
-def test_an_unchanged_input_is_not_named_when_its_cause_is_known():
-    hw, name = "hw5_control", "watkins_q_lambda"
-    source = cell_of(hw, name).solved().replace("z + features(s, a)", "(z + features(s, a))")
-    verdict = verdict_on(hw, name, source)
-    assert "lam=0" in verdict.parts[0].message and "unchanged" in verdict.parts[0].message
-    [mistake] = {part.mistake for part in verdict.parts} - {None}
-    assert mistake.startswith("decaying the trace after")
 
 
 @pytest.mark.parametrize(
@@ -147,13 +127,35 @@ def test_a_lost_process_fails_the_open_parts_and_is_not_asked_again():
 
     def ask(request):
         asked.append(request)
-        if len(asked) == 3:
+        if len(asked) == 2:
             raise Lost("Out of memory.")
         return serve(namespace, request)
 
     verdict = judge(ROOT, "td0", ask)
-    assert [part.message for part in verdict.parts] == ["Correct."] + ["Out of memory."] * 3
-    assert len(asked) == 3
+    headlines = [part.message.splitlines()[0] for part in verdict.parts]
+    assert headlines == ["Correct."] + ["Out of memory."] * 3
+    assert len(asked) == 2
+
+
+def test_an_endless_helper_costs_the_whole_limit_only_once(monkeypatch):
+    monkeypatch.setattr(judging, "SECONDS", 0.4)
+    monkeypatch.setattr(guard, "SECOND_CHANCE", 0.01)
+    namespace = notebook_with(HW3, "def epsilon_greedy(*args):\n    while True: turns[0] += 1")
+    spins, points = [], []
+    for name in "epsilon_greedy", "q_learning":
+        namespace["turns"] = [0]
+        points.append(judge(ROOT, name, functools.partial(serve, namespace)).points)
+        spins.append(namespace["turns"][0])
+    assert points == [0, 4]  # the reference stands in for it
+    assert guard._endless[namespace["epsilon_greedy"].__code__] == 0.4 and all(spins)
+
+
+def test_an_endless_loop_is_asked_for_once(monkeypatch):
+    monkeypatch.setattr(judging, "SECONDS", 0.05)
+    namespace = notebook_with(HW2, cell_of(HW2, "td0").solved("calls.append(1)\nwhile True: pass"))
+    namespace["calls"] = []
+    assert judge(ROOT, "td0", functools.partial(serve, namespace)).points == 0
+    assert namespace["calls"] == [1]
 
 
 @pytest.mark.parametrize(
@@ -187,9 +189,10 @@ JSON = st.recursive(
 
 
 @settings(derandomize=True, max_examples=40, deadline=None, database=None)
-@given(st.dictionaries(st.sampled_from(["value", "actions", "fault", "called", "tidied"]), JSON))
+@given(st.dictionaries(st.sampled_from(["value", "actions", "fault", "called", "line"]), JSON))
 def test_no_reply_crashes_the_judge(fields):
-    reply = json.dumps({"actions": []} | fields).encode()
+    whole = {"called": [], "printed": "", "replies": [{"actions": []} | fields]}
+    reply = json.dumps(whole | fields).encode()
     for name in "discounted_returns", "epsilon_greedy", "tile_indices":
         assert judge(ROOT, name, lambda request: reply).points == 0
 

@@ -5,7 +5,11 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Part:
-    """The marks for one property of an answer. `message` is safe to show to the student."""
+    """The marks for one property of an answer. `message` is safe to show to the student.
+
+    For a lost mark, `message` is the whole explanation. `depends` repeats what it says the failure
+    depends on, and `rerun` its line of Python that repeats the failing case.
+    """
 
     name: str
     points: float
@@ -13,3 +17,5 @@ class Part:
     message: str
     mistake: str | None = None
     section: str | None = None
+    depends: str | None = None
+    rerun: str | None = None

@@ -1,4 +1,4 @@
-"""`python -m rlcourse.teach.judging [NAME]...`: judge the sample answers and print totals."""
+"""`python -m rlcourse.teach.judging [NAME]...`: test the hidden checks."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,13 +7,26 @@ from pathlib import Path
 import click
 
 from rlcourse.errors import CourseError
-from rlcourse.teach.judging import catalogue
+from rlcourse.teach.judging import catalogue, survivors
 from rlcourse.teach.judging.audit import audit
+from rlcourse.teach.judging.export import generated_examples
 
-LINE = (
-    "{name:32} right answers accepted {t[accepted]:3}/{t[right]:<3}  "
-    "wrong ones caught {t[caught]:3}/{t[wrong]:<3}  diagnosed {t[diagnosed]:3}"
+SAMPLES = (
+    "{name:26} right answers accepted {t[accepted]:3}/{t[right]:<3}  "
+    "wrong ones caught {t[caught]:3}/{t[wrong]:<3}  diagnosed {t[diagnosed]:3}  "
+    "with a tick {t[ticked]}"
 )
+MUTANTS = (
+    "{name:26} mutants {t[mutants]:5}  caught {t[killed]:5}  equivalent {t[equivalent]:3}  "
+    "missed {t[missed]}  caught but with a tick {t[slipped]}"
+)
+TALLIES = {
+    survivors.CAUGHT: ["killed"],
+    survivors.TICKED: ["killed", "slipped"],
+    survivors.IDENTICAL: ["equivalent"],
+    survivors.ALLOWED: ["equivalent"],
+    survivors.MISSED: ["missed"],
+}
 
 
 def _chosen(root: Path, names: tuple[str, ...]) -> Iterator[tuple[str, str]]:
@@ -27,23 +40,61 @@ def _chosen(root: Path, names: tuple[str, ...]) -> Iterator[tuple[str, str]]:
 
 @click.command()
 @click.argument("names", nargs=-1)
-def main(names: tuple[str, ...]) -> None:
-    """Try the hidden checks on their sample answers. NAMES are assignments or exercises."""
-    overall: Counter[str] = Counter()
-    problems = []
+@click.option(
+    "--mutants", type=click.IntRange(0), help="Try only this many an exercise; by default, all."
+)
+@click.option("--survivors", "listed", is_flag=True, help="List each mutant that was not caught.")
+@click.option("--write-examples", is_flag=True, help="Only write each assignment's examples.json.")
+def main(names: tuple[str, ...], mutants: int | None, listed: bool, write_examples: bool) -> None:
+    """Try the hidden checks on samples and mutants. NAMES are assignments or exercises."""
     try:
         root = catalogue.root_above(Path.cwd())
-        for assignment, name in _chosen(root, names):
-            totals, misjudged = audit(root, assignment, name)
-            click.echo(LINE.format(name=name, t=totals))
-            overall.update(totals)
-            problems += misjudged
+        chosen = list(_chosen(root, names))
+        if write_examples:
+            for assignment in dict.fromkeys(assignment for assignment, _ in chosen):
+                path, text = generated_examples(root, assignment)
+                path.write_text(text, encoding="utf-8")
+                click.echo(f"Wrote {path}")
+            return
+        problems = _try_samples(root, chosen)
+        if mutants != 0:
+            problems += _try_mutants(root, chosen, mutants, listed)
     except CourseError as error:
         raise click.ClickException(str(error)) from error
-    share = overall["diagnosed"] / max(overall["wrong"], 1)
-    click.echo(LINE.format(name="In all", t=overall) + f" ({share:.0%})")
     if problems:
         raise click.ClickException("these answers were misjudged.\n\n" + "\n".join(problems))
+
+
+def _try_samples(root: Path, chosen: list[tuple[str, str]]) -> list[str]:
+    overall: Counter[str] = Counter()
+    problems = []
+    for assignment, name in chosen:
+        totals, misjudged = audit(root, assignment, name)
+        click.echo(SAMPLES.format(name=name, t=totals))
+        overall.update(totals)
+        problems += misjudged
+    click.echo(SAMPLES.format(name="In all", t=overall))
+    return problems
+
+
+def _try_mutants(
+    root: Path, chosen: list[tuple[str, str]], most: int | None, listed: bool
+) -> list[str]:
+    overall: Counter[str] = Counter()
+    problems = []
+    click.echo()
+    for assignment, name in chosen:
+        fates = survivors.mutation_audit(root, assignment, name, most)
+        totals = Counter(key for fate in fates for key in ["mutants", *TALLIES[fate.outcome]])
+        click.echo(MUTANTS.format(name=name, t=totals))
+        overall.update(totals)
+        for mutant, outcome in fates:
+            if listed and outcome != survivors.CAUGHT:
+                click.echo(f"    {mutant.change}\n        {outcome}")
+            if outcome == survivors.MISSED:
+                problems.append(f"{mutant.source}\nThe mutant `{mutant.change}` was {outcome}.\n")
+    click.echo(MUTANTS.format(name="In all", t=overall))
+    return problems
 
 
 if __name__ == "__main__":

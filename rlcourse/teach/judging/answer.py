@@ -1,34 +1,40 @@
-"""The student's function as a hidden check sees it: something to call, replay and diagnose."""
+"""The student's function as a hidden check sees it: something to call and to replay."""
 
-import contextlib
-import itertools
-from collections.abc import Iterator, Sequence
-from typing import Any
+import functools
+import zlib
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from rlcourse.checks.reply import Ask, Call, Wrong, differs, mismatch, numbers, results
-from rlcourse.teach.judging.exercise import Exercise
-from rlcourse.teach.judging.replay import Log, Slips, outcomes
+from rlcourse.checks.chance import Shares
+from rlcourse.checks.reply import Call, Wrong
+from rlcourse.teach.judging.cases import Case, Choosing, Subject, case_of
+from rlcourse.teach.judging.exercise import Exercise, Property
+from rlcourse.teach.judging.replay import Log
 
-SECONDS = 10.0  # of CPU time for one call; a reference answer needs a few thousandths of a second
-GUESSES = 300  # combinations of unseen choices to try under a mistake before ruling it out
-
-
-def _settings(kwargs: dict[str, Any]) -> str:
-    """A sentence on a call's plain numbers, so that a student can try the same ones."""
-    given = [f"{name}={x:g}" for name, x in kwargs.items() if isinstance(x, int | float)]
-    return f"Called with {', '.join(given)}. " if given else ""
+Demand = Case | Choosing
 
 
 class Answer:
-    """Calls one function through `ask`. Every method raises `Wrong` if the call goes badly."""
+    """Calls one function. Every method raises `Wrong` if the call goes badly."""
 
-    def __init__(self, exercise: Exercise, ask: Ask, helpers: str | None) -> None:
+    def __init__(self, exercise: Exercise, subject: Subject, failed: frozenset[str]) -> None:
         self.exercise = exercise
-        self.tidied = False
-        self._ask = ask
-        self._helpers = helpers
+        self.latest: Demand | Call | None = None  # what a failure is about
+        self._subject = subject
+        self._failed = failed
+
+    def passed(self, *parts: str) -> bool:
+        """Whether these earlier parts passed; with no names, whether all did.
+
+        Inputs that would also show an earlier part's slip belong under this condition. Then each
+        slip costs one part, and full marks still need every input.
+        """
+        if unknown := set(parts) - {part.name for part in self.exercise.parts}:
+            raise ValueError(f"{self.exercise.name} has no part {unknown.pop()!r}.")
+        return self._failed.isdisjoint(parts) if parts else not self._failed
 
     def call(self, *args: Any, **kwargs: Any) -> Any:
         """What the function returns, unchecked: pass it to `numbers` or `results`."""
@@ -44,109 +50,115 @@ class Answer:
         assert log, "play needs a Tape among the arguments"
         return value, log
 
-    def replay(self, *args: Any, forgive: Sequence[str] = (), **kwargs: Any) -> None:
+    def replay(
+        self, *args: Any, forgive: Sequence[str] = (), only: Sequence[str] = (), **kwargs: Any
+    ) -> None:
         """Call the function, and require the result that the exercise's rule gives.
 
         The rule gets the same arguments, with a `Log` for the `Tape`. It returns its result (a
-        tuple, if there are several), or yields it after every step so that a message can name
-        the step. A result that only the mistakes in `forgive` can explain passes too.
+        tuple, if there are several), or yields it after every step. A result that only the
+        mistakes in `forgive` can explain passes too. `only` names the things returned that count.
         """
-        call = Call(args, kwargs)
-        value, log = self._send(call)
-        [expected] = next(self._outcomes(call, log, frozenset()))
-        if not all(np.isfinite(array).all() for array in expected):
-            raise ValueError(f"The rule of {self.exercise.name} gave NaN or infinity.")
-        shapes = zip(self.exercise.returns, (array.shape for array in expected), strict=True)
-        got = results(value, dict(shapes), finite=False)
-        for name, array in zip(self.exercise.returns, got, strict=True):
-            numbers(self.exercise.view(array), name)  # what the view drops may be anything
-        pardons = [
-            frozenset(subset)
-            for size in range(len(forgive) + 1)
-            for subset in itertools.combinations(forgive, size)
-        ]
+        self.require(case_of(self.exercise, Call(args, kwargs), forgive, only))
 
-        def explanation(*slips: str) -> Slips | None:
-            """These mistakes with the forgiven ones that, together, give the student's result."""
-            for slip in (pardon.union(slips) for pardon in pardons):
-                tried = itertools.islice(
-                    self._outcomes(call, log, slip), GUESSES if slips else None
-                )
-                # A mistake may have no result at all on these inputs.
-                with contextlib.suppress(ArithmeticError, np.linalg.LinAlgError):
-                    if any(self._distance(got, last) == 0 for [last] in tried):
-                        return slip
-            return None
+    def chooses(
+        self,
+        chances: ArrayLike,
+        call: Call,
+        situations: Sequence[str],
+        rivals: Mapping[str, ArrayLike] = {},
+        when: str = "",
+    ) -> None:
+        """Require that the actions on the call's tape, or those it returns, have these chances.
 
-        if explanation() is not None:
-            return
-        with np.errstate(all="ignore"):
-            matches = {key: slip for key in self.exercise.mistakes if (slip := explanation(key))}
-        message, settled = self._first_difference(got, call, log)
-        message = _settings(kwargs) + message
-        inputs = [value for value in args if isinstance(value, np.ndarray)]
-        if self._wrong_entries(got[0], expected[0]).any() and any(
-            np.array_equal(got[0], value) for value in inputs
-        ):
-            raise Wrong(f"{message} Your function returned its input unchanged.", "unchanged")
-        if len(matches) == 1:  # anything else would be a guess
-            [(key, slip)] = matches.items()
-            raise Wrong(message + self._first_wrong_step(got, call, log, slip, key), key)
-        raise Wrong(message + settled)
+        Choice t is made in `situations[t % k]` ("In state 1") with the chances `chances[t % k]`.
+        `rivals` gives the chances under known mistakes, and `when` ("epsilon = 0") tells this test
+        from the part's others.
+        """
+        shares = Shares(call, situations, np.array(chances, float))
+        self.require(Choosing(shares, {k: np.array(x, float) for k, x in rivals.items()}, when))
+
+    def require(self, demand: Demand) -> None:
+        self.latest = demand
+        if isinstance(demand, Choosing):
+            if words := demand.shares.misfit(self._subject.sample(demand)):
+                raise Wrong(words)
+        elif not (trial := self._subject.trial(demand)).passed:
+            raise trial.fault or Wrong(str(trial))
 
     def _send(self, call: Call) -> tuple[Any, Log | None]:
-        reply = call.send(self._ask, self.exercise.name, SECONDS, self._helpers)
-        self.tidied |= reply.get("tidied") is True
-        value, actions = call.read(reply, self.exercise.may_call)
-        return value, Log(call.tape, actions) if call.tape else None
+        self.latest = call
+        [reply] = self._subject.caller.send([call])
+        if reply.fault:
+            raise reply.fault
+        return reply.value, Log(call.tape, reply.actions) if call.tape else None
 
-    def _outcomes(
-        self, call: Call, log: Log | None, slip: Slips, history: bool = False
-    ) -> Iterator[list[list[np.ndarray]]]:
-        assert self.exercise.rule, f"{self.exercise.name} has no rule to replay"
-        return outcomes(self.exercise.rule, call, log, slip, history)
+    def sit(self, part: Property, seed: int) -> None:
+        """Raise `Wrong` unless the answer passes the part."""
+        demands, complete = script(self.exercise, part, seed, self._failed)
+        if complete:
+            self.latest = demands[0] if demands else None
+            self._subject.fetch(demands)
+            for demand in demands:
+                self.require(demand)
+        else:
+            part.test(self, _generator(part, seed))
 
-    def _wrong_entries(self, got: np.ndarray, expected: np.ndarray) -> np.ndarray:
-        view = self.exercise.view
-        return differs(view(got), view(expected), self.exercise.tolerance)
 
-    def _distance(self, got: list[np.ndarray], expected: list[np.ndarray]) -> float:
-        """The number of wrong entries."""
-        pairs = list(zip(got, expected, strict=True))
-        if any(x.shape != y.shape or not np.isfinite(y).all() for x, y in pairs):
-            return np.inf
-        return sum(int(self._wrong_entries(x, y).sum()) for x, y in pairs)
+class Script(NamedTuple):
+    """What a part demands, as far as can be told without an answer."""
 
-    def _first_difference(
-        self, got: list[np.ndarray], call: Call, log: Log | None
-    ) -> tuple[str, str]:
-        """Sentences on the wrong entry that was settled first, and on the step that settled it."""
-        histories = self._outcomes(call, log, frozenset(), history=True)
-        history = min(histories, key=lambda stages: self._distance(got, stages[-1]))
-        found = []
-        for k, name in enumerate(self.exercise.returns):
-            stages = np.array([self.exercise.view(stage[k]) for stage in history])
-            for index in map(tuple, np.argwhere(self._wrong_entries(got[k], history[-1][k]))):
-                changes = np.flatnonzero(np.diff(stages[(slice(None), *index)]))
-                words = mismatch(name, index, self.exercise.view(got[k]), stages[-1])
-                found.append((changes[-1] + 1 if changes.size else len(history), words))
-        step, words = min(found, key=lambda item: item[0])
-        if log and len(history) == len(log.steps) and step + 1 < len(history):
-            return words, f" That entry should last change at step {step + 1} ({log.steps[step]})."
-        return words, ""
+    demands: list[Demand]
+    complete: bool
 
-    def _first_wrong_step(
-        self, got: list[np.ndarray], call: Call, log: Log | None, slip: Slips, key: str
-    ) -> str:
-        """A sentence on where the run with the mistake `key` parts from every run without it."""
-        histories = self._outcomes(call, log, slip, history=True)
-        theirs = next(stages for stages in histories if self._distance(got, stages[-1]) == 0)
-        if not log or len(theirs) != len(log.steps):
-            return ""
 
-        def parting(stages: list[list[np.ndarray]]) -> int:
-            pairs = enumerate(zip(theirs, stages, strict=False))
-            return next((t for t, pair in pairs if self._distance(*pair)), len(theirs) - 1)
+class _NeedsAnswer(BaseException):
+    """The part wants to see a result for itself."""
 
-        step = max(map(parting, self._outcomes(call, log, slip - {key}, history=True)))
-        return f" The first wrong step is step {step + 1} ({log.steps[step]})."
+
+class _Rehearsal(Answer):
+    """Notes a part's demands. It meets them all, or all before the one numbered `failing`."""
+
+    def __init__(self, exercise: Exercise, failed: frozenset[str], failing: int = -1) -> None:
+        self.exercise, self._failed, self._failing = exercise, failed, failing
+        self.demands: list[Demand] = []
+        self.failure = Wrong("")
+
+    def require(self, demand: Demand) -> None:
+        if len(self.demands) == self._failing:
+            self._failing = -1
+            raise self.failure
+        self.demands.append(demand)
+
+    def _send(self, call: Call) -> Any:
+        raise _NeedsAnswer
+
+
+@functools.lru_cache(maxsize=2_000)
+def script(
+    exercise: Exercise, part: Property, seed: int, failed: frozenset[str] = frozenset()
+) -> Script:
+    """Rehearse a part once, so that its calls can be sent together to every student."""
+
+    def ending(rehearsal: _Rehearsal) -> BaseException | None:
+        try:
+            part.test(rehearsal, _generator(part, seed))
+        except (Wrong, _NeedsAnswer) as error:
+            return error
+        return None
+
+    whole = _Rehearsal(exercise, failed)
+    complete = ending(whole) is None
+    # A part that catches a failure, to allow a second form or to reword it, must really be run.
+    trials = (_Rehearsal(exercise, failed, k) for k in range(len(whole.demands)))
+    return Script(whole.demands, complete and all(ending(t) is t.failure for t in trials))
+
+
+def _generator(part: Property, seed: int) -> np.random.Generator:
+    return np.random.default_rng([seed, zlib.crc32(part.name.encode())])
+
+
+def all_cases(exercise: Exercise, seed: int) -> list[Case]:
+    """The cases that a wholly right answer is replayed on."""
+    demands = (each for part in exercise.parts for each in script(exercise, part, seed).demands)
+    return [each for each in demands if isinstance(each, Case)]

@@ -1,13 +1,20 @@
 """Find a course's hidden checks by file: `solutions/checks/<assignment>.py` for each assignment."""
 
+import ast
+import contextlib
 import functools
 import importlib
 import importlib.machinery
 import importlib.util
 import json
+import linecache
+import os
 import sys
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
+from typing import Any
+
+import numpy as np
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.judging.exercise import Exercise
@@ -36,6 +43,11 @@ def exercises(root: Path, assignment: str) -> dict[str, Exercise]:
 
 def find(root: Path, name: str) -> tuple[str, Exercise]:
     """The exercise of this name, and its assignment."""
+    return _find(root, name, _version(root))
+
+
+@functools.lru_cache(maxsize=256)
+def _find(root: Path, name: str, version: int) -> tuple[str, Exercise]:
     folder = root / "solutions" / "checks"
     for assignment in assignments(root):
         # Load only modules that mention the name, so that an error in one spares the others.
@@ -48,14 +60,53 @@ def find(root: Path, name: str) -> tuple[str, Exercise]:
 def load(root: Path, module: str) -> ModuleType:
     """Import a module of `solutions/checks`, afresh if any file there has changed."""
     folder = (root / "solutions" / "checks").resolve()
-    files = [*folder.glob("*.py"), *folder.glob("answers/*.py")]
-    package = f"_checks_{abs(hash(frozenset(map(_stamp, files))))}"
+    package = f"_checks_{_version(root)}"
     if package not in sys.modules:
         spec = importlib.machinery.ModuleSpec(package, None, is_package=True)
         spec.submodule_search_locations = [str(folder)]
         sys.modules[package] = importlib.util.module_from_spec(spec)
         importlib.invalidate_caches()
     return importlib.import_module(f"{package}.{module}")
+
+
+def _version(root: Path) -> int:
+    """A number that changes whenever a file of the checks does. Every verdict asks for it."""
+    folder = os.path.abspath(os.path.join(root, "solutions", "checks"))
+    stamps = set()
+    for place in filter(os.path.isdir, [folder, os.path.join(folder, "answers")]):
+        for file in os.scandir(place):
+            if file.name.endswith(".py"):
+                status = file.stat()
+                stamps.add((file.path, status.st_mtime_ns, status.st_size))
+    return abs(hash(frozenset(stamps)))
+
+
+def run_cell(source: str, namespace: dict[str, Any]) -> None:
+    """Run a cell so that, as in a kernel, its lines can be quoted afterwards."""
+    exec(_compiled(source), namespace)
+
+
+@functools.lru_cache(maxsize=256)
+def _compiled(source: str) -> CodeType:
+    name = f"<cell {hash(source)}>"
+    linecache.cache[name] = len(source), None, source.splitlines(keepends=True), name
+    return compile(source, name, "exec")
+
+
+def references(root: Path, assignment: str) -> dict[str, Any]:
+    """The functions that the source notebook's answer cells define. Nothing else in them is run."""
+    return _references(*answer_cells(root, assignment).values())
+
+
+@functools.lru_cache(maxsize=32)
+def _references(*cells: AnswerCell) -> dict[str, Any]:
+    namespace = {"np": np}
+    for cell in cells:
+        with contextlib.suppress(SyntaxError, ImportError, NameError, IndexError):
+            for node in ast.parse(cell.solved()).body:
+                if isinstance(node, ast.FunctionDef | ast.Import | ast.ImportFrom):
+                    run_cell(ast.unparse(node), namespace)
+    return namespace
 
 
 def answer_cells(root: Path, assignment: str) -> dict[str, AnswerCell]:

@@ -15,6 +15,7 @@ FAULTS = {
     "shape": "returning the wrong shape",
     "unchanged": "returning the starting values unchanged",
     "bad_action": "passing env.step something that is not an action",
+    "not_an_action": "returning something that is not an action",
     "reset_pair": "using the pair from env.reset() as a state",
     "no_reset": "stepping before the first reset",
     "early_reset": "resetting in the middle of an episode",
@@ -23,6 +24,18 @@ FAULTS = {
     "too_long": "running for longer than asked",
     "too_short": "stopping sooner than asked",
 }
+
+
+class Mistake(str):
+    """The label of a known mistake that has a lecture section of its own."""
+
+    section: str
+
+    def __new__(cls, label: str, section: str) -> "Mistake":
+        mistake = super().__new__(cls, label)
+        mistake.section = section
+        return mistake
+
 
 Test = Callable[[Any, np.random.Generator], None]
 
@@ -35,9 +48,10 @@ class Property(NamedTuple):
     test: Test
     needs: str | None
     statistical: bool
+    section: str | None
 
 
-@dataclass
+@dataclass(eq=False)
 class Exercise:
     """The hidden checks of the function `name`.
 
@@ -45,7 +59,8 @@ class Exercise:
     returns:   a name for each thing that the function returns.
     rule:      computes the right result from the function's arguments and `slip`, a set of
                mistakes to make on purpose. See `Answer.replay`.
-    mistakes:  for each key, a label that completes "Your numbers match ...".
+    mistakes:  for each key, a label that completes "Your numbers match ...". A `Mistake` also
+               names the section that treats it.
     view:      applied to each result before comparing, to drop what the exercise leaves open.
     textbook:  whether the package holds this form, so that it could be pasted.
     uses:      earlier textbook exercises that an answer may call. The reference answers stand in
@@ -66,16 +81,22 @@ class Exercise:
     parts: list[Property] = field(default_factory=list)
 
     def part(
-        self, name: str, points: float, *, needs: str | None = None, statistical: bool = False
+        self,
+        name: str,
+        points: float,
+        *,
+        needs: str | None = None,
+        statistical: bool = False,
+        section: str | None = None,
     ) -> Callable[[Test], Test]:
         """Decorate `test(answer, rng)`, which raises `Wrong` unless the answer earns `points`.
 
         With `needs`, the points count only if that earlier part passed. Mark a part `statistical`
-        if its outcome rests on the answer's random draws.
+        if its outcome rests on the answer's random draws. `section` stands in for the exercise's.
         """
 
         def add(test: Test) -> Test:
-            self.parts.append(Property(name, points, test, needs, statistical))
+            self.parts.append(Property(name, points, test, needs, statistical, section))
             return test
 
         return add

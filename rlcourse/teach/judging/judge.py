@@ -1,23 +1,23 @@
 """Judge an answer with a course's hidden checks, from outside the student's process."""
 
+import contextlib
 import re
-import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
-from rlcourse.checks.reply import Ask, Fault, Wrong
+from rlcourse.checks.reply import Ask, Caller, Wrong
 from rlcourse.errors import CourseError
 from rlcourse.teach.gradebook.parts import Part
 from rlcourse.teach.judging import catalogue
 from rlcourse.teach.judging.answer import Answer
+from rlcourse.teach.judging.cases import Subject
 from rlcourse.teach.judging.exercise import Exercise, Property
+from rlcourse.teach.judging.explain import Explainer, Explanation, Failure, without_quotes
 from rlcourse.teach.judging.samples import Sample
 
+SECONDS = 10.0  # of CPU time for one call; a reference answer needs a few thousandths of a second
 _MARKS = re.compile(r"""^marks\(\s*["'](\w+)["']\s*\)""", re.MULTILINE)
-_HOPELESS = ("loop", "missing")  # faults after which asking again would only waste time
 
 
 class Lost(Exception):
@@ -42,79 +42,107 @@ class Verdict:
 def judge(root: Path, exercise: str, ask: Ask, *, seed: int = 0) -> Verdict:
     """Run an exercise's hidden checks. `ask` takes a request to `serve` and returns its reply."""
     assignment, checks = catalogue.find(root, exercise)
-    failures: dict[str, Wrong | None] = {}
-    lost = None
-    try:
-        for part, failure in _attempts(checks, ask, "", seed, passed=set()):
-            failures[part] = failure
-        if checks.uses and any(failures.values()):
-            # The fault may lie in an earlier exercise, so its reference answer stands in. From
-            # here on, text from the student's process could quote that answer: show none of it.
-            cells = catalogue.answer_cells(root, assignment)
-            helpers = "\n".join(cells[name].solved() for name in checks.uses)
-            passed = {part for part, failure in failures.items() if not failure}
-            for part, failure in _attempts(checks, ask, helpers, seed, passed):
-                if not isinstance(failure, Fault):
-                    failures[part] = failure
-    except Lost as error:
-        lost = Wrong(str(error))
-    if borrowed := next((f for f in failures.values() if f and f.kind == "borrowed"), None):
-        failures = {part.name: borrowed for part in checks.parts}
-    if any(f and f.kind in checks.mistakes for f in failures.values()):
-        # Another part found the cause, so an input that came back unchanged is only a symptom.
-        for part, failure in failures.items():
-            if failure and failure.kind == "unchanged":
-                failures[part] = Wrong(str(failure))
-    return Verdict([_marked(checks, part, failures.get(part.name, lost)) for part in checks.parts])
+
+    def explain(sitting: Attempt, failures: Mapping[str, Failure]) -> dict[str, Explanation]:
+        if not failures:
+            return {}
+        references = catalogue.references(root, assignment)
+        explainer = Explainer(checks, sitting.subject, seed, references)
+        with sitting.ending_if_lost():
+            explainer.explain(failures)
+        return explainer.found
+
+    first = attempt(checks, ask, seed)
+    if first.failures and first.subject.caller.tidied and not first.hopeless:
+        # The answer may rely on what its notebook made of `np` or of a built-in name.
+        untidy = attempt(checks, ask, seed, helpers=None)
+        first = untidy if untidy.points > first.points else first
+    told = explain(first, first.failures)
+    if first.failures and checks.uses and (not first.hopeless or first.hopeless.kind == "loop"):
+        # The fault may lie in an earlier exercise, so its reference answer stands in. From here
+        # on, text from the student's process could quote that answer: show none of it.
+        cells = catalogue.answer_cells(root, assignment)
+        second = attempt(checks, ask, seed, "\n".join(cells[name].solved() for name in checks.uses))
+        if second.points > first.points:
+            new = {
+                part: without_quotes(failure)
+                for part, failure in second.failures.items()
+                if part not in told or failure.about is not first.failures[part].about
+            }
+            told = {part: told[part] for part in second.failures if part not in new}
+            told |= explain(second, new)
+    return Verdict([_marked(checks, part, told) for part in checks.parts])
 
 
-def _attempts(
-    checks: Exercise, ask: Ask, helpers: str, seed: int, passed: set[str]
-) -> Iterator[tuple[str, Wrong | None]]:
-    """Try each part that has not passed yet, and yield its name and its failure."""
-    failure = None
-    for part in checks.parts:
-        if part.name in passed:
-            continue
-        if not (failure and failure.kind in _HOPELESS):
-            if part.needs and part.needs not in passed:
-                failure = Wrong(f'This part counts only once "{part.needs}" is right.')
-            else:
-                failure = try_part(checks, part, ask, seed, helpers)
-        if not failure:
-            passed.add(part.name)
-        yield part.name, failure
+class Attempt:
+    """One pass through an exercise's parts."""
 
+    def __init__(self, checks: Exercise, ask: Ask, helpers: str | None, seconds: float) -> None:
+        self.checks = checks
+        self.subject = Subject(Caller(ask, checks.name, seconds, helpers, checks.may_call))
+        self.failures: dict[str, Failure] = {}
 
-def try_part(
-    checks: Exercise, part: Property, ask: Ask, seed: int, helpers: str = ""
-) -> Wrong | None:
-    """Why the answer fails this part, or None if it passes.
+    @property
+    def hopeless(self) -> Wrong | None:
+        """The fault, such as an endless loop, after which nothing more is asked."""
+        return self.subject.caller.hopeless
 
-    It is tried with `np` and the built-ins restored. If that fails, it may rely on what the
-    notebook made of those names, so it is also tried as it stands.
-    """
-    failure = None
-    for answer in Answer(checks, ask, helpers), Answer(checks, ask, None):
+    @property
+    def points(self) -> float:
+        return sum(part.points for part in self.checks.parts if part.name not in self.failures)
+
+    @contextlib.contextmanager
+    def ending_if_lost(self) -> Iterator[None]:
         try:
-            part.test(answer, np.random.default_rng([seed, zlib.crc32(part.name.encode())]))
+            yield
+        except Lost as error:
+            self.subject.caller.hopeless = Wrong(str(error), "lost")
+
+    def try_part(self, part: Property, seed: int) -> Failure | None:
+        """Why the answer fails this part, or None if it passes."""
+        if self.hopeless:
+            same = (f for f in self.failures.values() if f.wrong is self.hopeless)
+            return next(same, Failure(self.hopeless))
+        if part.needs in self.failures:
+            return Failure(Wrong(f'This part counts only once "{part.needs}" is right.', "needs"))
+        answer = Answer(self.checks, self.subject, frozenset(self.failures))
+        try:
+            with self.ending_if_lost():
+                answer.sit(part, seed)
         except Wrong as wrong:
-            failure = failure or wrong
-            if helpers or not answer.tidied or wrong.kind in _HOPELESS:
-                break
-        else:
-            return None
-    return failure
+            return Failure(wrong, answer.latest)
+        return Failure(self.hopeless, answer.latest) if self.hopeless else None
 
 
-def _marked(checks: Exercise, part: Property, failure: Wrong | None) -> Part:
+def passes(checks: Exercise, ask: Ask, seed: int, seconds: float = SECONDS) -> bool:
+    """Whether the answer, as it stands, earns full marks. Nothing is explained."""
+    sitting = Attempt(checks, ask, None, seconds)
+    return not any(sitting.try_part(part, seed) for part in checks.parts)
+
+
+def attempt(checks: Exercise, ask: Ask, seed: int, helpers: str | None = "") -> Attempt:
+    """Try every part, with `np` and the built-ins restored unless `helpers` is None."""
+    sitting = Attempt(checks, ask, helpers, SECONDS)
+    for part in checks.parts:
+        if failure := sitting.try_part(part, seed):
+            sitting.failures[part.name] = failure
+    if sitting.hopeless and sitting.hopeless.kind == "borrowed":
+        sitting.failures = {part.name: Failure(sitting.hopeless) for part in checks.parts}
+    return sitting
+
+
+def _marked(checks: Exercise, part: Property, told: Mapping[str, Explanation]) -> Part:
     points = float(part.points)
-    if failure is None:
+    if part.name not in told:
         return Part(part.name, points, points, "Correct.")
-    message, label = str(failure), checks.label(failure.kind)
-    if failure.kind in checks.mistakes:
-        message += f" Your numbers match {label}."
-    return Part(part.name, 0.0, points, message, label, checks.section)
+    why = told[part.name]
+    if why.kind == "needs" and part.needs in told:
+        return Part(part.name, 0.0, points, why.headline, rerun=told[part.needs].rerun)
+    label = checks.label(why.kind)
+    section = getattr(label, "section", None) or part.section or checks.section
+    depends = " ".join(why.depends) or None
+    name = str(label) if label else None
+    return Part(part.name, 0.0, points, why.text(checks), name, section, depends, why.rerun)
 
 
 def exercise_of(cell_source: str) -> str | None:
@@ -135,5 +163,7 @@ def sample_answers(root: Path, assignment: str) -> dict[str, list[Sample]]:
             label = checks.label(edit.mistake)
             if edit.mistake and not label:
                 raise CourseError(f"{name} has no mistake with the key {edit.mistake!r}.")
-            samples[name].append(Sample(edit.apply(cells[name]), edit.correct, label))
+            samples[name].append(
+                Sample(edit.apply(cells[name]), edit.correct, label and str(label))
+            )
     return samples

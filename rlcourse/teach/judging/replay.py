@@ -2,15 +2,20 @@
 
 import copy
 import inspect
-from collections.abc import Callable, Iterator
+import re
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rlcourse.checks.display import plainly
 from rlcourse.checks.props import Prop, Rng, Tape
 from rlcourse.checks.reply import Call
 
 Slips = frozenset[str]
+_working: ContextVar[list[str] | None] = ContextVar("working", default=None)
 
 
 class Step(NamedTuple):
@@ -32,7 +37,7 @@ class Step(NamedTuple):
 class Log:
     """What a rule gets in place of the environment. Only the actions come from the student."""
 
-    def __init__(self, tape: Tape, actions: list[int]) -> None:
+    def __init__(self, tape: Tape, actions: Sequence[int]) -> None:
         self.tape = tape
         self.episodes: list[list[Step]] = []
         taken = iter(actions)
@@ -85,27 +90,66 @@ class Log:
             self._path[-1][0] += 1
 
 
-def outcomes(
-    rule: Callable[..., Any], call: Call, log: Log | None, slip: Slips, history: bool = False
-) -> Iterator[list[list[np.ndarray]]]:
-    """Each result that `rule` allows, as the last of a list. `history` keeps all that it yields."""
+def working(text: str, *values: Any) -> None:
+    """In a rule: a line of the right arithmetic, with each `{}` standing for one of `values`."""
+    if (lines := _working.get()) is not None:
+        filled = text.format(*map(plainly, values))
+        lines.append(re.sub(r"(?<=[-+×/] )(-[\d.]+(e[-+]\d+)?)", r"(\1)", filled))
 
+
+def outcomes(
+    rule: Callable[..., Any], call: Call, log: Log | None, slip: Slips
+) -> Iterator[list[np.ndarray]]:
+    """Each result that `rule` allows, with NaN where it is masked. All else is finite."""
+    for _ in log.possibilities() if log else [None]:
+        [result] = deque(_stages(rule, call, log, slip), maxlen=1)
+        yield _arrays(result)
+
+
+def worked(
+    rule: Callable[..., Any], call: Call, log: Log | None, number: int, names: Sequence[str]
+) -> list[str]:
+    """The arithmetic of the right outcome of that number, or failing that its stages."""
+    lines: list[str] = []
+    runs = log.possibilities() if log else iter([None])
+    for _ in range(number):
+        next(runs)
+        deque(_stages(rule, call, log, frozenset()), maxlen=0)
+    next(runs)
+    token = _working.set(lines)
+    try:
+        stages = [_arrays(stage) for stage in _stages(rule, call, log, frozenset())]
+    finally:
+        _working.reset(token)
+    if lines or len(stages) == 1:
+        return lines
+    return [
+        f"after step {t}: "
+        + ", ".join(f"{name} = {plainly(x)}" for name, x in zip(names, stage, strict=True))
+        for t, stage in enumerate(stages, 1)
+    ]
+
+
+def _stages(rule: Callable[..., Any], call: Call, log: Log | None, slip: Slips) -> Iterator[Any]:
     def given(value: Any) -> Any:
-        if isinstance(value, Tape):
+        if log and value is call.tape:
             return log
         if isinstance(value, Prop) and not isinstance(value, Rng):
             return value.build()
-        return value.copy() if isinstance(value, np.ndarray) else value
+        return value.copy() if isinstance(value, np.ndarray | list) else value
 
-    def arrays(result: Any) -> list[np.ndarray]:
-        return [np.array(x, float) for x in (result if isinstance(result, tuple) else [result])]
+    kwargs = {name: given(value) for name, value in call.kwargs.items()}
+    result = rule(*map(given, call.args), **kwargs, slip=slip)
+    return result if inspect.isgenerator(result) else iter([result])
 
-    for _ in log.possibilities() if log else [None]:
-        kwargs = {name: given(value) for name, value in call.kwargs.items()}
-        result = rule(*map(given, call.args), **kwargs, slip=slip)
-        if not inspect.isgenerator(result):
-            yield [arrays(result)]
-        elif history:
-            yield [arrays(stage) for stage in result]
-        else:
-            yield [arrays(list(result)[-1])]
+
+def _arrays(result: Any) -> list[np.ndarray]:
+    arrays = []
+    for value in result if isinstance(result, tuple) else [result]:
+        array = np.array(value, float)
+        if not np.isfinite(array).all():
+            raise FloatingPointError("the rule gave NaN or infinity")
+        if hasattr(value, "mask"):
+            array[value.mask] = np.nan
+        arrays.append(array)
+    return arrays

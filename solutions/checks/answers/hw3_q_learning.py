@@ -42,7 +42,7 @@ ANSWERS = {
             "excludes_best", "rng.integers(0, len(q))", "rng.choice(np.flatnonzero(q < q.max()))"
         ),
         wrong("short_range", "rng.integers(0, len(q))", "rng.integers(0, len(q) - 1)"),
-        wrong(None, TIES, "q.max()"),
+        wrong("not_an_action", TIES, "q.max()"),
     ],
     "q_learning": [
         INLINE,
@@ -66,7 +66,7 @@ ANSWERS = {
         wrong(None, "for _ in", "start = q.copy()\nfor _ in", "(q[s], eps", "(start[s], eps"),
         STUCK,
         wrong("skips_last", "q_next =", "if terminated or truncated:\n    break\nq_next ="),
-        wrong("decaying", "done = False", "done, epsilon = False, 0.99 * epsilon"),
+        wrong(None, "done = False", "done, epsilon = False, 0.99 * epsilon"),
         wrong("assigned", "+= alpha", "= alpha"),
         wrong(
             "normal_coin",

@@ -80,8 +80,8 @@ ANSWERS = {
         wrong("inverted", COIN, "rng.random() > epsilon"),
         ENDINGS[3],
         wrong("reversed", "rewards[::-1]", "rewards"),
-        wrong("decaying", "s, _ = env.reset()", "(s, _), epsilon = env.reset(), 0.98 * epsilon"),
-        wrong("first_action", "a = choose(s)\n        waiting", "a = values(s).argmax()\nwaiting"),
+        wrong(None, "s, _ = env.reset()", "(s, _), epsilon = env.reset(), 0.98 * epsilon"),
+        wrong("first_greedy", "a = choose(s)\n        waiting", "a = values(s).argmax()\nwaiting"),
     ],
     "n_step_expected_sarsa": [
         *N_STEP,

@@ -68,11 +68,11 @@ ANSWERS = {
         wrong("same_action", "s, a = s2, a2", "s = s2"),
         wrong("old_state", "choose(s2)", "choose(s)"),
         wrong(
-            "first_action",
+            "first_greedy",
             "a = choose(s)",
             "a = np.argmax([w @ features(s, b) for b in range(n_actions)])",
         ),
-        wrong("first_action", "a = choose(s)", "a = rng.integers(n_actions)"),
+        wrong("first_blind", "a = choose(s)", "a = rng.integers(n_actions)"),
         wrong(
             "late_delta",
             "alpha * delta",

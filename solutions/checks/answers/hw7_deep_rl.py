@@ -25,7 +25,7 @@ TARGETS = [
     wrong("cut_is_end", "(terminated, 0.0", "(terminated | truncated, 0.0"),
     wrong("both", "(terminated, 0.0", "(terminated & ~truncated, 0.0"),
     wrong("masks_reward", "return rewards", "return ~terminated * rewards"),
-    wrong("inverted", MASK, "values * terminated"),
+    wrong("inverted_end", MASK, "values * terminated"),
     wrong("shape", MASK, "values[:, None] * ~terminated"),
 ]
 

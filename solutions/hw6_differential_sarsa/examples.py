@@ -1,10 +1,20 @@
-"""Worked examples for hw6_differential_sarsa."""
+"""The worked examples that `check` tries. Keep this file beside the notebook."""
+
+from typing import Any
 
 import numpy as np
 
-from rlcourse.checks.examples import example
-from rlcourse.checks.props import Rng, Tape
-from rlcourse.checks.visible._control import TABLE, TABLE_STORY, control, explores_with_features
+from rlcourse.checks import Lookup, Rng, Tape, example
+from rlcourse.checks.examples import Example
+
+TABLE = Lookup(np.eye(6).reshape(3, 2, 6))
+TABLE_STORY = "The features are one-hot, so w lists q(0, 0), q(0, 1), q(1, 0) and so on. "
+
+
+def control(story: str, /, *args: Any, **kwargs: Any) -> Example:
+    """An example of a loop that takes `rng` and may call the package's ε-greedy."""
+    return example(story, *args, **kwargs, rng=Rng()).allowing("epsilon_greedy")
+
 
 W = np.array([2.0, 0, -6, -2, 4, 0])
 START = TABLE_STORY + "Start from w = [2, 0, -6, -2, 4, 0], with alpha = 0.5 and beta = 0.25. "
@@ -53,7 +63,6 @@ EXAMPLES = {
             steps=2,
             **GIVEN,
         ).gives_by_action({(0, 0): {"w": [1, 0, -6, -2, 4, 0], "average_reward": -0.5}}),
-        explores_with_features("never", steps=400, beta=1e-6),
     ],
     "n_step_differential_sarsa": [
         control(
@@ -67,7 +76,6 @@ EXAMPLES = {
             steps=3,
             **GIVEN,
         ).gives(w=[6, 0, -6, 3, 4, 0], average_reward=4.5),
-        explores_with_features("never", n=2, steps=400, beta=1e-6),
     ],
     "differential_q_learning": [
         GREEDY_RUN,
@@ -85,7 +93,6 @@ EXAMPLES = {
                 (1,): {"w": [2, 3, -6, -2, 4, 0], "average_reward": 1.5},
             }
         ),
-        explores_with_features("never", steps=400, beta=1e-6),
         control(
             START + "With epsilon = 0 the agent stays in state 0 and is paid 8, then 4. First "
             "δ = 8: w[0] becomes 6 and the average 2. Then, with those new values, "

@@ -1,22 +1,27 @@
-"""Worked examples for hw5_control."""
+"""The worked examples that `check` tries. Keep this file beside the notebook."""
 
 from typing import Any
 
 import numpy as np
 
-from rlcourse.checks.examples import Test, example
-from rlcourse.checks.props import Lookup, Tape
-from rlcourse.checks.reply import Wrong, numbers
-from rlcourse.checks.visible._control import (
-    CUT,
-    CUT_STORY,
-    STEP,
-    TABLE,
-    TABLE_STORY,
-    WALK,
-    control,
-    explores_with_features,
+from rlcourse.checks import Lookup, Rng, Tape, Wrong, example, numbers
+from rlcourse.checks.examples import Example, Test
+
+STEP = Tape([([0, 1], [7], "truncated")], 3, 2)
+WALK = Tape([([0, 1, 2], [7, 4], "terminated")], 3, 2)
+CUT = Tape([*STEP.episodes, ([1, 2], [4], "terminated")], 3, 2)
+CUT_STORY = (
+    "The two steps of example 1, but each in an episode of its own, the first cut off by a time "
+    "limit. That should change nothing."
 )
+TABLE = Lookup(np.eye(6).reshape(3, 2, 6))
+TABLE_STORY = "The features are one-hot, so w lists q(0, 0), q(0, 1), q(1, 0) and so on. "
+
+
+def control(story: str, /, *args: Any, **kwargs: Any) -> Example:
+    """An example of a loop that takes `rng` and may call the package's ε-greedy."""
+    return example(story, *args, **kwargs, rng=Rng()).allowing("epsilon_greedy")
+
 
 W = np.array([2.0, 0, -6, -2, 8, 4])
 START = TABLE_STORY + "Start from w = [2, 0, -6, -2, 8, 4], with alpha = gamma = 0.5. "
@@ -41,7 +46,6 @@ N_STEP = [
         n=3,
         **GIVEN,
     ).gives(w=[6.5, 0, -6, 3, 8, 4]),
-    explores_with_features("terminated", n=2, episodes=1, gamma=0.5),
 ]
 
 
@@ -62,6 +66,31 @@ def sharing(size: int, *expected: int) -> Test:
             )
 
     return test
+
+
+def covering(low: list[float], high: list[float], tilings: int, tiles: int, count: int) -> Example:
+    """A state in every little cell that the grids cut the box into, then the highest corner."""
+    fine, d = tilings * tiles, len(low)
+    shares = np.vstack([(np.indices([fine] * d).reshape(d, -1).T + 0.5) / fine, np.ones(d)])
+    states = (low + shares * np.subtract(high, low)).round(6)
+
+    def test(value: Any, actions: list[int]) -> None:
+        rows = numbers(value, "indices", (len(states), tilings))
+        if not set(rows.flat) <= set(range(size := tilings * (tiles + 1) ** d)):
+            raise Wrong(f"Every index should be a whole number from 0 to {size - 1}.")
+        if (found := len(set(rows[:-1].flat))) != count:
+            raise Wrong(f"Your function gave {found} different indices; expected {count}.")
+        if len({frozenset(row) for row in rows[:-1]}) < tilings * tiles**d:
+            raise Wrong("Your grids tell too few of these states apart.")
+        if len(set(rows[0]) & set(rows[1])) != tilings - 1:
+            raise Wrong("The first two states are neighbours, so they differ in just one tile.")
+
+    story = (
+        f"These states cover the box from {low} to {high}. The first of the {tilings} grids has "
+        f"{tiles**d} tiles in it, and each shifted one {(tiles + 1) ** d}, which makes {count}."
+    )
+    box = np.array(low), np.array(high)
+    return example(story, states, *box, tilings=tilings, tiles=tiles).satisfies(test)
 
 
 EXAMPLES = {
@@ -85,6 +114,9 @@ EXAMPLES = {
             tilings=2,
             tiles=2,
         ).satisfies(sharing(18, 2, 1, 0, 0)),
+        covering([-1.0], [9.0], tilings=4, tiles=5, count=23),
+        covering([-1.0, 2.0], [5.0, 14.0], tilings=3, tiles=2, count=22),
+        covering([2.0, -5.0, 0.0], [8.0, -2.0, 0.6], tilings=2, tiles=3, count=91),
     ],
     "n_step_sarsa": N_STEP,
     "n_step_expected_sarsa": [
@@ -129,7 +161,6 @@ EXAMPLES = {
                 (1, 1): {"w": [2, 3.75, -6, 1, 8, 4]},
             }
         ),
-        explores_with_features("terminated", lam=0.5, episodes=1, gamma=0.5),
     ],
     "normalised_sarsa": [
         control(

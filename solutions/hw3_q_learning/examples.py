@@ -1,13 +1,29 @@
-"""Worked examples for hw3_q_learning."""
+"""The worked examples that `check` tries. Keep this file beside the notebook."""
 
 from typing import Any
 
 import numpy as np
 
-from rlcourse.checks.examples import Example, example
-from rlcourse.checks.props import Rng, Tape
-from rlcourse.checks.reply import Wrong, results
-from rlcourse.checks.visible._control import CUT, CUT_STORY, EXPLORES, STEP, WALK, control
+from rlcourse.checks import Rng, Tape, Wrong, example, results
+from rlcourse.checks.examples import Example
+
+STEP = Tape([([0, 1], [7], "truncated")], 3, 2)
+WALK = Tape([([0, 1, 2], [7, 4], "terminated")], 3, 2)
+CUT = Tape([*STEP.episodes, ([1, 2], [4], "terminated")], 3, 2)
+CUT_STORY = (
+    "The two steps of example 1, but each in an episode of its own, the first cut off by a time "
+    "limit. That should change nothing."
+)
+EXPLORES = (
+    "For 400 steps the two actions are worth -3 and -1. With epsilon = 0.5 each gets 25% from "
+    "exploring, and the better one gets the other 50% as well."
+)
+
+
+def control(story: str, /, *args: Any, **kwargs: Any) -> Example:
+    """An example of a loop that takes `rng` and may call the package's ε-greedy."""
+    return example(story, *args, **kwargs, rng=Rng()).allowing("epsilon_greedy")
+
 
 Q = np.array([[2.0, 0], [-6, -2], [100, 100]])
 START = "Start from q[0] = [2, 0] and q[1] = [-6, -2], with alpha = gamma = 0.5. "
@@ -36,6 +52,8 @@ def one_table_moves(value: Any, actions: list[int]) -> None:
         )
     if heads.all() or tails.all():
         raise Wrong(f"Your function updated the same table all {TOSSES} times.")
+    if (heads[1:] != heads[:-1]).all():
+        raise Wrong("Your function updated the tables in turn, which a coin would not.")
 
 
 EXAMPLES = {

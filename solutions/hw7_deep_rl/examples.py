@@ -1,11 +1,13 @@
-"""Worked examples for hw7_deep_rl."""
+"""The worked examples that `check` tries. Keep this file beside the notebook."""
+
+from typing import Any
 
 import numpy as np
 
-from rlcourse.checks.examples import example
-from rlcourse.checks.props import Lookup, Rng, Tape
-from rlcourse.checks.visible._control import TABLE, WALK
+from rlcourse.checks import Lookup, Rng, Tape, Wrong, example
 
+WALK = Tape([([0, 1, 2], [7, 4], "terminated")], 3, 2)
+TABLE = Lookup(np.eye(6).reshape(3, 2, 6))
 GIVEN = {"n_actions": 2, "episodes": 1, "gamma": 0.5, "rng": Rng()}
 POLICY = (
     "The features are one-hot and theta = 0, so in its state's two entries an action's score is "
@@ -34,6 +36,18 @@ MIXED = example(
     *np.array([[[2.0, 0], [0, 6], [8, 4]]] * 2),
     gamma=0.5,
 ).gives(y=[2, 4, 1])
+
+SETTLES = (
+    "Two actions start level, with features 1 and -1, and every step pays 1. With alpha = 100, the "
+    "first update makes the first action all but certain."
+)
+SIDES = Lookup(np.array([[[1.0], [-1]], [[0], [0]]]))
+
+
+def keeps_to_it(value: Any, actions: list[int]) -> None:
+    if len(set(actions)) > 1:
+        raise Wrong(f"Your function took the actions {actions}; expected the same one throughout.")
+
 
 EXAMPLES = {
     "softmax_score": [
@@ -70,6 +84,14 @@ EXAMPLES = {
             alpha=0.5,
             **GIVEN,
         ).chooses([0.2, 0.8]),
+        example(
+            SETTLES,
+            Tape([([0, 1], [1], "terminated")] * 30, 2, 2),
+            SIDES,
+            np.zeros(1),
+            alpha=100.0,
+            **GIVEN | {"episodes": 30},
+        ).satisfies(keeps_to_it),
     ],
     "dqn_targets": [
         example(BATCH_STORY + "The best target value is -2.", *BATCH, gamma=0.5).gives(y=[0, 1, 0]),
@@ -114,5 +136,16 @@ EXAMPLES = {
                 for actions, (i, j) in SIGNS.items()
             }
         ),
+        example(
+            SETTLES,
+            Tape([([0] * 30 + [1], [1] * 30, "terminated")], 2, 2),
+            SIDES,
+            np.zeros(1),
+            Lookup(np.zeros((2, 1))),
+            np.zeros(1),
+            alpha=100.0,
+            beta=0.5,
+            **GIVEN,
+        ).satisfies(keeps_to_it),
     ],
 }

@@ -1,9 +1,8 @@
-"""Worked examples for hw2_td."""
+"""The worked examples that `check` tries. Keep this file beside the notebook."""
 
 import numpy as np
 
-from rlcourse.checks.examples import example
-from rlcourse.checks.props import Rng, Tape
+from rlcourse.checks import Rng, Tape, example
 
 ONE_ACTION = np.ones((3, 1))
 WALK = Tape([([0, 1, 2], [1, 4], "terminated")], 3, 1)

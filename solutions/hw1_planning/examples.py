@@ -1,8 +1,8 @@
-"""Worked examples for hw1_planning."""
+"""The worked examples that `check` tries. Keep this file beside the notebook."""
 
 import numpy as np
 
-from rlcourse.checks.examples import example
+from rlcourse.checks import example
 
 STORY = (
     "In state 0, action 0 stays and pays 1, and action 1 moves to state 1 and pays 0. In state 1, "

@@ -1,11 +1,13 @@
-"""Worked examples for hw4_approximation."""
+"""The worked examples that `check` tries. Keep this file beside the notebook."""
 
 import numpy as np
 
-from rlcourse.checks.examples import example
-from rlcourse.checks.props import Lookup
-from rlcourse.checks.visible.hw2_td import CUT, HALVES, ONE_ACTION, WALK
+from rlcourse.checks import Lookup, Rng, Tape, example
 
+ONE_ACTION = np.ones((3, 1))
+WALK = Tape([([0, 1, 2], [1, 4], "terminated")], 3, 1)
+CUT = Tape([([0, 1], [1], "truncated"), ([1, 2], [4], "terminated")], 3, 1)
+HALVES = {"alpha": 0.5, "gamma": 0.5, "rng": Rng()}
 GIVEN = (ONE_ACTION, Lookup(np.array([[1.0, 0], [1, 1], [9, 9]])))
 W = np.array([2.0, 4])
 STORY = (

@@ -1,0 +1,126 @@
+"""A call in words, and as a line that a student can run."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from typing import Any
+
+import numpy as np
+
+from rlcourse.checks.props import Lookup, Prop, Rng, Tape, TapeEnv, built
+from rlcourse.checks.reply import Call
+
+MAX_LINE = 4_000
+MAX_INPUTS = 1_500
+ENDS = {
+    "terminated": ", and the episode terminates",
+    "truncated": ", and a time limit cuts the episode off",
+    "both": ", and the episode terminates just as time runs out",
+    "never": "",
+}
+
+
+def rerun(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Call your function on a case from a check, print its actions, and return its result."""
+    given = [built(x) for x in args], {name: built(x) for name, x in kwargs.items()}
+    result = function(*given[0], **given[1])
+    for env in (*given[0], *given[1].values()):
+        if isinstance(env, TapeEnv):
+            print("Actions:", *env.actions[:40], *["..."] * (len(env.actions) > 40))
+            if len(env.actions) > 40:
+                print("Times each was taken:", np.bincount(env.actions).tolist())
+    return result
+
+
+def tally(times: int, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> dict[str, int]:
+    """Call your function many times on a case from a check, and count each result."""
+    given = [built(x) for x in args], {name: built(x) for name, x in kwargs.items()}
+    return dict(sorted(Counter(str(function(*given[0], **given[1])) for _ in range(times)).items()))
+
+
+def rerun_line(function: str, call: Call) -> str | None:
+    """One line of Python that repeats the call in a notebook; None if it would be too long."""
+    inputs = [*map(_code, call.args), *(f"{key}={_code(x)}" for key, x in call.kwargs.items())]
+    start = "rerun(" if call.times is None else f"tally({call.times}, "
+    line = f"from rlcourse.checks import *; {start}{', '.join([function, *inputs])})"
+    return line if len(line) <= MAX_LINE else None
+
+
+def _code(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return f"np.array({_code(value.tolist())})"
+    if isinstance(value, Prop):
+        given = (getattr(value, field.name) for field in fields(value))
+        return f"{type(value).__name__}({', '.join(_code(x) for x in given if x is not None)})"
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_code, value))}{',' * (len(value) == 1)})"
+    if isinstance(value, list):
+        return _list_code([*map(_code, value)])
+    return repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def _list_code(items: list[str]) -> str:
+    """A list, with a long run of counting or of repeats written as such."""
+    if len(items) > 12:
+        if items == [*map(str, range(len(items)))]:
+            return f"list(range({len(items)}))"
+        for period in range(1, min(len(items) // 2, 25)):
+            repeats = (len(items) - 1) // period
+            repeats += items == items[:period] * (repeats + 1)
+            if items[: period * repeats] == items[:period] * repeats:
+                rest = items[period * repeats :]
+                return f"[{', '.join(items[:period])}] * {repeats}" + (
+                    f" + [{', '.join(rest)}]" if rest else ""
+                )
+    return f"[{', '.join(items)}]"
+
+
+def plainly(value: Any) -> str:
+    """Numbers as one would write them by hand."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(plainly, value))}]"
+    return f"{value + 0.0:.6g}" if isinstance(value, float) else str(value)
+
+
+def name_of(key: int | str, names: Sequence[str]) -> str:
+    """What an input is called, given the names of the function's parameters."""
+    if isinstance(key, str):
+        return key
+    return names[key] if key < len(names) else f"argument {key + 1}"
+
+
+def inputs_in_words(call: Call, names: Sequence[str], actions: Sequence[int] = ()) -> list[str]:
+    """A line for each input, with the actions that were taken. Empty if there is too much."""
+    lines, settings = [], []
+    for key, value in call.inputs.items():
+        name = name_of(key, names)
+        if isinstance(value, Tape):
+            lines += _steps(value, actions)
+        elif isinstance(value, Lookup):
+            rows = enumerate(value.table)
+            rest = ", ·" * (value.table.ndim - 2)
+            lines.append(", ".join(f"{name}({s}{rest}) = {plainly(row)}" for s, row in rows))
+        elif isinstance(value, int | float):
+            settings.append(f"{name} = {plainly(value)}")
+        elif not isinstance(value, Rng):
+            lines.append(f"{name} = {plainly(value)}")
+    lines += [", ".join(settings)] * bool(settings)
+    return lines if sum(map(len, lines)) <= MAX_INPUTS else []
+
+
+def _steps(tape: Tape, actions: Sequence[int]) -> list[str]:
+    lines: list[str] = []
+    for states, rewards, end in tape.episodes:
+        for t, reward in enumerate(rewards):
+            action = f", your action {actions[len(lines)]}" if actions else ""
+            move = f"state {states[t]}{action}, reward {reward:g}, next state {states[t + 1]}"
+            lines.append(f"step {len(lines) + 1}: {move}")
+        lines[-1] += ENDS[end]
+    return lines
+
+
+def section(heading: str, lines: Sequence[str]) -> list[str]:
+    """A heading over indented lines; nothing if there are none."""
+    return [heading, *(f"    {line}" for line in lines)] if lines else []

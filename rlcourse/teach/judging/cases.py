@@ -1,0 +1,228 @@
+"""Inputs with their right results, and how an answer fared on them.
+
+Every student meets the same inputs, so what follows from the inputs alone is worked out once.
+"""
+
+import functools
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from rlcourse.checks.chance import Shares
+from rlcourse.checks.reply import Call, Caller, Reply, Wrong, differs, mismatch, numbers, results
+from rlcourse.teach.judging.exercise import Exercise
+from rlcourse.teach.judging.replay import Log, Slips, outcomes
+
+GUESSES = 300  # combinations of unseen choices to try under a mistake before ruling it out
+RIGHT: Slips = frozenset()
+NO_RESULT = (ArithmeticError, LookupError, ValueError)  # what a rule raises on unfit inputs
+
+Arrays = list[np.ndarray]
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Case:
+    """One call whose result the exercise's rule decides, up to the mistakes in `forgive`.
+
+    With `only`, just those of the things returned are compared.
+    """
+
+    exercise: Exercise
+    call: Call
+    forgive: Sequence[str] = ()
+    only: Sequence[str] = ()
+    _derived: dict[Any, Any] = field(default_factory=dict)
+
+    def derived(self, make: Callable[["Case"], T]) -> T:
+        """`make(self)`, worked out once."""
+        if make not in self._derived:
+            self._derived[make] = make(self)
+        return self._derived[make]
+
+    def like(self, call: Call) -> "Case | None":
+        """The case of another call, or None if the rule has no result for it."""
+        case = case_of(self.exercise, call, self.forgive, self.only)
+        try:
+            with np.errstate(all="ignore"):
+                case.allowed((0,) * call.tape.length if call.tape else ())
+        except NO_RESULT:
+            return None
+        return case
+
+    def log(self, actions: Sequence[int]) -> Log | None:
+        return Log(self.call.tape, actions) if self.call.tape else None
+
+    def allowed(self, actions: tuple[int, ...], slip: Slips = RIGHT) -> "Allowed":
+        """The results that may follow these actions, with these mistakes."""
+        return _allowed(self, actions, slip)
+
+    def holds(self, array: np.ndarray) -> bool:
+        """Whether this array is one of the inputs."""
+        return any(isinstance(x, np.ndarray) and np.array_equal(array, x) for x in self.call.args)
+
+    def flat(self, arrays: Arrays) -> np.ndarray:
+        """All the numbers of a result that are compared."""
+        return np.concatenate([self.exercise.view(array) for array in arrays], axis=None)
+
+
+@dataclass(frozen=True)
+class Allowed:
+    """Results, each as its arrays and as a row of `table`."""
+
+    results: list[Arrays]
+    table: np.ndarray
+
+
+@functools.lru_cache(maxsize=20_000)
+def _allowed(case: Case, actions: tuple[int, ...], slip: Slips) -> Allowed:
+    assert case.exercise.rule, f"{case.exercise.name} has no rule to replay"
+    every = outcomes(case.exercise.rule, case.call, case.log(actions), slip)
+    found = list(itertools.islice(every, GUESSES if slip - set(case.forgive) else None))
+    for arrays in found:
+        for name, array in zip(case.exercise.returns, arrays, strict=True):
+            if case.only and name not in case.only:
+                array[...] = np.nan
+    return Allowed(found, np.array([case.flat(arrays) for arrays in found]))
+
+
+def case_of(
+    exercise: Exercise, call: Call, forgive: Sequence[str] = (), only: Sequence[str] = ()
+) -> Case:
+    """The one `Case` for these inputs."""
+    known = _known(exercise, call.packed, tuple(forgive), tuple(only))
+    if not known:
+        known.append(Case(exercise, call, tuple(forgive), tuple(only)))
+    return known[0]
+
+
+@functools.lru_cache(maxsize=20_000)
+def _known(*key: Any) -> list[Case]:
+    return []
+
+
+class Trial:
+    """An answer's reply to a case. `fault` is set if it holds no numbers to compare."""
+
+    def __init__(self, case: Case, reply: Reply) -> None:
+        self.case, self.actions, self.fault = case, reply.actions, reply.fault
+        self.got: Arrays = []
+        self.flat = np.zeros(0)
+        if not self.fault:
+            try:
+                self._read(reply.value)
+            except Wrong as wrong:
+                self.fault = wrong
+        self.passed = any(self.fits(pardon) for pardon in _subsets(case.forgive))
+
+    def _read(self, value: Any) -> None:
+        names, expected = self.case.exercise.returns, self.case.allowed(self.actions).results[0]
+        shapes = {name: array.shape for name, array in zip(names, expected, strict=True)}
+        self.got = results(value, shapes, finite=False)
+        self.flat = self.case.flat(self.got)
+        if not np.isfinite(self.flat).all():
+            for name, got, due in zip(names, self.got, expected, strict=True):
+                numbers(self.case.exercise.view(np.where(np.isnan(due), 0, got)), name)
+
+    @property
+    def kind(self) -> str | None:
+        return self.fault.kind if self.fault else None
+
+    def fits(self, slip: Slips) -> bool:
+        """Whether the rule, making these mistakes, gives the answer's result."""
+        if self.fault:
+            return False
+        try:
+            return not self._errors(slip).any(axis=1).all()
+        except NO_RESULT:  # a mistake may have no result at all on these inputs
+            return False
+
+    def is_silent_on(self, slip: Slips) -> bool:
+        """Whether these mistakes allow no result here, or more than can be tried."""
+        try:
+            return len(self.case.allowed(self.actions, slip).results) >= GUESSES
+        except NO_RESULT:
+            return True
+
+    def _errors(self, slip: Slips) -> np.ndarray:
+        table = self.case.allowed(self.actions, slip).table
+        return differs(self.flat, table, self.case.exercise.tolerance)
+
+    @functools.cached_property
+    def nearest(self) -> int:
+        """The number of the right result that has most in common with the answer's."""
+        return int(self._errors(RIGHT).sum(axis=1).argmin())
+
+    @property
+    def expected(self) -> Arrays:
+        return self.case.allowed(self.actions).results[self.nearest]
+
+    @functools.cached_property
+    def wrong_entries(self) -> list[tuple[int, tuple[int, ...]]]:
+        """Each wrong number: which of the things returned holds it, and where."""
+        view, tolerance = self.case.exercise.view, self.case.exercise.tolerance
+        return [
+            (k, tuple(index))
+            for k, (got, due) in enumerate(zip(self.got, self.expected, strict=True))
+            for index in np.argwhere(differs(view(got), view(due), tolerance)).tolist()
+        ]
+
+    def __str__(self) -> str:
+        if self.fault:
+            return str(self.fault)
+        (k, index), exercise = self.wrong_entries[0], self.case.exercise
+        got, due = exercise.view(self.got[k]), exercise.view(self.expected[k])
+        return mismatch(exercise.returns[k], index, got, due)
+
+
+def _subsets(keys: Sequence[str]) -> list[Slips]:
+    sizes = range(len(keys) + 1)
+    return [frozenset(some) for size in sizes for some in itertools.combinations(keys, size)]
+
+
+@dataclass(frozen=True, eq=False)
+class Choosing:
+    """A test of how actions are chosen. `rivals` holds the chances under each known mistake."""
+
+    shares: Shares
+    rivals: Mapping[str, np.ndarray]
+    when: str
+
+    @property
+    def call(self) -> Call:
+        return self.shares.call
+
+
+class Subject:
+    """The answer being judged, and all that has been seen of it. No case is sent twice."""
+
+    def __init__(self, caller: Caller) -> None:
+        self.caller = caller
+        self.trials: dict[Case, Trial] = {}
+        self.samples: dict[Choosing, np.ndarray] = {}
+        self._replies: dict[Case | Choosing, Reply] = {}
+
+    def fetch(self, wanted: Sequence[Case | Choosing]) -> None:
+        """Make, in one request, the calls that have not been made."""
+        new = [each for each in dict.fromkeys(wanted) if each not in self._replies]
+        self._replies.update(zip(new, self.caller.send([each.call for each in new]), strict=True))
+
+    def trial(self, case: Case) -> Trial:
+        if case not in self.trials:
+            self.fetch([case])
+            self.trials[case] = Trial(case, self._replies[case])
+        return self.trials[case]
+
+    def try_all(self, cases: Sequence[Case]) -> list[Trial]:
+        self.fetch(cases)
+        return [self.trial(case) for case in cases]
+
+    def sample(self, choosing: Choosing) -> np.ndarray:
+        """The actions chosen, a row for each run. Raises `Wrong` if the call went badly."""
+        if choosing not in self.samples:
+            self.fetch([choosing])
+            self.samples[choosing] = choosing.shares.sample(self.caller, self._replies[choosing])
+        return self.samples[choosing]

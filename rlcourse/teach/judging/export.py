@@ -1,0 +1,116 @@
+"""Write visible examples from the hidden checks: other inputs, with their results as plain data.
+
+A rule would give the solution away, so a case whose result depends on the answer's actions is cut
+down until every sequence of actions can be listed with its result.
+"""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rlcourse.checks import wire
+from rlcourse.checks.visible import ANY_ACTIONS, GENERATED
+from rlcourse.teach.judging import catalogue, shrink
+from rlcourse.teach.judging.answer import script
+from rlcourse.teach.judging.cases import NO_RESULT, Case, Choosing
+from rlcourse.teach.judging.exercise import Exercise
+from rlcourse.teach.judging.explain import is_fair
+
+SEED = 1  # marks come from the seed 0
+MOST_RESULTS = 40  # for one case, over all sequences of actions
+CUTS = 8  # tried of each case and size
+
+Entry = dict[str, Any]
+
+
+def generated_examples(root: Path, assignment: str) -> tuple[Path, str]:
+    """The file of an assignment's generated examples, and what it should hold."""
+    references = catalogue.references(root, assignment)
+    blocks = []
+    for name, exercise in catalogue.exercises(root, assignment).items():
+        lines = dict.fromkeys(map(wire.pack, _entries(exercise, references.get(name))))
+        blocks.append(f'"{name}": [\n' + ",\n".join(lines) + "\n]")
+    return root / "solutions" / assignment / GENERATED, "{\n" + ",\n".join(blocks) + "\n}\n"
+
+
+def _entries(exercise: Exercise, reference: Any) -> Iterator[Entry]:
+    """The easiest to work by hand come first, and the tests of chance last."""
+    chosen: dict[Case, Entry] = {}
+    demands = []
+    for part in exercise.parts:
+        demands += (own := script(exercise, part, SEED).demands)
+        kinds: set[Any] = set()  # one cut of each kind is enough for a part
+        for case in (each for each in own if isinstance(each, Case) and not each.forgive):
+            if whole := _results(case):
+                chosen[case] = whole
+            for cut in () if shrink.is_small(case.call) else _cuts(case, few=bool(whole)):
+                new = _kind(cut) not in kinds and is_fair(cut, case, reference)
+                if new and (results := _results(cut)):
+                    chosen[cut] = results
+                    kinds.add(_kind(cut))
+    common = {"may_call": list(exercise.may_call)}
+    for case in sorted(chosen, key=lambda case: shrink.size_of(case.call)):
+        given = {"results": chosen[case], "tolerance": exercise.tolerance}
+        yield {"call": wire.unpack(case.call.packed), **common, **given}
+    for test in (each for each in demands if isinstance(each, Choosing)):
+        given = {"situations": list(test.shares.situations), "chances": test.shares.chances}
+        yield {"call": wire.unpack(test.call.packed), **common, **given}
+
+
+def _cuts(case: Case, few: bool) -> Iterator[Case]:
+    for size in (1, 2) if few else (2, 3, 4):
+        for call in shrink.cuts(case.call, size, 1 if few else CUTS):
+            if cut := case.like(shrink.rounded(call) if size < 3 else call):
+                yield cut
+
+
+def _kind(case: Case) -> tuple[Any, ...]:
+    """What tells cuts apart: their size, their endings, and any setting that is 0 or 1."""
+    tape = found[1] if (found := shrink.tape_in(case.call)) else None
+    ends = [end for _, _, end in tape.episodes] if tape else []
+    extremes = [(k, x) for k, x in case.call.kwargs.items() if isinstance(x, float) and x in (0, 1)]
+    size = shrink.size_of(case.call)
+    if extremes:
+        return size == 2, *extremes
+    return size, case.call.kwargs.get("n"), tape and tape.n_actions, *ends[:2]
+
+
+def _results(case: Case) -> Entry | None:
+    """The results allowed after each sequence of actions; None if they are too many to list."""
+    tape = case.call.tape
+    try:
+        if not tape:
+            return {ANY_ACTIONS: _listed(case, ())}
+        probes = np.random.default_rng(0).integers(tape.n_actions, size=(12, tape.length))
+        probes[:2] = [[0], [tape.n_actions - 1]]
+        first, *others = (_listed(case, tuple(actions)) for actions in probes.tolist())
+        if all(other == first for other in others):
+            return {ANY_ACTIONS: first}
+        if tape.n_actions**tape.length * len(first) > MOST_RESULTS:
+            return None
+        every = itertools.product(range(tape.n_actions), repeat=tape.length)
+        return {" ".join(map(str, actions)): _listed(case, actions) for actions in every}
+    except NO_RESULT:
+        return None
+
+
+def _listed(case: Case, actions: tuple[int, ...]) -> list[Entry]:
+    """The distinct results after these actions, with None where anything will do."""
+    exercise = case.exercise
+    listed = []
+    for arrays in case.allowed(actions).results:
+        result = {}
+        for name, array in zip(exercise.returns, arrays, strict=True):
+            places = np.arange(1.0, array.size + 1).reshape(array.shape)
+            seen = np.ravel(exercise.view(places))
+            if not np.isin(seen[seen != 0], places).all():
+                raise ValueError("a view that does more than drop entries cannot be listed")
+            digits = np.array([float(f"{x:.6g}") for x in array.round(9).flat], object)
+            kept = np.isin(places, seen) & ~np.isnan(array)
+            result[name] = np.where(kept, digits.reshape(array.shape), None).tolist()  # type: ignore[call-overload]
+        if result not in listed:
+            listed.append(result)
+    return listed

@@ -1,0 +1,62 @@
+"""Name a mistake, but only one that accounts for everything the answer did."""
+
+import itertools
+from collections.abc import Sequence
+
+from rlcourse.checks.chance import Shares
+from rlcourse.teach.judging.cases import RIGHT, Choosing, Subject, Trial
+from rlcourse.teach.judging.exercise import Exercise
+from rlcourse.teach.judging.replay import Slips
+
+MOST_AT_ONCE = 3
+CONFIRMING_RUNS = 3
+
+
+def confirmed(exercise: Exercise, small: Sequence[Trial], seen: Sequence[Trial]) -> Slips:
+    """The one smallest set of known mistakes that gives the answer's result in every trial.
+
+    Suspects come from the `small` failures. They must then also fit all that was `seen`, which
+    includes the large random inputs on which different mistakes give different numbers.
+    """
+    suspects = [key for key in exercise.mistakes if any(t.fits(frozenset([key])) for t in small)]
+    seen = sorted((t for t in seen if not t.fault), key=lambda trial: trial.passed)
+    for size in range(1, MOST_AT_ONCE + 1):
+        groups = map(frozenset, itertools.combinations(suspects, size))
+        possible = [g for g in groups if all(t.fits(g) or t.is_silent_on(g) for t in seen)]
+        if fitting := [slip for slip in possible if all(t.fits(slip) for t in seen)] or possible:
+            return fitting[0] if len(fitting) == 1 else RIGHT
+    return RIGHT
+
+
+def shown_by(trial: Trial, slip: Slips) -> str | None:
+    """Which one of the answer's confirmed mistakes this failure is due to."""
+    if trial.fault:
+        return None
+    alone = [key for key in slip if trial.fits(frozenset([key]))]
+    needed = [key for key in slip if not trial.fits(slip - {key})]
+    return next((keys[0] for keys in (alone, needed) if len(keys) == 1), None)
+
+
+def confirmed_rival(subject: Subject, failed: Choosing, tests: Sequence[Choosing]) -> str | None:
+    """The one known way of choosing that fits the actions in all of a part's tests."""
+
+    def fitting(keys: Sequence[str]) -> list[str]:
+        return [
+            key
+            for key in keys
+            if not any(
+                Shares(test.call, test.shares.situations, test.rivals[key]).misfit(
+                    subject.samples[test], level=1e-3
+                )
+                for test in tests
+                if key in test.rivals
+            )
+        ]
+
+    suspects = fitting(list(failed.rivals))
+    # A rival that leaves nothing to chance is confirmed already. Others need a larger sample.
+    if any((failed.rivals[key] % 1).any() for key in suspects):
+        runs = subject.samples[failed]
+        subject.samples[failed] = failed.shares.enlarged(subject.caller, runs, CONFIRMING_RUNS)
+        suspects = fitting(suspects)
+    return suspects[0] if len(suspects) == 1 else None

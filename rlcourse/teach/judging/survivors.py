@@ -1,0 +1,105 @@
+"""Test the checks by mutation: a mutant either loses marks, or is shown to behave as its parent."""
+
+import dataclasses
+import functools
+import random
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlcourse.checks.call import serve
+from rlcourse.checks.props import Tape
+from rlcourse.checks.reply import Call, Caller
+from rlcourse.teach.judging import catalogue, shrink
+from rlcourse.teach.judging.answer import all_cases
+from rlcourse.teach.judging.audit import gets_a_tick, notebook_with
+from rlcourse.teach.judging.cases import Case, Subject
+from rlcourse.teach.judging.exercise import Exercise
+from rlcourse.teach.judging.judge import passes, sample_answers
+from rlcourse.teach.judging.mutate import Mutant, mutants
+
+SECONDS = 0.3  # of CPU time for one call, after which a mutant counts as an endless loop
+FRESH_SEEDS = range(100, 104)
+
+# What may become of a mutant.
+CAUGHT = "caught"
+TICKED = "caught, but passes the visible examples"
+IDENTICAL = "equivalent: the same results and actions as its parent on every wider input"
+ALLOWED = "equivalent: other results or actions than its parent, but only such as are allowed"
+MISSED = "missed: it keeps its marks, but is wrong on other inputs"
+
+
+class Fate(NamedTuple):
+    mutant: Mutant
+    outcome: str
+
+
+def mutation_audit(root: Path, assignment: str, name: str, most: int | None = None) -> list[Fate]:
+    """Judge the mutants of an exercise's right answers, or a seeded sample of `most` of them."""
+    exercise = catalogue.exercises(root, assignment)[name]
+    family: dict[str, tuple[Mutant, str]] = {}
+    for sample in sample_answers(root, assignment)[name]:
+        if sample.correct:
+            changes = {mutant.change for mutant, _ in family.values()}
+            for mutant in mutants(sample.source, name):
+                if mutant.change not in changes:  # samples share most of the reference's lines
+                    family.setdefault(mutant.source, (mutant, sample.source))
+    chosen = list(family.values())
+    if most is not None and most < len(chosen):
+        chosen = random.Random(name).sample(chosen, most)
+    fates = []
+    for mutant, parent in chosen:
+        namespace = notebook_with(root, assignment, mutant.source)
+        if passes(exercise, functools.partial(serve, namespace), 0, SECONDS):
+            outcome = _compared(exercise, namespace, notebook_with(root, assignment, parent))
+        else:
+            outcome = TICKED if gets_a_tick(root, assignment, name, namespace, SECONDS) else CAUGHT
+        fates.append(Fate(mutant, outcome))
+    return fates
+
+
+def _compared(exercise: Exercise, mutant: dict[str, Any], parent: dict[str, Any]) -> str:
+    """How a survivor fares beside its parent, on inputs that the hidden checks never use."""
+    ask = functools.partial(serve, mutant)
+    cases = _wider_cases(exercise)
+    theirs, ours = (_subject(exercise, namespace).try_all(cases) for namespace in (parent, mutant))
+    pairs = [(a, b) for a, b in zip(theirs, ours, strict=True) if a.passed]
+    if not all(b.passed for _, b in pairs):
+        return MISSED
+    same = all(
+        a.actions == b.actions and np.allclose(a.flat, b.flat, 1e-9, 1e-9, True) for a, b in pairs
+    )
+    seeds = FRESH_SEEDS[:1] if pairs and same else FRESH_SEEDS
+    if not all(passes(exercise, ask, seed, 10 * SECONDS) for seed in seeds):
+        return MISSED
+    return IDENTICAL if pairs and same else ALLOWED
+
+
+def _subject(exercise: Exercise, namespace: dict[str, Any]) -> Subject:
+    ask = functools.partial(serve, namespace)
+    return Subject(Caller(ask, exercise.name, 10 * SECONDS, None, exercise.may_call))
+
+
+@functools.lru_cache(maxsize=4)
+def _wider_cases(exercise: Exercise) -> list[Case]:
+    """The checks' inputs on fresh seeds: whole, cut down, rounded so as to tie, and rescaled."""
+    found = []
+    for seed in FRESH_SEEDS[:2]:
+        for case in all_cases(exercise, seed):
+            small = [call for size in (1, 2, 3) for call in shrink.cuts(case.call, size, 1)]
+            calls = [case.call, *small, *map(shrink.rounded, small)]
+            found += map(case.like, [*calls, _scaled(case.call, 4), _scaled(case.call, 1 / 8)])
+    return [case for case in dict.fromkeys(found) if case]
+
+
+def _scaled(call: Call, factor: float) -> Call:
+    """The call with its rewards and its tables of values multiplied by `factor`."""
+    changes: dict[int | str, Any] = {}
+    for key, value in call.inputs.items():
+        if isinstance(value, Tape):
+            episodes = [(s, [factor * r for r in rewards], e) for s, rewards, e in value.episodes]
+            changes[key] = dataclasses.replace(value, episodes=episodes)
+        elif isinstance(value, np.ndarray) and value.dtype.kind == "f":
+            changes[key] = value if shrink.is_distribution(value) else factor * value
+    return call.changed(changes)

@@ -1,0 +1,169 @@
+"""What a lost mark costs, and what the student is told about it."""
+
+import functools
+import re
+
+import numpy as np
+import pytest
+
+from rlcourse.checks.call import serve
+from rlcourse.teach.judging.judge import judge, sample_answers
+from tests.assignments.course import ROOT, cell_of, edited, notebook_with, verdict_on
+
+HW1, HW2, HW3, HW4 = "hw1_planning", "hw2_td", "hw3_q_learning", "hw4_approximation"
+MASKED_REWARD = "r + gamma * v_next", "(r + gamma * v[s2]) * (1 - terminated)"
+CUT_IS_END = "if terminated else", "if terminated or truncated else"
+
+
+def lost(hw, name, *texts):
+    verdict = verdict_on(hw, name, edited(hw, name, *texts))
+    return {part.name: part for part in verdict.parts if part.points < part.max_points}
+
+
+@pytest.mark.parametrize(
+    ("hw", "name", "texts", "part"),
+    [
+        (HW2, "td0", MASKED_REWARD, "termination"),
+        (HW2, "td0", CUT_IS_END, "truncation"),
+        (HW2, "td0", ("gamma * v_next", "gamma**2 * v_next"), "update"),
+        (HW2, "td0", ("p=policy[s]", "p=policy[0]"), "following the policy"),
+        (HW3, "double_q_learning", ("mine[s2].argmax", "mine[s].argmax"), "update"),
+        (HW3, "q_learning", ("q[s2].max()", "q[s2].min()"), "update"),
+        # Choices that are wrong only for some tables, or only for some epsilon.
+        (HW3, "q_learning", ("greedy(q[s],", "greedy(-abs(q[s]),"), "exploration"),
+        (HW3, "q_learning", ("greedy(q[s],", "greedy(q[s].round(),"), "exploration"),
+        (HW3, "q_learning", ("s], epsilon", "s], epsilon and max(epsilon, 0.3)"), "exploration"),
+        # A planted bug that is mended wrongly, in a way that nobody listed.
+        (HW2, "td_variance", ("gamma**2", "2 * gamma"), "bug 2"),
+        (HW3, "shaped_q_learning", ("np.max(q[s2])", "q[s2, a]"), "bug 1"),
+        ("hw5_control", "normalised_sarsa", ("(x @ x)", "(x @ x) ** 2"), "bug 2"),
+    ],
+)
+def test_one_slip_costs_one_part(hw, name, texts, part):
+    assert list(lost(hw, name, *texts)) == [part]
+
+
+def test_a_stopping_rule_that_sees_only_the_last_state_loses_marks():
+    assert lost(HW1, "optimal_values", "np.abs(new - v).max()", "abs(new - v)[-1]")
+
+
+def test_an_unlisted_slip_gets_one_step_its_arithmetic_its_line_and_what_it_depends_on():
+    part = lost(HW2, "td0", *MASKED_REWARD)["termination"]
+    assert part.mistake is None
+    assert "only when an episode terminates" in part.depends
+    assert "should change with the reward of step 1, but yours does not" in part.depends
+    assert "step 1:" in part.message and "step 2:" not in part.message
+    assert re.search(r"δ = -?\d \+ 0\.\d+ × 0 - \(?-?\d\)? = -?\d+\n", part.message)
+    assert f"Your line `v[s] += alpha * ({MASKED_REWARD[1]} - v[s])` wrote" in part.message
+
+
+@pytest.mark.parametrize(
+    ("hw", "name", "texts", "words"),
+    [
+        (HW2, "td0", CUT_IS_END, "only when a time limit cuts an episode off"),
+        (HW2, "td0", ("gamma * v_next", "0.9 * v_next"), "should change with gamma"),
+        (HW2, "first_visit_mc", ("if not seen[s]", "if True"), "visited a second time"),
+        (HW2, "td_variance", ("delta**2", "abs(delta)"), "Your v came out right in every case"),
+        (HW4, "lstd", ("b += r", "b += gamma * r"), "right with gamma = 1"),
+        ("hw5_control", "n_step_sarsa", ("rewards.pop(0)", "rewards.pop()"), "right with n = 1"),
+    ],
+)
+def test_what_a_failure_depends_on(hw, name, texts, words):
+    assert words in next(iter(lost(hw, name, *texts).values())).depends
+
+
+def test_a_slip_in_every_bootstrap_is_not_put_down_to_time_limits():
+    [part] = lost(HW2, "td0", "gamma * v_next", "-gamma * v_next").values()
+    assert "time limit" not in part.depends and "terminates" not in part.depends
+
+
+def test_a_name_needs_more_than_agreement_on_the_small_case():
+    # On a first step this is the listed mistake of leaving out the discount, but not later.
+    slip = "gamma * v_next", "(gamma if moved else 1) * v_next", "s = s2", "s, moved = s2, True"
+    parts = lost(HW2, "td0", *slip, "done = False", "done = moved = False")
+    assert parts and not any(part.mistake for part in parts.values())
+
+
+def test_the_section_goes_by_the_mistake():
+    part = lost(HW2, "td_variance", *CUT_IS_END)["bug 3"]
+    assert part.mistake == "treating a time limit as the end of the task"
+    assert part.section == "03_estimating_value.ipynb#Temporal-Difference-Learning"
+
+
+def test_each_planted_bug_is_named_in_its_own_part():
+    verdict = verdict_on(HW2, "td_variance", cell_of(HW2, "td_variance").released())
+    starts = [part.mistake.split()[0] for part in verdict.parts]
+    assert starts == ["measuring", "discounting", "treating"]
+
+
+@pytest.mark.parametrize("hw", [HW2, HW3])
+def test_the_rerun_line_repeats_the_failure(hw):
+    repeated = 0
+    for name, samples in sample_answers(ROOT, hw).items():
+        for sample in [sample for sample in samples if not sample.correct][:5]:
+            namespace = notebook_with(hw, sample.source)
+            for part in verdict_on(hw, name, sample.source).parts:
+                if part.points or "raised" in part.message or "called env" in part.message:
+                    continue
+                imports, call = part.rerun.split("; ")
+                exec(imports, namespace)
+                result = eval(call, namespace)
+                if quoted := re.match(r"Your \w+\[.*\] is (\S+); expected", part.message):
+                    values = np.concatenate(result, axis=None) if np.ndim(result[0]) else result
+                    assert np.isclose(values, float(quoted[1]), 1e-5).any()
+                    repeated += 1
+    assert repeated > 15
+
+
+def test_a_listed_mistake_takes_few_requests():
+    namespace, requests = notebook_with(HW2, edited(HW2, "td0", *CUT_IS_END)), []
+    judge(ROOT, "td0", lambda request: requests.append(request) or serve(namespace, request))
+    assert len(requests) <= 12
+
+
+OLD_CHECKS = """
+from rlcourse.teach.judging import Exercise, Rng, Tape, Wrong
+
+def rule(env, *, alpha, slip, **_):
+    average = 0.0
+    for step in env.steps:
+        average += alpha * (step.r - average)
+        yield average
+
+mean = Exercise("mean", section="01_review.ipynb#Policy", returns=["average"], rule=rule)
+
+@mean.part("all", 1)
+def _(answer, rng):
+    episodes = [([0, 1, 0, 1, 2], rng.uniform(1, 9, 4).tolist(), "terminated")] * 3
+    answer.replay(Tape(episodes, 3, 2), episodes=3, alpha=0.37, rng=Rng())
+
+@mean.part("either step size", 1)
+def _(answer, rng):
+    env = Tape([([0, 1, 2], [4, 6], "terminated")] * 2, 3, 2)
+    try:
+        answer.replay(env, episodes=2, alpha=0.5, rng=Rng())
+    except Wrong:
+        answer.replay(env, episodes=2, alpha=1.0, rng=Rng())
+"""
+RESTARTING = """
+def mean(env, *, episodes, alpha, rng):
+    for _ in range(episodes):
+        env.reset()
+        average, done = 0.0, False
+        while not done:
+            _, r, done, _, _ = env.step(0)
+            average += alpha * (r - average)
+    return average
+"""
+
+
+def test_checks_that_know_nothing_of_small_cases_get_them(tmp_path):
+    (tmp_path / "solutions" / "checks").mkdir(parents=True)
+    (tmp_path / "solutions" / "checks" / "own.py").write_text(OLD_CHECKS, encoding="utf-8")
+    (tmp_path / "solutions" / "own").mkdir()
+    (tmp_path / "solutions" / "own" / "own.ipynb").write_text('{"cells": []}', encoding="utf-8")
+    exec(RESTARTING, namespace := {})
+    failed, lenient = judge(tmp_path, "mean", functools.partial(serve, namespace)).parts
+    assert "only when there is more than one episode" in failed.depends
+    assert "after step 2: average =" in failed.message and "step 3" not in failed.message
+    assert lenient.points == 1
