@@ -1,7 +1,5 @@
 """Visible checks: worked examples that tell you where you stand. Marks come from hidden ones."""
 
-import numpy as np
-
 from rlcourse.checks.display import rerun, tally
 from rlcourse.checks.examples import example
 from rlcourse.checks.props import Lookup, Rng, Tape, Transcript
@@ -16,7 +14,6 @@ __all__ = [
     "Wrong",
     "check",
     "example",
-    "np",  # so that a line that reruns a case needs no other import
     "numbers",
     "ready",
     "rerun",

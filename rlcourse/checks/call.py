@@ -40,7 +40,7 @@ def serve(namespace: dict[str, Any], request: bytes) -> bytes:
             except BaseException as error:
                 fault = _describe(error, namespace, asked)
                 replies.append(json.dumps({"fault": fault}))
-                if fault[0] == "loop":
+                if fault[0] in ("loop", "slow"):
                     break
             if sum(map(len, replies)) > wire.MAX_REPLY_BYTES / 4:
                 break
@@ -59,8 +59,10 @@ def _call(namespace: dict[str, Any], asked: dict[str, Any], call: dict[str, Any]
     reply = {}
     if asked["watch"]:
         value, reply["line"] = line_that_writes(run, namespace, *asked["watch"])
+    elif call["times"] is not None:
+        value = [run() for _ in range(call["times"])]
     else:
-        value = run() if call["times"] is None else [run() for _ in range(call["times"])]
+        value = guard.briefly(asked["brief"], namespace, run) if asked["brief"] else run()
     envs = [env for env in (*args, *kwargs.values()) if isinstance(env, TapeEnv)]
     # An integer too long to print fails here, as the answer's own error.
     return json.dumps(reply | {"value": wire.plain(value), "actions": envs and envs[0].actions})

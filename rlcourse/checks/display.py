@@ -12,6 +12,7 @@ from rlcourse.checks.reply import Call
 
 MAX_LINE = 4_000
 MAX_INPUTS = 1_500
+NAMES = "Lookup", "Rng", "Tape", "Transcript", "rerun", "tally"
 ENDS = {
     "terminated": ", and the episode terminates",
     "truncated": ", and a time limit cuts the episode off",
@@ -42,7 +43,9 @@ def rerun_line(function: str, call: Call) -> str | None:
     """One line of Python that repeats the call in a notebook; None if it would be too long."""
     inputs = [*map(_code, call.args), *(f"{key}={_code(x)}" for key, x in call.kwargs.items())]
     start = "rerun(" if call.times is None else f"tally({call.times}, "
-    line = f"from rlcourse.checks import *; {start}{', '.join([function, *inputs])})"
+    code = f"{start}{', '.join([function, *inputs])})"
+    needed = sorted(name for name in NAMES if f"{name}(" in code)
+    line = f"from rlcourse.checks import {', '.join(needed)}; {code}"
     return line if len(line) <= MAX_LINE else None
 
 

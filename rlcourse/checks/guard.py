@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from rlcourse.checks.props import Stop
 from rlcourse.engine.threads import raise_in
 
 MAX_PRINTED = 2_000
@@ -110,6 +111,23 @@ def _past_handlers(frame: FrameType, event: str, argument: Any) -> Any:
         return again
 
     return again if event == "exception" else _past_handlers
+
+
+def briefly(seconds: float, namespace: dict[str, Any], function: Callable[[], Any]) -> Any:
+    """Call `function`, but give up soon. The lines of the notebook's own code watch the clock."""
+    deadline, lines = time.process_time() + seconds, itertools.count(1)
+
+    def trace(frame: FrameType, event: str, argument: Any) -> Any:
+        if next(lines) % 256 == 0 and time.process_time() > deadline:
+            raise Stop("slow", "took much longer on this case than on the others.")
+        return trace if frame.f_globals is namespace else None
+
+    outer = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        return function()
+    finally:
+        sys.settrace(outer)
 
 
 class Printed(io.StringIO):

@@ -76,7 +76,8 @@ class Reply(NamedTuple):
 class Caller:
     """Reaches one function. With `helpers` (source code), the notebook's names are tidied first.
 
-    After an endless loop it asks no more, and gives that fault for every call.
+    After an endless loop it asks no more, and gives that fault for every call. With `brief`, a
+    call is given up after that many seconds, and with it the rest of its batch.
     """
 
     ask: Ask
@@ -84,6 +85,7 @@ class Caller:
     seconds: float
     helpers: str | None = None
     may_call: Collection[str] = ()
+    brief: float | None = None
     tidied: bool = False
     printed: str = ""
     hopeless: Wrong | None = None
@@ -94,22 +96,28 @@ class Caller:
         while waiting := calls[len(replies) :]:
             if self.hopeless:
                 return replies + [Reply(fault=self.hopeless)] * len(waiting)
+            if replies and replies[-1].fault and replies[-1].fault.kind == "slow":
+                return replies + replies[-1:] * len(waiting)
             replies += self._request(waiting, watch) or [_UNREADABLE] * len(waiting)
         return replies
 
     def _request(self, calls: Sequence[Call], watch: Any) -> list[Reply]:
         terms = {"function": self.function, "seconds": self.seconds, "helpers": self.helpers}
         listed = ",".join(call.packed for call in calls)
-        data = self.ask(
-            f'{json.dumps(terms | {"watch": watch})[:-1]},"calls":[{listed}]}}'.encode()
-        )
+        head = json.dumps(terms | {"watch": watch, "brief": self.brief})[:-1]
+        data = self.ask(f'{head},"calls":[{listed}]}}'.encode())
         try:
             answer = json.loads(data) if len(data) <= wire.MAX_REPLY_BYTES else None
         except (ValueError, RecursionError):
             answer = None
         match answer:
-            case {"called": list(called), "replies": list(replies), "printed": str(printed)}:
-                self.tidied |= answer.get("tidied") is True
+            case {
+                "called": list(called),
+                "replies": list(replies),
+                "printed": str(printed),
+                "tidied": bool(tidied),
+            }:
+                self.tidied |= tidied
                 self.printed = printed
                 for name in called:
                     if isinstance(name, str) and name not in self.may_call:

@@ -1,18 +1,13 @@
-"""Mistakes, and the pieces of rules that make them, which several assignments share."""
+"""Tapes, mistakes and pieces of rules that several assignments share."""
 
+from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
-from rlcourse.teach.judging import (
-    Exercise,
-    Log,
-    Mistake,
-    Slips,
-    Step,
-    working,
-)
+from rlcourse.teach.judging import Answer, Exercise, Log, Mistake, Slips, Step, Tape, working
 
 # Mistakes about the end of an episode, made by `ahead`.
 ENDS = "03_estimating_value.ipynb#Temporal-Difference-Learning"
@@ -108,3 +103,49 @@ def add_loop_mistakes(exercise: Exercise, *keys: str) -> None:
 
     exercise.rule = misled
     exercise.mistakes = {**exercise.mistakes, **{key: LOOPING[key] for key in keys}}
+
+
+def tape(
+    rng: Generator,
+    ends: Sequence[str],
+    lengths: Sequence[int] = (6, 1, 8, 5),
+    n_states: int = 5,
+    n_actions: int = 3,
+) -> Tape:
+    """Random episodes with these ends; the last state is the terminal one.
+
+    Rewards have both signs. An episode of four or more steps holds a self-loop and a reward of 0.
+    """
+    episodes, n = [], n_states - 1
+    for k, end in enumerate(ends):
+        length = lengths[k % len(lengths)]
+        states = rng.integers(n, size=length + 1).tolist()
+        states[1] = (states[0] + int(rng.integers(1, max(n, 2)))) % n
+        rewards = (rng.uniform(0.3, 2, length) * rng.choice([-1, 1], length)).round(2).tolist()
+        if length >= 4:
+            states[3], rewards[1] = states[2], 0.0
+        if end in ("terminated", "both"):
+            states[-1] = n
+        episodes.append((states, rewards, end))
+    return Tape(episodes, n_states, n_actions)
+
+
+def bug_parts(
+    exercise: Exercise,
+    bugs: Sequence[Mapping[str, str]],
+    points: float,
+    replay: Callable[[Answer, Generator, list[str]], None],
+) -> None:
+    """Add a part for each planted bug, where no choice of inputs can keep the bugs apart.
+
+    `replay(answer, rng, forgive)` forgives the other bugs, and their listed half fixes.
+    """
+
+    def add(number: int, bug: Mapping[str, str]) -> None:
+        @exercise.part(f"bug {number}", points)
+        def _(answer: Answer, rng: Generator) -> None:
+            replay(answer, rng, [key for other in bugs if other is not bug for key in other])
+
+    for number, bug in enumerate(bugs, 1):
+        exercise.mistakes = {**exercise.mistakes, **bug}
+        add(number, bug)

@@ -326,5 +326,6 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @optimal_actions.part("terminal states", 1)
 def _(answer: Answer, rng: Generator) -> None:
-    for terminal in 2, 0:
-        actions_replay(answer, rng, [0, 0.2, 0.5], answer.passed("clear winners"), terminal)
+    for terminal in 2, 0, 4:
+        gaps = [0, 0.04, 0.06] if answer.passed() else [0, 0.2, 0.5]
+        actions_replay(answer, rng, gaps, answer.passed("clear winners"), terminal)

@@ -139,6 +139,11 @@ def _(answer: Answer, rng: Generator) -> None:
     if not answer.passed():  # two rewards from one state, with nothing after them
         episodes = [([0, 5], [1.0], "terminated"), ([0, 5], [3.0], "terminated")]
     batch_replay(answer, Scene(rng, Tape(episodes, scenes.STATES, 1)), unseen=True)
+    if answer.passed():  # a value that only ever rises, and one that only ever falls, both slowly
+        for reward in 1.0, -1.0:
+            answer.replay(
+                Transcript([([0, 0], [reward], "truncated")], 2, 1), np.zeros(2), gamma=0.9
+            )
 
 
 def off_policy_rule(
@@ -202,8 +207,8 @@ def off_policy_call(env: Tape, policy: np.ndarray, rng: Rng) -> Call:
 
 
 common.add_loop_mistakes(off_policy_td, "stuck", "skips_last")
-scenes.update_part(off_policy_td, 3, off_policy_replay)
-scenes.ending_parts(off_policy_td, (0.75, 0.75), off_policy_replay)
+scenes.update_part(off_policy_td, 3.5, off_policy_replay)
+scenes.ending_parts(off_policy_td, (0.5, 0.5), off_policy_replay)
 following_part(off_policy_td, 0.5, off_policy_call, positive=True)
 
 

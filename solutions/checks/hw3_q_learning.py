@@ -114,13 +114,13 @@ def masked_replay(answer: Answer, scene: Scene, masking: bool | None = None) -> 
     answer.replay(scene.env, q, legal, **scene.settings(alpha=False, epsilon=True))
 
 
-@masked_q_learning.part("step sizes", 1.5)
+@masked_q_learning.part("step sizes", 2.25)
 def _(answer: Answer, rng: Generator) -> None:
     for scene in scenes.ordinary_scenes(rng, (9, 2, 9)):
         masked_replay(answer, scene, masking=False)
 
 
-@masked_q_learning.part("legal maximum", 1.5)
+@masked_q_learning.part("legal maximum", 1.25)
 def _(answer: Answer, rng: Generator) -> None:
     if answer.passed():
         for scene in scenes.ordinary_scenes(rng, (9, 2, 9)):
@@ -144,7 +144,7 @@ def masked_call(env: Tape, values: Any, given: dict[str, Any]) -> Call:
     return loop_call(env, values, {name: given[name] for name in ("epsilon", "rng")})
 
 
-scenes.ending_parts(masked_q_learning, (0.5, 0.5), masked_ending)
+scenes.ending_parts(masked_q_learning, (0.25, 0.25), masked_ending)
 Explorer(masked_call, masked=True).part(masked_q_learning, 1)
 
 
@@ -245,14 +245,14 @@ def double_call(env: Tape, values: Any, given: dict[str, Any]) -> Call:
     return loop_call(env, [half(values[0]) for half in HALVES.values()], given)
 
 
-scenes.update_part(double_q_learning, 2.5, double_replay, lengths=(4, 2))
-scenes.ending_parts(double_q_learning, (0.5, 0.5), double_replay, lengths=(2, 1, 2, 1))
+scenes.update_part(double_q_learning, 3, double_replay, lengths=(4, 2))
+scenes.ending_parts(double_q_learning, (0.25, 0.25), double_replay, lengths=(2, 1, 2, 1))
 Explorer(double_call, misread=HALVES).part(double_q_learning, 0.5)
 
 
 @double_q_learning.part("the coin", 1, statistical=True)
 def _(answer: Answer, rng: Generator) -> None:
-    n, luck = 400, scenes.luck(rng)
+    n, luck = 1000, scenes.luck(rng)
     env = Tape([(list(range(n + 1)), [1.0] * n, "terminated")], n + 1, 2)
     start = np.zeros((n + 1, 2))
     value = answer.call(env, start, start, episodes=1, alpha=0.2, gamma=0.9, epsilon=0.9, rng=luck)
@@ -260,13 +260,13 @@ def _(answer: Answer, rng: Generator) -> None:
     first = np.count_nonzero(q1[:n], axis=1) > 0
     changes = int(np.count_nonzero(np.diff(first)))
     pairs = np.bincount(2 * first[::2] + first[1::2], minlength=4)
-    if implausible(pairs, [0.25] * 4):
+    if implausible(pairs, [0.25] * 4) or implausible(np.bincount(first, minlength=2), [0.5] * 2):
         raise Wrong(
             f"In {n} steps your function updated q1 {first.sum()} times and changed tables "
             f"{changes} times. With a fair coin at every step, both "
             f"would be near {n // 2}.",
             {0: "one_table", n - 1: "alternating"}.get(changes)
-            if (q2.any(axis=1)[:n] != first).all()
+            if (q2[:n].any(axis=1) != first).all()
             else None,
             "This is about which table is updated, whatever the update is.",
         )

@@ -55,7 +55,7 @@ msve = Exercise(
 @msve.part("one state", 0.75)
 def _(answer: Answer, rng: Generator) -> None:
     for k in 3, 1:
-        X, w, v = (rng.normal(size=shape).round(2) for shape in [(1, k), k, 1])
+        X, w, v = (rng.normal(size=shape).round(2) for shape in [(1, k), (k,), (1,)])
         answer.replay(X, w, v + 3, np.ones(1))
 
 
@@ -64,7 +64,7 @@ def _(answer: Answer, rng: Generator) -> None:
     if not answer.passed():  # each error is 0 or 1, whether or not it is squared
         return answer.replay(np.eye(2), np.zeros(2), np.array([1.0, 0]), np.array([0.25, 0.75]))
     for n, k in (6, 3), (4, 4):
-        X, w, v = (rng.normal(size=shape).round(2) for shape in [(n, k), k, n])
+        X, w, v = (rng.normal(size=shape).round(2) for shape in [(n, k), (k,), (n,)])
         answer.replay(X, w, v, rng.multinomial(20, rng.dirichlet(np.ones(n))) / 20)
 
 
@@ -285,10 +285,10 @@ def _(answer: Answer, rng: Generator) -> None:
     replay(answer, Scene(rng, scenes.ordinary(rng, [6])), lam=0.0)
 
 
-scenes.update_part(true_online_td, 3, trace_replay, lengths=[8])
+scenes.update_part(true_online_td, 3.5, trace_replay, lengths=[8])
 
 
-@true_online_td.part("several episodes", 1)
+@true_online_td.part("several episodes", 0.5)
 def _(answer: Answer, rng: Generator) -> None:
     # In an episode of one step, a trace that starts at 0 is just the features.
     lengths = [5, 3, 4] if answer.passed() else [1]

@@ -138,7 +138,7 @@ def n_step_parts(exercise: Exercise, points: tuple[float, float, float, float]) 
 
 
 n_step_parts(n_step_sarsa, (1, 1.5, 0.5, 0.5))
-n_step_parts(n_step_expected_sarsa, (3.5, 1, 0.5, 0.5))
+n_step_parts(n_step_expected_sarsa, (4, 1, 0.25, 0.25))
 
 
 def watkins_rule(
@@ -212,7 +212,7 @@ def _(answer: Answer, rng: Generator) -> None:
         replay(answer, scene, lam=0.0)
 
 
-@watkins_q_lambda.part("traces", 2)
+@watkins_q_lambda.part("traces", 2.5)
 def _(answer: Answer, rng: Generator) -> None:
     for gamma in [None, 1.0] if answer.passed() else [1.0]:
         trace_replay(answer, Scene(rng, scenes.ordinary(rng, [10]), gamma=gamma, epsilon=0.0))
@@ -234,7 +234,7 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(scene.env, features, scene.weights(3), n_actions=2, lam=1.0, **given)
 
 
-scenes.ending_parts(watkins_q_lambda, (0.5, 0.5), trace_replay)
+scenes.ending_parts(watkins_q_lambda, (0.25, 0.25), trace_replay)
 explorer(lam=0.5).part(watkins_q_lambda, 0.5)
 
 

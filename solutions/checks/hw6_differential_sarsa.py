@@ -110,6 +110,9 @@ def _(answer: Answer, rng: Generator) -> None:
     m, only = 3 if answer.passed("distribution") else 1, [] if answer.passed() else ["d"]
     for phase in map(np.array, [[0, 1, 1], [0, 1, 1, 1, 2, 2], [0, 1, 2, 2, 3], [1, 0, 0, 1]] * 2):
         long_run_replay(answer, rng, (phase[:, None] + 1) % (phase.max() + 1) == phase, m, only)
+    if answer.passed():  # a chain that takes a thousand steps to forget its start
+        P = np.array([[[0.996, 0.004]], [[0.001, 0.999]]])
+        answer.replay(P, np.array([[1.0], [6.0]]), np.ones((2, 1)))
 
 
 def differential_rule(

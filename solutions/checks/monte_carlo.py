@@ -34,7 +34,8 @@ RETURNS = {
 
 
 def returns_rule(rewards: Any, gamma: float, slip: Slips) -> np.ndarray:
-    g, found = 0.0, []
+    g = 0.0
+    found: list[float] = []
     for reward in rewards if "forwards" in slip else rewards[::-1]:
         later = g * ((1 if "no_gamma" in slip else gamma) + ("tail_twice" in slip))
         new = reward * (gamma if "gamma_reward" in slip else 1) + later

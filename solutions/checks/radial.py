@@ -64,6 +64,6 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @radial_basis.part("far from every centre", 1, needs="widths")
 def _(answer: Answer, rng: Generator) -> None:
-    answer.replay(np.array([[100.0], [1.0]]), np.array([[0.0], [2.0]]), np.ones(1))
+    answer.replay(np.array([[900.0], [1.0]]), np.array([[0.0], [2.0]]), np.ones(1))
     centres = np.array([[0.0, -0.5], [0.0, 0.25], [0.01, 1.0]])
     answer.replay(np.array([[30.0, 0.1], [0.2, 0.3], [-25.0, 0.0]]), centres, np.array([0.5, 0.8]))

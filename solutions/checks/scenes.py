@@ -19,6 +19,7 @@ from rlcourse.teach.judging import (
     Tape,
 )
 
+from . import common
 from .common import ENDS
 
 STATES = 6
@@ -37,21 +38,11 @@ def luck(rng: Generator) -> Rng:
 def tape(
     rng: Generator, ends: Sequence[str], lengths: Sequence[int] = (6, 1, 5, 3), n_actions: int = 3
 ) -> Tape:
-    """Random episodes with these ends, which never enter the state `QUIET`.
-
-    Rewards have both signs, and an episode of four or more steps holds a self-loop.
-    """
-    episodes = []
-    for k, end in enumerate(ends):
-        length = lengths[k % len(lengths)]
-        states = rng.integers(QUIET, size=length + 1).tolist()
-        states[1] = (states[0] + int(rng.integers(1, QUIET))) % QUIET
-        rewards = (rng.uniform(0.3, 2, length) * rng.choice([-1, 1], length)).round(2).tolist()
-        if length >= 4:
-            states[3], rewards[1] = states[2], 0.0
-        if end in ("terminated", "both"):
-            states[-1] = TERMINAL
-        episodes.append((states, rewards, end))
+    """Random episodes with these ends, which never enter the state `QUIET`."""
+    episodes = [
+        ([TERMINAL if s == QUIET else s for s in states], rewards, end)
+        for states, rewards, end in common.tape(rng, ends, lengths, STATES - 1).episodes
+    ]
     return Tape(episodes, STATES, n_actions)
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from rlcourse.checks import Rng, Tape, Wrong, example, results
+from rlcourse.checks.chance import implausible
 from rlcourse.checks.examples import Example
 
 STEP = Tape([([0, 1], [7], "truncated")], 3, 2)
@@ -38,7 +39,7 @@ def explores(*tables: np.ndarray) -> Example:
     return control(EXPLORES, LINE, *tables, alpha=0.5, **ROAMING).chooses([0.25, 0.75])
 
 
-TOSSES = 40
+TOSSES = 600
 
 
 def one_table_moves(value: Any, actions: list[int]) -> None:
@@ -50,8 +51,8 @@ def one_table_moves(value: Any, actions: list[int]) -> None:
             f"Your q1[{k + 1}, 0] and q2[{k + 1}, 0] are {got[k, 0]:g} and {got[k, 1]:g}; expected "
             "3 and 2 after heads, or 2 and 1.5 after tails."
         )
-    if heads.all() or tails.all():
-        raise Wrong(f"Your function updated the same table all {TOSSES} times.")
+    if implausible([heads.sum(), tails.sum()], [0.5, 0.5]):
+        raise Wrong(f"Your function updated q1 {heads.sum()} times in {TOSSES}; expected half.")
     if (heads[1:] != heads[:-1]).all():
         raise Wrong("Your function updated the tables in turn, which a coin would not.")
 

@@ -1,6 +1,7 @@
 """The course's assignments, found by file, and a way to judge an answer cell."""
 
 import functools
+import json
 from pathlib import Path
 
 from rlcourse.teach.judging import audit, catalogue
@@ -23,3 +24,11 @@ def edited(assignment, name, *texts):
         assert old in source
         source = source.replace(old, new)
     return source
+
+
+def marks_of(assignment):
+    """All of an assignment's marks, the written question's included."""
+    cells = json.loads((ROOT / "solutions" / assignment / f"{assignment}.ipynb").read_bytes())[
+        "cells"
+    ]
+    return sum(cell["metadata"]["nbgrader"].get("points", 0) for cell in cells)

@@ -24,39 +24,45 @@ def cell(source, grade_id, **kind):
 
 def test_the_page_adds_a_working_exercise(tmp_path, monkeypatch, capsys):
     page = (ROOT / "docs" / "exercises.md").read_text(encoding="utf-8")
-    answer, test, checks, samples = re.findall(r"```python\n(.*?)```", page, re.S)
+    answer, test, checks, examples, samples = re.findall(r"```python\n(.*?)```", page, re.S)
     init(tmp_path)
     monkeypatch.chdir(tmp_path)
-    source = tmp_path / "solutions" / "hw2_td" / "hw2_td.ipynb"
-    notebook = nbformat.read(source, as_version=4)
-    notebook.cells += [
+    source = tmp_path / "solutions" / "hw_average" / "hw_average.ipynb"
+    source.parent.mkdir()
+    cells = [
         cell(answer, "reward_average", solution=True),
         cell(test, "test_reward_average", grade=True, locked=True, points=3),
     ]
-    nbformat.write(notebook, source)
-    for module, text in ("hw2_td.py", checks), ("answers/hw2_td.py", samples):
-        with (tmp_path / "solutions" / "checks" / module).open("a", encoding="utf-8") as file:
-            file.write(text)
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), source)
+    for path, text in {
+        "checks/hw_average.py": checks,
+        "hw_average/examples.py": examples,
+        "checks/answers/hw_average.py": samples,
+    }.items():
+        (tmp_path / "solutions" / path).write_text(text, encoding="utf-8")
 
-    result = CliRunner().invoke(main, ["reward_average"])
-    assert result.exit_code == 0, result.output
-    assert re.search(r"reward_average .* 2/2 .* 1/1 .* diagnosed +1", result.output)
+    for arguments in re.findall(r"^python -m rlcourse.teach.judging (.*)", page, re.M):
+        result = CliRunner().invoke(main, arguments.split())
+        assert result.exit_code == 0, result.output
+    assert re.search(r"reward_average .* 2/2 .* 1/1 .* diagnosed +1 +with a tick 0", result.output)
+    assert re.search(r"reward_average +mutants +[1-9]\d .* missed 0 .* tick 0", result.output)
 
     capsys.readouterr()
     exec(answer + test, {})
-    assert capsys.readouterr().out == "✓ reward_average passes its example.\n"
+    assert capsys.readouterr().out.startswith("✓ reward_average passes all ")
 
     course = Course.find(tmp_path)
-    release(course, "hw2_td")
-    released = course.released("hw2_td")
+    release(course, "hw_average")
+    released = course.released("hw_average")
     for student, path in ("blank", released), ("solved", source):
-        folder = tmp_path / "submitted" / student / "hw2_td"
+        folder = tmp_path / "submitted" / student / "hw_average"
         folder.mkdir(parents=True)
         shutil.copy(path, folder)
-    grade(course, "hw2_td", jobs=1, trusted=True)
+    grade(course, "hw_average", jobs=1, trusted=True)
     scores = {
         result.student_id: exercise.score
-        for result in load_results(course, "hw2_td")
+        for result in load_results(course, "hw_average")
         for exercise in result.exercises
         if exercise.name == "reward_average"
     }

@@ -34,7 +34,7 @@ def lost(hw, name, *texts):
         (HW3, "q_learning", ("greedy(q[s],", "greedy(q[s].round(),"), "exploration"),
         (HW3, "q_learning", ("s], epsilon", "s], epsilon and max(epsilon, 0.3)"), "exploration"),
         # A planted bug that is mended wrongly, in a way that nobody listed.
-        (HW2, "td_variance", ("gamma**2", "2 * gamma"), "bug 2"),
+        (HW2, "td_variance", ("gamma**2", "gamma**3"), "bug 2"),
         (HW3, "shaped_q_learning", ("np.max(q[s2])", "q[s2, a]"), "bug 1"),
         ("hw5_control", "normalised_sarsa", ("(x @ x)", "(x @ x) ** 2"), "bug 2"),
     ],
@@ -73,7 +73,7 @@ def test_what_a_failure_depends_on(hw, name, texts, words):
 
 
 def test_a_slip_in_every_bootstrap_is_not_put_down_to_time_limits():
-    [part] = lost(HW2, "td0", "gamma * v_next", "-gamma * v_next").values()
+    part = lost(HW2, "td0", "gamma * v_next", "-gamma * v_next")["update"]
     assert "time limit" not in part.depends and "terminates" not in part.depends
 
 

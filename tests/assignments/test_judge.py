@@ -40,7 +40,7 @@ def messages(verdict):
         ("while True: env.reset()", "keeps calling env.reset()"),
         ("env.reset()\nwhile True: env.step(0)", "after the episode had terminated"),
         ("env.reset()\nenv.step(0.0)", "takes a whole number from 0 to "),
-        ("raise SystemExit(3)", "raised an error: SystemExit: 3"),
+        ("raise SystemExit(3)", "at `raise SystemExit(3)`: SystemExit: 3"),
         ("return td0(env, policy, v, episodes=1, alpha=1, gamma=1, rng=rng)", "RecursionError"),
         ("return np.zeros(10**6)", "far more data"),
         ("v = []\nv.append(v)\nreturn v", "far more data"),
@@ -166,7 +166,9 @@ def test_a_log_that_cannot_have_happened_earns_nothing(actions):
 
     def ask(request):
         reply = json.loads(serve(namespace, request))
-        return json.dumps(reply | {"actions": actions(reply["actions"])}).encode()
+        for each in reply["replies"]:
+            each["actions"] = actions(each["actions"])
+        return json.dumps(reply).encode()
 
     assert judge(ROOT, "td0", ask).points == 0
 
@@ -191,7 +193,7 @@ JSON = st.recursive(
 @settings(derandomize=True, max_examples=40, deadline=None, database=None)
 @given(st.dictionaries(st.sampled_from(["value", "actions", "fault", "called", "line"]), JSON))
 def test_no_reply_crashes_the_judge(fields):
-    whole = {"called": [], "printed": "", "replies": [{"actions": []} | fields]}
+    whole = {"called": [], "printed": "", "tidied": False, "replies": [{"actions": []} | fields]}
     reply = json.dumps(whole | fields).encode()
     for name in "discounted_returns", "epsilon_greedy", "tile_indices":
         assert judge(ROOT, name, lambda request: reply).points == 0

@@ -5,6 +5,7 @@ Every student meets the same inputs, so what follows from the inputs alone is wo
 
 import functools
 import itertools
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -201,6 +202,7 @@ class Subject:
 
     def __init__(self, caller: Caller) -> None:
         self.caller = caller
+        self.started = time.monotonic()
         self.trials: dict[Case, Trial] = {}
         self.samples: dict[Choosing, np.ndarray] = {}
         self._replies: dict[Case | Choosing, Reply] = {}
@@ -213,7 +215,10 @@ class Subject:
     def trial(self, case: Case) -> Trial:
         if case not in self.trials:
             self.fetch([case])
-            self.trials[case] = Trial(case, self._replies[case])
+            trial = Trial(case, self._replies[case])
+            if trial.kind == "slow":  # given up on, so it is no evidence
+                return trial
+            self.trials[case] = trial
         return self.trials[case]
 
     def try_all(self, cases: Sequence[Case]) -> list[Trial]:

@@ -100,7 +100,7 @@ def _retellings(case: Case) -> list[Case]:
     episodes, terminal = list(found[1].episodes), found[1].n_states - 1
     versions: list[list[Episode]] = []
     for end in ("terminated", "truncated") if episodes[-1][2] != "never" else ():
-        ended = []
+        ended: list[Episode] = []
         for states, rewards, _ in episodes:
             last = states[0] if states[-1] == terminal else states[-1]
             ended.append(([*states[:-1], terminal if end == "terminated" else last], rewards, end))
@@ -182,12 +182,16 @@ def _outputs(subject: Subject, trial: Trial) -> list[str]:
     if len(returns) == 1 or trial.fault:
         return []
     failed = [t for t in subject.trials.values() if not t.passed]
-    if any(t.fault for t in failed):
-        return []
-    wrong = {k for t in failed for k, _ in t.wrong_entries}
+    wrong = set(range(len(returns)))
+    if not any(t.fault for t in failed):
+        wrong = {k for t in failed for k, _ in t.wrong_entries}
     compared = {name for t in failed for name in t.case.only or returns}
     right = [name for k, name in enumerate(returns) if k not in wrong and name in compared]
-    return [f"Your {' and '.join(right)} came out right in every case."] if right else []
+    if right:
+        return [f"Your {' and '.join(right)} came out right in every case."]
+    wrong = {k for k, _ in trial.wrong_entries}
+    right = [name for k, name in enumerate(returns) if k not in wrong and not trial.case.only]
+    return [f"On this case your {' and '.join(right)} is right."] if right else []
 
 
 def _nudges(case: Case) -> dict[tuple[int | str, str], Case]:
@@ -234,6 +238,7 @@ def _influences(subject: Subject, trial: Trial, names: Sequence[str]) -> Iterato
     if again.fault or again.actions != trial.actions or moves(trial.got, again.got):
         return  # the answer has random numbers of its own
     ignored, heeded = [], []
+    standstill = trial.case.holds(trial.expected[k])  # then no rate matters, by coincidence
     allowed = trial.case.allowed(trial.actions).results
     for (key, pattern), other in zip(nudges, others, strict=True):
         if other.fault or other.actions != trial.actions:
@@ -242,7 +247,7 @@ def _influences(subject: Subject, trial: Trial, names: Sequence[str]) -> Iterato
         due, seen = [moves(*pair) for pair in pairs], moves(trial.got, other.got)
         if due[trial.nearest] > 5 and seen < 0.1:
             ignored.append(pattern.format(name_of(key, names)))
-        elif max(due) < 0.1 and seen > 5:
+        elif max(due) < 0.1 and seen > 5 and not (pattern == "{}" and standstill):
             heeded.append(pattern.format(name_of(key, names)))
     if ignored:
         yield f"Here that number should change with {_listed(ignored)}, but yours does not."

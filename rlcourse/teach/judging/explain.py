@@ -19,7 +19,7 @@ from rlcourse.teach.judging.depends import depends_on
 from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.replay import worked
 
-PATIENCE = 3.0  # seconds, after which a slow answer's failures are shown as they stand
+PATIENCE = 6.0  # seconds, after which a slow answer's failures are shown as they stand
 # The size of the versions to try, how many, and whether their numbers are rounded.
 RUNGS = [
     *((size, most, True) for size, most in [(1, 2), (2, 4), (3, 6), (1, 12), (2, 16), (4, 12)]),
@@ -66,6 +66,8 @@ class Explainer:
         code = getattr(self._reference or exercise.rule, "__code__", None)
         self._names = code.co_varnames[: code.co_argcount] if code else ()
         self._deadline = time.monotonic() + PATIENCE
+        # A varied input may send a wrong answer into an endless loop. That is not worth a wait.
+        subject.caller.brief = 0.03 + time.monotonic() - subject.started
 
     def explain(self, failures: Mapping[str, Failure]) -> None:
         """Fill in `found`, for each part that failed."""
@@ -80,6 +82,7 @@ class Explainer:
         try:
             with np.errstate(all="ignore"):
                 self._explain_trials(trials if self._may_ask() else {})
+                self.subject.caller.brief = None
                 for part, failure in failures.items():
                     if isinstance(failure.about, Choosing) and not failure.wrong.kind:
                         self._explain_choices(part, failure.wrong, failure.about)
@@ -132,9 +135,11 @@ class Explainer:
                 break
             failed = []
             for other in self.subject.try_all(rung):
-                if not other.passed and not is_fair(other.case, trial.case, self._reference):
+                if other.passed or other.kind == "slow":
+                    continue
+                if not is_fair(other.case, trial.case, self._reference):
                     del self.subject.trials[other.case]
-                elif not other.passed and other.kind == trial.kind:
+                elif other.kind == trial.kind:
                     failed.append(other)
             if failed:
                 return min(failed, key=_is_coincidence)
@@ -196,8 +201,11 @@ def _ladder(case: Case) -> Iterator[list[Case]]:
 
 
 def _is_coincidence(trial: Trial) -> bool:
-    """Whether the right result happens to be an input, which makes for a confusing case."""
-    return not trial.fault and trial.case.holds(trial.expected[0])
+    """Whether the right result happens to be an input, or the wrong one 0, which would confuse."""
+    if trial.fault:
+        return False
+    k, index = trial.wrong_entries[0]
+    return trial.case.holds(trial.expected[k]) or not trial.case.exercise.view(trial.got[k])[index]
 
 
 def _is_small(case: Case) -> bool:

@@ -136,7 +136,7 @@ def _marked(checks: Exercise, part: Property, told: Mapping[str, Explanation]) -
     if part.name not in told:
         return Part(part.name, points, points, "Correct.")
     why = told[part.name]
-    if why.kind == "needs" and part.needs in told:
+    if why.kind == "needs" and part.needs and part.needs in told:
         return Part(part.name, 0.0, points, why.headline, rerun=told[part.needs].rerun)
     label = checks.label(why.kind)
     section = getattr(label, "section", None) or part.section or checks.section

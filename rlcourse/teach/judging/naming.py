@@ -3,6 +3,8 @@
 import itertools
 from collections.abc import Sequence
 
+import numpy as np
+
 from rlcourse.checks.chance import Shares
 from rlcourse.teach.judging.cases import RIGHT, Choosing, Subject, Trial
 from rlcourse.teach.judging.exercise import Exercise
@@ -19,6 +21,10 @@ def confirmed(exercise: Exercise, small: Sequence[Trial], seen: Sequence[Trial])
     includes the large random inputs on which different mistakes give different numbers.
     """
     suspects = [key for key in exercise.mistakes if any(t.fits(frozenset([key])) for t in small)]
+    for trial in small:  # a case may show a further mistake on top of one of those
+        if not any(trial.fits(frozenset([key])) for key in suspects):
+            others = [key for key in exercise.mistakes if key not in suspects]
+            suspects += [k for k in others if any(trial.fits(frozenset([k, s])) for s in suspects)]
     seen = sorted((t for t in seen if not t.fault), key=lambda trial: trial.passed)
     for size in range(1, MOST_AT_ONCE + 1):
         groups = map(frozenset, itertools.combinations(suspects, size))
@@ -34,7 +40,16 @@ def shown_by(trial: Trial, slip: Slips) -> str | None:
         return None
     alone = [key for key in slip if trial.fits(frozenset([key]))]
     needed = [key for key in slip if not trial.fits(slip - {key})]
-    return next((keys[0] for keys in (alone, needed) if len(keys) == 1), None)
+    right = trial.case.allowed(trial.actions).table
+    visible = [
+        key
+        for key in needed
+        if not trial.is_silent_on(frozenset([key]))
+        and not np.array_equal(
+            trial.case.allowed(trial.actions, frozenset([key])).table, right, True
+        )
+    ]
+    return next((keys[0] for keys in (alone, needed, visible) if len(keys) == 1), None)
 
 
 def confirmed_rival(subject: Subject, failed: Choosing, tests: Sequence[Choosing]) -> str | None:

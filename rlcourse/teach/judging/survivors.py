@@ -84,7 +84,7 @@ def _subject(exercise: Exercise, namespace: dict[str, Any]) -> Subject:
 @functools.lru_cache(maxsize=4)
 def _wider_cases(exercise: Exercise) -> list[Case]:
     """The checks' inputs on fresh seeds: whole, cut down, rounded so as to tie, and rescaled."""
-    found = []
+    found: list[Case | None] = []
     for seed in FRESH_SEEDS[:2]:
         for case in all_cases(exercise, seed):
             small = [call for size in (1, 2, 3) for call in shrink.cuts(case.call, size, 1)]
