@@ -22,7 +22,7 @@ from rlcourse.teach.judging.replay import worked
 PATIENCE = 6.0  # seconds, after which a slow answer's failures are shown as they stand
 # The size of the versions to try, how many, and whether their numbers are rounded.
 RUNGS = [
-    *((size, most, True) for size, most in [(1, 2), (2, 4), (3, 6), (1, 12), (2, 16), (4, 12)]),
+    *((size, most, True) for size, most in [(1, 4), (2, 4), (3, 6), (1, 12), (2, 16), (4, 12)]),
     *((size, 12, True) for size in (5, 7)),
     *((size, 12, False) for size in (1, 2, 3, 4, 6, 9)),
 ]
@@ -167,8 +167,9 @@ class Explainer:
         k, index = trial.wrong_entries[0]
         number = float(self.exercise.view(trial.got[k])[index])
         [reply] = self.subject.caller.send([trial.case.call], watch=[index, number])
-        # A zero is more likely left over from the start than written.
-        return [f"Your line `{reply.line}` wrote the {number:.6g}."] * bool(reply.line and number)
+        if not reply.line or (number == 0 and "zeros" in reply.line):  # left over, not written
+            return []
+        return [f"Your line `{reply.line}` wrote the {number:.6g}."]
 
     def _explain_choices(self, name: str, wrong: Wrong, failed: Choosing) -> None:
         explanation = self.found[name] = self._plain(Failure(wrong, failed))
@@ -201,11 +202,12 @@ def _ladder(case: Case) -> Iterator[list[Case]]:
 
 
 def _is_coincidence(trial: Trial) -> bool:
-    """Whether the right result happens to be an input, or the wrong one 0, which would confuse."""
+    """Whether either result happens to be an input, or the wrong number 0, which would confuse."""
     if trial.fault:
         return False
     k, index = trial.wrong_entries[0]
-    return trial.case.holds(trial.expected[k]) or not trial.case.exercise.view(trial.got[k])[index]
+    zero = not trial.case.exercise.view(trial.got[k])[index]
+    return zero or any(map(trial.case.holds, (trial.expected[k], trial.got[k])))
 
 
 def _is_small(case: Case) -> bool:
