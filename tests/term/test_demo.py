@@ -79,7 +79,7 @@ def test_the_demo_writes_grades_and_says_what_to_open(shown):
 def test_nothing_private_is_in_the_release_or_the_feedback(shown):
     root = shown[0].root
     files = [*root.glob("feedback/*/*/*"), *root.glob("release/*/*")]
-    assert len(files) == 9
+    assert len(files) == 11  # with the two files of examples
     for path in files:
         text = path.read_text(encoding="utf-8")
         assert not any(word in text for word in (MARKER, "Traceback", "teach.hidden"))
