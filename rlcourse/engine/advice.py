@@ -28,6 +28,16 @@ ADVICE = [
         "begin with 0.0 in place of 0",
     ),
     (
+        r"DICT_MERGE|CALL_FUNCTION_EX",
+        "it passes arguments with **",
+        "write the arguments out",
+    ),
+    (
+        r"global name '(\w+)'.*class '(type|abc.ABCMeta)'",
+        r"it makes an object of the class \1",
+        "use plain functions and arrays, or a NamedTuple with no methods",
+    ),
+    (
         r"STORE_GLOBAL|nonlocal|STORE_DEREF",
         "it assigns to a variable outside itself",
         "return the new value, or keep it in an array that you pass in",
@@ -109,7 +119,7 @@ def explain(function: Any, error: Exception, files: set[str]) -> str:
     ]
     lines = [line.strip() for line in text.splitlines() if line.strip() and "Failed in" not in line]
     cause = re.sub(r"^\w+Error: ", "", _most_telling(causes) or "".join(lines[:1]))
-    why, rewrite = cause[:200].rstrip(":"), OTHERWISE
+    why, rewrite = cause[:200].rstrip(":") or "Numba gave no reason", OTHERWISE
     if why.startswith("No implementation"):
         why = "Numba lacks that operation for values of those types"
     signatures = " ".join(re.findall(r">>> (.*)", text)[:1])

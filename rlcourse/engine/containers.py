@@ -26,6 +26,8 @@ class Containers(Rewriter):
             if limits and self._stays_here(name):
                 call.limit = self.limits.setdefault(name, self.fresh()), limits[0]
             call.as_list = not limits or name in self.limits
+        elif self.calls(call, collections.Counter) and not call.args and self._stays_here(name):
+            self.defaults[name], call.as_dict = ast.Constant(0), True
         elif self.calls(call, collections.defaultdict) and self._stays_here(name):
             match call.args:
                 case [ast.Lambda(body=default)]:
@@ -54,14 +56,24 @@ class Containers(Rewriter):
             ("builtins", "numpy")
         )
 
+    def _keepable(self, node: ast.expr) -> ast.expr:
+        """A new list, as the kind that Numba can keep in a dict."""
+        if ast.unparse(node) == "[]":
+            return self.expression("f()", node, f=library.no_numbers)
+        is_list = isinstance(node, ast.List | ast.ListComp)
+        return self.expression("f(x)", node, f=library.keepable, x=node) if is_list else node
+
+    def visit_Dict(self, node: ast.Dict) -> Any:
+        node.values = [*map(self._keepable, node.values)]
+        return self.generic_visit(node)
+
     def visit_DictComp(self, node: ast.DictComp) -> Any:
-        if ast.unparse(node.value) == "[]":
-            node.value = self.expression("f()", node, f=library.no_numbers)
+        node.value = self._keepable(node.value)
         return self.generic_visit(node)
 
     def visit_ListComp(self, node: ast.ListComp) -> Any:
         if ast.unparse(node.elt) == "[]":
-            node.elt = self.expression("f()", node, f=library.no_numbers)
+            node.elt = self._keepable(node.elt)
         return self.generic_visit(node)
 
     def visit_Call(self, node: Any) -> Any:

@@ -110,6 +110,21 @@ def _multinomial(rng: Any, n: Any, pvals: Any) -> Any:
     return counts
 
 
+@overload_method(Draws, "shuffle", jit_options=CHECKED, strict=False)
+def _shuffle(rng: Any, x: Any) -> Any:
+    def of_list(rng: Any, x: Any) -> None:
+        x[:] = [x[i] for i in rng.permutation(len(x))]
+
+    return of_list if isinstance(x, types.List) else lambda rng, x: _as_numbas(rng).shuffle(x)
+
+
+@overload_method(Draws, "gumbel", jit_options=CHECKED, strict=False)
+def _gumbel(rng: Any, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+    return lambda rng, loc=0.0, scale=1.0, size=None: (
+        loc - scale * np.log(-np.log(1 - rng.random(size)))
+    )
+
+
 def _kept_generator(seed: Any) -> np.random.Generator:
     here.kept.append(rng := np.random.default_rng(seed))
     return rng

@@ -2,13 +2,15 @@
 
 import itertools
 import math
+import time
 from typing import Any
 
 import numpy as np
-from numba import typed, types
+from numba import objmode, typed, types
 from scipy import special
 
 from rlcourse.engine import vectors
+from rlcourse.engine.internals import Compiler
 from rlcourse.engine.layout import by_type, inline, is_none
 from rlcourse.engine.vectors import Row, Sparse, is_weights
 
@@ -87,6 +89,8 @@ def _stack(arrays: Any, axis: Any = 0) -> Any:
             raise ValueError("axis is out of bounds")
         return _stacked(arrays) if axis % 2 == 0 else _stacked(arrays).T.copy()
 
+    if _holds_arrays(arrays) and isinstance(axis, int | types.Omitted):
+        return lambda arrays, axis=0: _stacked(arrays)
     if _holds_arrays(arrays) and arrays.dtype.ndim == 1:
         return of_vectors
     return lambda arrays, axis=0: np.stack(arrays, axis)
@@ -150,6 +154,12 @@ def _dot(a: Any, b: Any) -> Any:
     if all(getattr(kind, "ndim", 1) == 1 and not _holds_arrays(kind) for kind in (a, b)):
         return of_vectors
     return lambda a, b: np.dot(_asarray(a, np.float64), _asarray(b, np.float64))
+
+
+@stands_for(np.inner, np.matmul)
+def _inner(a: Any, b: Any) -> Any:
+    """Both are np.dot, if b is a vector."""
+    return (lambda a, b: _dot(a, b)) if getattr(b, "ndim", 1) == 1 else None
 
 
 @stands_for(np.clip)
@@ -246,7 +256,9 @@ def sorted_by_key(pairs: Any, reverse: bool = False) -> Any:
 
 @by_type
 def to_list(array: Any) -> Any:
-    """array.tolist(), for a vector."""
+    """array.tolist(), for a vector or a matrix."""
+    if getattr(array, "ndim", 0) == 2:
+        return lambda array: [list(row) for row in array]
     return (lambda array: list(array)) if getattr(array, "ndim", 0) == 1 else None
 
 
@@ -274,13 +286,55 @@ def _softmax(x: Any) -> Any:
     return softmax
 
 
-def _of_any_sequence(function: Any) -> None:
-    """Let a function of one array take a list as well."""
-
-    @stands_for(function)
-    def choose(items: Any) -> Any:
-        return lambda items: function(_as_array(items))
+@stands_for(special.logsumexp)
+def _logsumexp(x: Any) -> Any:
+    return lambda x: x.max() + np.log(np.exp(x - x.max()).sum())
 
 
-_of_any_sequence(np.cumsum)
-_of_any_sequence(np.flatnonzero)
+@stands_for(np.flatnonzero)
+def _flatnonzero(items: Any) -> Any:
+    return lambda items: np.flatnonzero(_as_array(items))
+
+
+@stands_for(np.cumsum)
+def _cumsum(items: Any, axis: Any = None) -> Any:
+    def along(items: Any, axis: Any = None) -> Any:
+        if not -2 <= axis < 2:
+            raise ValueError("axis is out of bounds")
+        if axis % 2:
+            return _stacked([np.cumsum(row) for row in items])
+        return _stacked([np.cumsum(column) for column in items.T]).T.copy()
+
+    if is_none(axis):
+        return lambda items, axis=None: np.cumsum(_as_array(items))
+    return along if getattr(items, "ndim", 0) == 2 else None
+
+
+def _clock(read: Any) -> None:
+    @by_type(pipeline_class=Compiler)
+    def choose() -> Any:
+        def now() -> Any:
+            with objmode(seconds="float64"):
+                seconds = read()
+            return seconds
+
+        return now
+
+    STAND_INS.append((read, choose))
+
+
+for _read in (time.time, time.perf_counter, time.monotonic, time.process_time):
+    _clock(_read)
+
+
+@inline
+def keepable(items: Any) -> Any:
+    """A list that may be kept in a dict."""
+    return typed.List(items)
+
+
+@by_type
+def present(value: Any) -> Any:
+    """The value, which must not be None just now."""
+    is_index = isinstance(value, types.Optional) and isinstance(value.type, types.Integer)
+    return (lambda value: value + 0) if is_index else lambda value: value

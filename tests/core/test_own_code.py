@@ -70,6 +70,20 @@ SAME_AS_PYTHON = {
             counts[i % 2, 1] += 1
         return sum(recent), waiting.popleft().sum(), waiting[-1].sum(), counts[0, 1], counts[5, 5]
     """,
+    "textbook habits": """
+        T, rows, last, rewards = np.inf, [], None, [0] * 3
+        settings = dict(low=1, high=9)
+        for t in range(3):
+            rewards[t], last = 0.0, t
+            rewards[t] = q[last, 0] * rng.integers(**settings)
+            rows += [(t, q[t, 1])]
+            if (ahead := t + 1) > 2:
+                T = t + 1
+        steps, values = map(np.array, zip(*rows))
+        order = sorted(ACTIONS, key=lambda a: q[0, a], reverse=True)
+        shortest = q[min(T, 9), 0]
+        return sum(rewards), shortest, ahead, steps @ values, order[0], np.cumsum(q, axis=1)[2, 2]
+    """,
     "bars and prints": """
         total = 0.0
         for i in tqdm(range(3), desc="episodes", disable=True):
