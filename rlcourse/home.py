@@ -5,6 +5,7 @@ from pathlib import Path
 from rlcourse.errors import CourseError
 
 START_PAGE = "start.ipynb"
+RECORDS = ".rlcourse"  # The folder of what updates and builds remember.
 
 
 def course_folder() -> Path:
@@ -13,3 +14,8 @@ def course_folder() -> Path:
         if (folder / START_PAGE).is_file():
             return folder
     raise CourseError(f"{Path.cwd()} is not in a course folder: there is no {START_PAGE}.")
+
+
+def is_instructors(folder: Path) -> bool:
+    """Whether a course folder holds the assignments' sources."""
+    return (folder / "solutions").is_dir()
