@@ -15,6 +15,7 @@ def configure_grading(c: Config) -> None:
     c.Replacements.for_Autograde = f"{here}.grade.SafeAutograde"
     ours = {ClearSolutions: "rlcourse.teach.judging.starter.ClearSolutionsKeepStarter"}
     c.GenerateAssignment.preprocessors = [
+        f"{here}.handout.FollowCourse",
         *(ours.get(step, step) for step in GenerateAssignment.preprocessors.default()),
         f"{here}.leaks.StopLeaks",
         f"{here}.stamp.Stamp",

@@ -11,6 +11,7 @@ from nbformat import NotebookNode
 
 from rlcourse.teach.gradebook.digests import work_in
 from rlcourse.teach.grading import pictures
+from rlcourse.teach.grading.handout import is_colab_cell
 from rlcourse.teach.grading.matching import Matching
 from rlcourse.teach.grading.stamp import Handout
 from rlcourse.teach.grading.template import Template
@@ -141,6 +142,8 @@ def as_handed_in(data: Any) -> NotebookNode:
     if len(cells) > MAX_CELLS:
         raise Unreadable(f"has {len(cells)} cells; the limit is {MAX_CELLS}")
     cells = [_cell(cell) for cell in cells if isinstance(cell, dict)]
+    for cell in filter(is_colab_cell, cells):
+        cell.source = ""  # It is nobody's work, but it counts when cells are numbered.
     if sum(len(cell.source) for cell in cells) > MAX_CHARACTERS:
         raise Unreadable(f"has over {MAX_CHARACTERS:,} characters in its cells, which is the limit")
     return NotebookNode(cells=cells, metadata=Handout.kept_from(_mapping(data.get("metadata"))))

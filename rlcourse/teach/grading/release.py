@@ -16,6 +16,7 @@ from rlcourse.teach.files import write_whole
 from rlcourse.teach.gradebook.cells import register
 from rlcourse.teach.gradebook.migration import open_store
 from rlcourse.teach.grading import leaks, proof
+from rlcourse.teach.grading.handout import with_colab_cell
 from rlcourse.teach.grading.patches import as_nbgrader_error, assignments_meant
 from rlcourse.teach.grading.template import Template, load_templates
 
@@ -68,9 +69,8 @@ class ProvenRelease(GenerateAssignment):
         if partial.exists():
             rmtree(partial)
         for template in templates:
-            write_whole(
-                partial / f"{template.name}.ipynb", nbformat.writes(template.released) + "\n"
-            )
+            notebook = with_colab_cell(template.released, self.config, f"assignments/{source.name}")
+            write_whole(partial / f"{template.name}.ipynb", nbformat.writes(notebook) + "\n")
         private = leaks.answer_pictures(course, templates)
         for path in map(Path, find_all_files(str(source), [*self.coursedir.ignore, "*.ipynb"])):
             if (name := path.relative_to(source)).as_posix() not in private:
