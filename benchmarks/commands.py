@@ -1,4 +1,4 @@
-"""The commands that `term` leaves out, on the course as it is and on ten copies of everything."""
+"""The commands that `term` and `publishing` leave out, on the course and on ten copies of it."""
 
 import shutil
 import subprocess
@@ -14,22 +14,22 @@ from benchmarks._grading import ASSIGNMENT
 from benchmarks._timing import timed
 
 SOURCE = f"solutions/{ASSIGNMENT}/{ASSIGNMENT}.ipynb"
+SOLVED = f"solved/{ASSIGNMENT}.ipynb"
 COMMANDS = {
     "release": [],
     "bundle": ["course.zip"],
-    "slides": [],
-    "site": [],
     "gradescope": [ASSIGNMENT, "autograder.zip"],
     "due": [ASSIGNMENT, "2030-01-01 12:00"],
-    "check": ["solved.ipynb"],
+    "update": [],
+    "check": [SOLVED],
 }
 
 
-def _seconds(root: Path, *arguments: str) -> float:
+def seconds(root: Path, *arguments: str) -> float:
     """Wall seconds of a command as it is typed, start-up included."""
     command = [sys.executable, "-m", "rlcourse", *arguments]
     return timed(
-        lambda: subprocess.run(command, cwd=root, check=True, stdout=subprocess.DEVNULL),
+        lambda: subprocess.run(command, cwd=root, check=True, capture_output=True),
         time.perf_counter,
     )[1]
 
@@ -42,14 +42,18 @@ def _multiply(root: Path, copies: int) -> None:
             name = f"{path.stem}_{i}"
             folder = path.parent if path.parent.name == "lectures" else root / "solutions" / name
             folder.mkdir(exist_ok=True)
+            if path.parent.name != "lectures":  # An assignment's examples go with it.
+                others = shutil.ignore_patterns("*.ipynb")
+                shutil.copytree(path.parent, folder, ignore=others, dirs_exist_ok=True)
             shutil.copy(path, folder / f"{name}.ipynb")
+    shutil.copytree((root / SOURCE).parent, (root / SOLVED).parent)
     solved = nbformat.read(root / SOURCE, 4)
     solved.cells = [
         nbformat.from_dict(cell | {"id": f"{cell.id}-{i}"})
         for i in range(copies)
         for cell in solved.cells
     ]
-    nbformat.write(solved, root / "solved.ipynb")
+    nbformat.write(solved, root / SOLVED)
 
 
 def measure(peers: bool) -> dict[str, Any]:
@@ -57,8 +61,8 @@ def measure(peers: bool) -> dict[str, Any]:
     for size, copies in {"usual": 1, "tenfold": 10}.items():
         with tempfile.TemporaryDirectory() as folder:
             root = Path(folder)
-            figures["init.seconds"] = _seconds(root, "init", ".")
+            figures["init.seconds"] = seconds(root, "init", ".")
             _multiply(root, copies)
             for name, arguments in COMMANDS.items():
-                figures[f"{name}.{size}_seconds"] = _seconds(root, name, *arguments)
+                figures[f"{name}.{size}_seconds"] = seconds(root, name, *arguments)
     return dict(sorted(figures.items()))

@@ -10,22 +10,28 @@ from typing import Any
 import click
 
 from rlcourse.errors import CourseError
-from rlcourse.home import START_PAGE, course_folder
+from rlcourse.home import START_PAGE, course_folder, is_instructors
 
 CAN_TEACH = find_spec("rlcourse.teach") is not None  # The student edition leaves it out.
 
 
 class Commands(click.Group):
-    """Prints a CourseError as a plain message."""
+    """Prints a CourseError, a full disk or a refused file as a plain message."""
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except CourseError as error:
             raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise  # Click ends quietly.
+        except OSError as error:
+            place = f": {error.filename}" if error.filename else ""
+            raise click.ClickException(f"{error.strerror or error}{place}") from error
 
 
 @click.group(cls=Commands)
+@click.version_option(package_name="rlcourse", prog_name="rlcourse")
 def main() -> None:
     """A reinforcement-learning course in Jupyter. Run these commands in a course folder."""
     # jsonschema, which reads notebooks, would load this optional parser of web addresses.
@@ -46,7 +52,7 @@ def lab(options: tuple[str, ...]) -> None:
     from rlcourse.lab import launch
 
     root = course_folder()
-    if CAN_TEACH and (root / "solutions").is_dir():
+    if CAN_TEACH and is_instructors(root):
         from rlcourse.teach.publish.edition import add_working_copies
 
         for problem in add_working_copies(root):
@@ -64,6 +70,39 @@ def check(notebook: Path) -> None:
     from rlcourse.checks.notebook import check_notebook
 
     sys.exit(0 if check_notebook(notebook) else 1)
+
+
+@main.command()
+@click.argument("file", metavar="[FILE.zip]", required=False, type=click.Path(True, path_type=Path))
+@click.option(
+    "--folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to update, or to start.  [default: the course folder that you are in]",
+)
+def update(file: Path | None, folder: Path | None) -> None:
+    """Take newer material, and keep your own work.
+
+    A student names the newer edition. An instructor names no file, and gets the course that came
+    with the installed version. Each file that changes is first copied to updates/.
+    """
+    from rlcourse.update.edition import take_edition
+
+    root = folder or course_folder()
+    try:
+        if file:
+            click.echo(take_edition(root, file))
+        elif CAN_TEACH and is_instructors(root):
+            from rlcourse.teach.publish.refresh import take_installed
+
+            click.echo(take_installed(root))
+        else:
+            raise CourseError(
+                "Name the zip that your instructor gave you: rlcourse update FILE.zip"
+            )
+    except OSError as error:
+        raise CourseError(
+            f"The update stopped: {error}. None of your work is lost. Mend that, and run it again."
+        ) from error
 
 
 if CAN_TEACH:

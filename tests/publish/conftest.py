@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from rlcourse.teach.publish.init import init
+from tests.publish.courses import write_course
 
 
 @pytest.fixture
@@ -14,3 +15,9 @@ def small_course(tmp_path):
         if folder.name != "hw2_td":
             shutil.rmtree(folder)
     return root
+
+
+@pytest.fixture
+def course(tmp_path):
+    """Three short lectures and two short assignments."""
+    return write_course(tmp_path / "course")

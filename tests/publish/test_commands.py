@@ -1,7 +1,9 @@
 """`init`, the set-up that `lab` does, and what the command loads."""
 
+import errno
 import subprocess
 import sys
+from importlib import metadata
 
 import pytest
 
@@ -29,11 +31,45 @@ def test_init_never_overwrites(tmp_path, name):
     assert contents(tmp_path) == {name: b"mine"}
 
 
-@pytest.mark.parametrize("arguments", ["lab", "slides", "site", "bundle a.zip"])
+@pytest.mark.parametrize("arguments", ["lab", "slides", "site", "bundle a.zip", "update"])
 def test_commands_say_when_they_are_outside_a_course(tmp_path, arguments):
     result = command(tmp_path, *arguments.split())
     assert result.exit_code == 1
     assert "not in a course folder" in result.output
+
+
+def test_git_would_add_no_work_or_mark_of_a_student(tmp_path):
+    (tmp_path / ".gitignore").write_text("/mine.txt", encoding="utf-8")
+    command(tmp_path, "init", ".")
+    private = ["gradebook.db", "grades.csv", "download.zip", "mine.txt", ".rlcourse/figures/a.json"]
+    private += [f"{top}/s1/hw/a.html" for top in ("submitted", "autograded", "feedback", "reports")]
+    for name in private:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    subprocess.run("git init -q && git add -A", shell=True, cwd=tmp_path, check=True)
+    staged = subprocess.check_output(["git", "ls-files"], cwd=tmp_path, text=True).splitlines()
+    assert set(staged) == set(contents(tmp_path)) - {*private, *filter(in_git, contents(tmp_path))}
+    assert ".rlcourse/received.json" in staged
+
+
+def in_git(name):
+    return name.startswith(".git/")
+
+
+def test_version(tmp_path):
+    assert (
+        command(tmp_path, "--version").output
+        == f"rlcourse, version {metadata.version('rlcourse')}\n"
+    )
+
+
+def test_a_full_disk_is_one_line(course, monkeypatch):
+    def fail(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device", "a.ipynb")
+
+    monkeypatch.setattr("nbformat.write", fail)
+    result = command(course, "bundle", "rl.zip", "--no-assignments")
+    assert (result.exit_code, result.output) == (1, "Error: No space left on device: a.ipynb\n")
 
 
 def test_working_copies_hold_no_answers_and_are_never_replaced(small_course):

@@ -7,7 +7,7 @@ import pytest
 
 from rlcourse.teach.course import Course
 from rlcourse.teach.publish.init import PACKAGE, init
-from tests.publish.courses import MARKER, command, contents, plant_markers
+from tests.publish.courses import MARKER, command, contents, edit, plant_markers, unzipped
 from tests.publish.links import dead_links, links_and_anchors, markdown_of
 
 
@@ -19,13 +19,6 @@ def marked(tmp_path_factory):
     return root
 
 
-def unzipped(root, folder, *assignments):
-    result = command(root, "bundle", folder / "rl.zip", *assignments)
-    assert result.exit_code == 0, result.output
-    shutil.unpack_archive(folder / "rl.zip", folder)
-    return folder / "rl"
-
-
 @pytest.fixture(scope="module")
 def edition(marked, tmp_path_factory):
     return unzipped(marked, tmp_path_factory.mktemp("edition"))
@@ -35,6 +28,7 @@ def test_bundle_holds_the_course_and_nothing_private(marked, edition):
     files = contents(edition)
     assert [name for name, data in files.items() if MARKER.encode() in data] == []
     tops = {"README.md", "assignments", "lectures", "pyproject.toml", "rlcourse", "start.ipynb"}
+    tops.add(".rlcourse")
     assert {name.partition("/")[0] for name in files} == tops
     assert not (edition / "rlcourse/teach").exists()
     assert {f"assignments/{a}/{a}.ipynb" for a in Course.find(marked).assignments} <= set(files)
@@ -79,15 +73,33 @@ def test_a_stray_copy_of_the_solutions_stops_the_bundle(small_course, stray):
     assert not (small_course / "rl.zip").exists()
 
 
-def test_bundle_replaces_only_a_bundle(small_course):
-    with zipfile.ZipFile(small_course / "submissions.zip", "w") as archive:
+def test_the_lectures_modules_and_data_are_included_and_the_rest_is_named(course):
+    for name in ("myenv.py", "data/arms.csv", "maze.txt", "late.csv", "exam.txt", "grades.csv"):
+        (course / "lectures" / name).parent.mkdir(exist_ok=True)
+        (course / "lectures" / name).write_text("1", encoding="utf-8")
+    edit(course / "lectures/01_first.ipynb", "import rlcourse", "open('maze.txt')\nimport rlcourse")
+    edit(course / "lectures/03_third.ipynb", "import rlcourse", "open('late.csv')\nimport rlcourse")
+    said = command(course, "bundle", "rl.zip", "--through=1").output
+    names = zipfile.ZipFile(course / "rl.zip").namelist()
+    included = {name.removeprefix("rl/lectures/") for name in names if "/lectures/" in name}
+    assert included == {"01_first.ipynb", "myenv.py", "data/arms.csv", "maze.txt"}
+    assert "no lecture names them, from lectures/: exam.txt, grades.csv." in said
+
+
+def test_bundle_replaces_only_a_bundle(course):
+    with zipfile.ZipFile(course / "submissions.zip", "w") as archive:
         archive.writestr("work.ipynb", "{}")
-    assert "not an earlier bundle" in command(small_course, "bundle", "submissions.zip").output
-    assert [command(small_course, "bundle", "rl.zip").exit_code for _ in range(2)] == [0, 0]
+    assert "not an earlier bundle" in command(course, "bundle", "submissions.zip").output
+    assert [command(course, "bundle", "rl.zip").exit_code for _ in range(2)] == [0, 0]
 
 
 @pytest.mark.parametrize(
-    ("arguments", "cause"), [("hw2_td", "must end in .zip"), ("rl.zip hw9", "no assignment 'hw9'")]
+    ("arguments", "cause"),
+    [
+        ("hw2_td", "must end in .zip"),
+        ("rl.zip hw99", "no assignment 'hw99'"),
+        ("rl.zip --through 99", "no lecture 99"),
+    ],
 )
 def test_bundle_names_a_wrong_argument(marked, arguments, cause):
     result = command(marked, "bundle", *arguments.split())

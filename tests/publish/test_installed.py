@@ -14,9 +14,11 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from rlcourse.teach.publish.init import CLUTTER, CONTENTS, PACKAGE
+from rlcourse.teach.publish.init import CONTENTS, PACKAGE
 from rlcourse.teach.publish.package import TEACH_ONLY
 from tests.publish.courses import contents, solve
+
+CLUTTER = shutil.ignore_patterns(".*", "__pycache__")
 
 
 def run(*command, status=0, **options):
@@ -86,7 +88,7 @@ def test_init(request, install, repository, tmp_path):
     assert not list(installed.packages.rglob("*.ipynb"))
     installed.run("rlcourse", "init", tmp_path / "course")
     expected = {n: data for n, data in contents(repository).items() if n.startswith(CONTENTS)}
-    assert contents(tmp_path / "course") == expected
+    assert {n: d for n, d in contents(tmp_path / "course").items() if n[0] != "."} == expected
 
 
 def test_a_wheel_and_git_install_the_same_files(from_wheel, from_git):

@@ -1,10 +1,20 @@
 """The command line of this package. Imports wait until a command runs, to keep --help quick."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+if TYPE_CHECKING:
+    from rlcourse.teach.publish.outline import Outline
+
+Names = tuple[str, ...]
 FOLDER = click.Path(file_okay=False, path_type=Path)
+ASSIGNMENTS = click.argument("assignments", metavar="[ASSIGNMENT]...", nargs=-1)
+THROUGH = click.option(
+    "--through", metavar="LECTURE", help="Stop after this lecture, and its row of the start page."
+)
+NO_ASSIGNMENTS = click.option("--no-assignments", is_flag=True, help="Publish lectures alone.")
 
 
 @click.command()
@@ -19,47 +29,81 @@ def init(directory: Path) -> None:
 
 @click.command()
 @click.argument("file", metavar="FILE.zip", type=click.Path(dir_okay=False, path_type=Path))
-@click.argument("assignments", metavar="[ASSIGNMENT]...", nargs=-1)
-def bundle(file: Path, assignments: tuple[str, ...]) -> None:
+@ASSIGNMENTS
+@THROUGH
+@NO_ASSIGNMENTS
+def bundle(file: Path, assignments: Names, through: str | None, no_assignments: bool) -> None:
     """Write the student edition, which holds no answers.
 
-    It has every lecture, and the assignments named (by default, all).
+    Name assignments to publish just those with the lectures.
     """
-    from rlcourse.teach.course import Course
     from rlcourse.teach.publish.edition import bundle
 
-    included = bundle(Course.find(), file, assignments)
-    click.echo(f"Wrote {file} with the lectures and {', '.join(included) or 'no assignment'}.")
+    outline = _outline(through, assignments, no_assignments)
+    bundle(outline, file, _say)
+    lectures = (
+        f"the lectures up to {Path(outline.lectures[-1]).stem}" if through else "the lectures"
+    )
+    click.echo(
+        f"Wrote {file} with {lectures} and {', '.join(outline.assignments) or 'no assignment'}."
+    )
 
 
 @click.command()
+@click.argument("lectures", metavar="[LECTURE]...", nargs=-1)
+@THROUGH
 @click.option("--to", type=FOLDER, help="Where to write.  [default: slides in the course folder]")
-def slides(to: Path | None) -> None:
-    """Turn each lecture into slides that need no network."""
-    from rlcourse.home import course_folder
+@click.option("--still", is_flag=True, help="Be quick: draw each slider at one setting.")
+@click.option("--review", type=FOLDER, help="Measure each slide, and put pictures of them here.")
+def slides(
+    lectures: Names, through: str | None, to: Path | None, still: bool, review: Path | None
+) -> None:
+    """Turn each lecture, or those named, into slides that need no network."""
+    from rlcourse.teach.publish.review import review_decks
     from rlcourse.teach.publish.slides import write_slides
 
-    root = course_folder()
-    for deck in write_slides(root / "lectures", to or root / "slides"):
+    outline = _outline(through, no_assignments=True)
+    decks = write_slides(outline, to or outline.course.root / "slides", _say, lectures, not still)
+    for deck in decks:
         click.echo(f"Wrote {deck}")
+    for finding in review_decks(decks, review) if review else ():
+        click.echo(finding)
 
 
 @click.command()
-@click.argument("assignments", metavar="[ASSIGNMENT]...", nargs=-1)
+@ASSIGNMENTS
+@THROUGH
+@NO_ASSIGNMENTS
 @click.option("--to", type=FOLDER, help="Where to write.  [default: site in the course folder]")
-def site(assignments: tuple[str, ...], to: Path | None) -> None:
-    """Build a static website from the student edition.
+def site(assignments: Names, through: str | None, no_assignments: bool, to: Path | None) -> None:
+    """Build a static website from the student edition, with the API reference.
 
-    It has every lecture, the API reference, and the assignments named (by default, all).
+    Name assignments to publish just those with the lectures.
     """
-    from rlcourse.teach.course import Course
-    from rlcourse.teach.publish.site import write_site
+    from rlcourse.teach.publish.site.build import write_site
 
-    course = Course.find()
-    to = to or course.root / "site"
-    for warning in write_site(course, to, assignments):
-        click.echo(warning, err=True)
+    outline = _outline(through, assignments, no_assignments)
+    to = to or outline.course.root / "site"
+    write_site(outline, to, _say)
     click.echo(f"Wrote the site. Open {to / 'index.html'}")
+
+
+def _outline(
+    through: str | None, assignments: Names = (), no_assignments: bool = False
+) -> "Outline":
+    from rlcourse.teach.course import Course
+    from rlcourse.teach.publish.outline import Outline
+
+    if assignments and no_assignments:
+        raise click.UsageError("Name assignments or give --no-assignments, but not both.")
+    outline = Outline(Course.find(), through, () if no_assignments else assignments or None)
+    for loose_end in outline.loose_ends():
+        _say(loose_end)
+    return outline
+
+
+def _say(message: str) -> None:
+    click.echo(message, err=True)
 
 
 @click.command()

@@ -1,10 +1,12 @@
 """The student edition. It is put together from an allow-list, so that no answer can slip in."""
 
-import shutil
+import io
+import re
 import tempfile
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 import nbformat
@@ -13,35 +15,47 @@ from sqlalchemy import NullPool, create_engine
 
 from rlcourse.errors import CourseError
 from rlcourse.home import START_PAGE
+from rlcourse.teach import links
 from rlcourse.teach.course import CONFIG_FILE, Course
+from rlcourse.teach.files import write_whole
+from rlcourse.teach.grading.handout import with_colab_cell
 from rlcourse.teach.grading.release import release
+from rlcourse.teach.grading.stamp import Stamp
 from rlcourse.teach.publish.files import copy_files, visible_files
+from rlcourse.teach.publish.outline import Outline
 from rlcourse.teach.publish.package import copy_package
-from rlcourse.teach.publish.pages import TEMPLATE_FOLDER, read_notebook, relink
+from rlcourse.teach.publish.pages import TEMPLATES, read_notebook
+from rlcourse.update.folder import Update, read_files
+from rlcourse.update.record import RECORD_FILE, Record
 
-PICTURES = {".gif", ".jpeg", ".jpg", ".png", ".svg"}
+Say = Callable[[str], None]
 BUNDLE_COMMENT = b"rlcourse student edition"
 ANSWER_DELIMITERS = (b"BEGIN SOLUTION", b"BEGIN HIDDEN TESTS", b"BEGIN MARK SCHEME")
+CODE_OR_DATA = re.compile(r"(?i)\.(py|csv|tsv|json|np[yz]|gif|jpe?g|png|svg)")
+PRIVATE_NAME = re.compile(r"(?i)exam(?!ple)|quiz|midterm|solution|answer|grade|marks|roster")
 
 
-def bundle(course: Course, file: Path, assignments: Sequence[str] = ()) -> list[str]:
-    """Zip the student edition, as one folder named after `file`. Return its assignments."""
+def bundle(outline: Outline, file: Path, say: Say) -> None:
+    """Zip the student edition, as one folder named after `file`."""
     if file.suffix.lower() != ".zip":
         raise CourseError(f"The bundle's name must end in .zip, and {file.name} does not.")
     if file.exists() and not is_bundle(file):
         raise CourseError(f"{file} exists and is not an earlier bundle. Choose another name.")
-    with student_edition(course, assignments) as edition:
-        packed = edition.parent / "edition.zip"
-        with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.comment = BUNDLE_COMMENT
-            for path in visible_files(edition):
-                archive.write(path, file.stem / path.relative_to(edition))
-        try:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(packed, file)
-        except OSError as error:
-            raise CourseError(f"Cannot write {file}: {error}") from error
-        return sorted(path.name for path in edition.glob("assignments/*"))
+    with student_edition(outline, say, prove=True) as edition:
+        write_whole(file, zipped(edition, file.stem))
+
+
+def zipped(edition: Path, name: str) -> bytes:
+    """It carries the record that `rlcourse update` will start from."""
+    files = read_files(edition)
+    files[RECORD_FILE] = Record.of(files, made=datetime.now(UTC).isoformat()).dump()
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.comment = BUNDLE_COMMENT
+        for path, content in files.items():
+            entry = zipfile.ZipInfo(f"{name}/{path}", datetime.now().timetuple()[:6])
+            entry.external_attr = 0o100644 << 16  # An ordinary file that anyone may read.
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
 
 
 def is_bundle(file: Path) -> bool:
@@ -52,21 +66,55 @@ def is_bundle(file: Path) -> bool:
 
 
 @contextmanager
-def student_edition(course: Course, assignments: Sequence[str] = ()) -> Iterator[Path]:
-    """A temporary folder with the edition: `assignments`, or all of them if none is named."""
+def student_edition(outline: Outline, say: Say, prove: bool) -> Iterator[Path]:
+    """A temporary folder with the edition. To `prove` an assignment is to grade its reference."""
+    course = outline.course
     with tempfile.TemporaryDirectory() as scratch:
         edition = Path(scratch, "edition").resolve()
-        release_into(course, assignments or course.assignments, edition / "assignments")
-        pages = [course.root / START_PAGE, *(course.root / "lectures").glob("[!.]*.ipynb")]
-        pictures = [p for p in visible_files(course.root / "lectures") if p.suffix in PICTURES]
-        copy_files([*pages, *pictures], course.root, edition)
+        (edition / "lectures").mkdir(parents=True)
+        release_into(course, outline.assignments, edition / "assignments", say, prove)
+        copy_files(supporting_files(outline, say), course.root, edition)
+        for page in (START_PAGE, *outline.lectures):
+            notebook = outline.notebook(page)
+            if page != START_PAGE:
+                notebook = with_colab_cell(notebook, course.config, "lectures")
+            nbformat.write(notebook, edition / page)
         for path in visible_files(edition):
             refuse_answers(path, edition)
         for path in edition.rglob("*.ipynb"):
             unlink_absent(path)
         copy_package(edition, teach=False)
-        shutil.copyfile(TEMPLATE_FOLDER / "README.md", edition / "README.md")
+        readme = TEMPLATES.get_template("README.md.j2").render(title=outline.title)
+        (edition / "README.md").write_text(readme, encoding="utf-8")
         yield edition
+
+
+def supporting_files(outline: Outline, say: Say) -> list[Path]:
+    """The other files in lectures/: those that a published lecture names, and code and data.
+
+    Later lectures' files stay out. So do documents and private-looking names that none uses.
+    """
+    folder, texts = outline.course.root / "lectures", {True: "", False: ""}
+    for page in (START_PAGE, *(f"lectures/{name}" for name in outline.pages.lectures)):
+        is_published = page == START_PAGE or page in outline.lectures
+        texts[is_published] += "\n".join(cell.source for cell in outline.originals[page].cells)
+    taken: list[Path] = []
+    left_out: list[Path] = []
+    for path in visible_files(folder):
+        name = path.relative_to(folder).as_posix()
+        use = re.escape(path.name)
+        if path.suffix == ".py":
+            use += rf"|(import|from) +{re.escape(Path(name).with_suffix('').parts[0])}\b"
+        named_now, named_later = (re.search(use, texts[when]) for when in (True, False))
+        if name in outline.pages.lectures or (named_later and not named_now):
+            continue
+        is_safe = CODE_OR_DATA.fullmatch(path.suffix) and not PRIVATE_NAME.search(name)
+        (taken if named_now or is_safe else left_out).append(path)
+    for paths, words in ((taken, "Included"), (left_out, "Left out, as no lecture names them")):
+        if names := [path.relative_to(folder).as_posix() for path in paths]:
+            more = f" and {len(names) - 20} more" * (len(names) > 20)
+            say(f"{words}, from lectures/: {', '.join(names[:20])}{more}.")
+    return taken
 
 
 def add_working_copies(root: Path) -> Iterator[str]:
@@ -82,20 +130,36 @@ def add_working_copies(root: Path) -> Iterator[str]:
     for name in course.assignments:
         try:
             if not (root / "assignments" / name).exists():
-                release_into(course, [name], root / "assignments")
+                update = Update(root, Record.read(root))
+                update.take_as_student(working_copies(course, [name]))
+                update.apply()
         except CourseError as error:
             yield f"Could not write assignments/{name}: {error}"
 
 
-def release_into(course: Course, assignments: Sequence[str], folder: Path) -> None:
+def working_copies(course: Course, assignments: Sequence[str]) -> dict[str, bytes]:
+    """The files of assignments/, as a student gets them."""
+    with tempfile.TemporaryDirectory() as scratch:
+        release_into(course, assignments, Path(scratch, "assignments"))
+        return read_files(Path(scratch))
+
+
+def release_into(
+    course: Course, assignments: Sequence[str], folder: Path, say: Say = print, prove: bool = False
+) -> None:
     """Release afresh from a copy of the course, whose own release/ and gradebook stay as is."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         copy_files([course.root / CONFIG_FILE], course.root, Path(scratch))
         copy = Course.find(scratch)
         copy.config.CourseDirectory.db_url = copy.coursedir.db_url = blank_gradebook(copy.root)
         copy_files(visible_files(course.solutions), course.solutions, copy.solutions)
+        (copy.root / "lectures").mkdir()
+        for lecture in course.root.glob("lectures/*.ipynb"):  # Links follow their names.
+            (copy.root / "lectures" / lecture.name).touch()
         for name in map(course.assignment, assignments):
-            release(copy, name)
+            for line in release(copy, name, prove):
+                if not line.startswith("Wrote "):
+                    say(line)
             released = copy.released(name).parent
             copy_files(visible_files(released), released, folder / name)
 
@@ -121,5 +185,7 @@ def refuse_answers(path: Path, edition: Path) -> None:
 def unlink_absent(path: Path) -> None:
     """Turn a notebook's links to files that the edition leaves out into plain text."""
     notebook = read_notebook(path)
-    if relink(notebook, lambda file: file if (path.parent / file).exists() else None):
+    if links.relink(notebook, lambda file: file if (path.parent / file).exists() else None):
+        if path.parent.parent.name == "assignments":  # The grader must know the text as ours.
+            Stamp().preprocess(notebook, {})
         nbformat.write(notebook, path)

@@ -10,9 +10,10 @@ STAMP = ".rlcourse"  # Lists the files of the last build.
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """The files below `folder`, leaving out dot-files and dot-folders."""
+    """The files below `folder`, leaving out dot-files, dot-folders and Python's caches."""
     files = (path for path in sorted(folder.rglob("*")) if path.is_file())
-    return [p for p in files if not any(n.startswith(".") for n in p.relative_to(folder).parts)]
+    hidden = (".", "__pycache__")
+    return [p for p in files if not any(n.startswith(hidden) for n in p.relative_to(folder).parts)]
 
 
 def copy_files(files: Iterable[Path], source: Path, target: Path) -> None:
@@ -25,22 +26,39 @@ def copy_files(files: Iterable[Path], source: Path, target: Path) -> None:
             raise CourseError(f"Cannot copy {file}: {error.strerror}") from error
 
 
-def require_replaceable(folder: Path) -> None:
-    if folder.exists() and any(folder.iterdir()) and not (folder / STAMP).exists():
-        raise CourseError(f"{folder} holds files that rlcourse did not write. Use --to elsewhere.")
-
-
-def publish(built: Path, folder: Path) -> None:
-    """Move a build into `folder`. Of the files there, only those of the last build are removed."""
+def last_build(folder: Path) -> list[str]:
     stamp = folder / STAMP
-    files = [p.relative_to(built).as_posix() for p in sorted(built.rglob("*")) if p.is_file()]
+    return stamp.read_text(encoding="utf-8").splitlines() if stamp.is_file() else []
+
+
+def require_replaceable(folder: Path, kind: str) -> None:
+    """Refuse a folder with files in it, unless it holds an earlier build of this kind."""
+    if folder.exists() and any(folder.iterdir()):
+        if not (folder / STAMP).is_file():
+            raise CourseError(
+                f"{folder} holds files that rlcourse did not write. Use --to elsewhere."
+            )
+        earlier = last_build(folder)
+        if earlier and (there := "site" if "search.html" in earlier else "slides") != kind:
+            raise CourseError(
+                f"{folder} holds the {there}, which the {kind} would replace. "
+                f"Use another folder, such as --to {folder / kind}."
+            )
+
+
+def publish(built: Path, folder: Path, keep: Iterable[str] = ()) -> None:
+    """Copy a build into `folder`, and remove what else the last build wrote, but for `keep`."""
+    files = [path for path in sorted(built.rglob("*")) if path.is_file()]
+    names = {path.relative_to(built).as_posix() for path in files}
     try:
-        earlier = set(stamp.read_text(encoding="utf-8").splitlines()) if stamp.exists() else set()
-        for path in list(folder.rglob("*")):
-            if path.relative_to(folder).as_posix() in earlier:
-                path.unlink()
+        earlier = set(last_build(folder))
         folder.mkdir(parents=True, exist_ok=True)
-        stamp.write_text("\n".join(files), encoding="utf-8")
-        shutil.copytree(built, folder, dirs_exist_ok=True)
+        (folder / STAMP).write_text("\n".join(sorted(names | earlier)), encoding="utf-8")
+        copy_files(files, built, folder)
+        names |= earlier.intersection(keep)
+        for path in list(folder.rglob("*")):
+            if path.relative_to(folder).as_posix() in earlier - names:
+                path.unlink()
+        (folder / STAMP).write_text("\n".join(sorted(names)), encoding="utf-8")
     except OSError as error:
         raise CourseError(f"Cannot write to {folder}: {error}") from error

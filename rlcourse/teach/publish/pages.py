@@ -1,54 +1,32 @@
-"""What the edition, the slides and the site share: notebooks, links and templates."""
+"""What the edition, the slides and the site share: notebooks, figures and templates."""
 
-import re
+import base64
+import io
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
-from urllib.parse import unquote
+from typing import Any
 
 import jinja2
 import nbformat
+from PIL import Image
 
 from rlcourse.errors import CourseError
+from rlcourse.teach.publish.figures import DRAWN
 
 TEMPLATE_FOLDER = Path(__file__).with_name("templates")
 TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(TEMPLATE_FOLDER), keep_trailing_newline=True
-)
-# Code and maths come first, so that `features[0](s)` in either is not taken for a link.
-LINK = re.compile(
-    r"(?P<fence>`+|\$\$?).+?(?P=fence)"
-    r"|(?<!!)\[(?P<text>[^\[\]]+)\]\((?P<file>[^\s:#()]+)(?P<anchor>#(?:[^\s()]|\(\S*?\))*)?\)",
-    re.DOTALL,
+    loader=jinja2.FileSystemLoader(TEMPLATE_FOLDER),
+    keep_trailing_newline=True,
+    autoescape=jinja2.select_autoescape(["html.j2"]),
 )
 
 
 def read_notebook(path: Path) -> nbformat.NotebookNode:
     try:
         return nbformat.reads(path.read_text(encoding="utf-8-sig"), as_version=4)
-    except (ValueError, nbformat.ValidationError) as error:
+    except (OSError, ValueError, AttributeError, nbformat.ValidationError) as error:
         raise CourseError(f"{path.name} is not a readable notebook: {error}") from error
-
-
-def relink(notebook: nbformat.NotebookNode, target: Callable[[str], str | None]) -> bool:
-    """Point each link to a local file at `target(file)`, or keep only its text if that is None.
-
-    Returns whether anything changed.
-    """
-
-    def replace(link: re.Match[str]) -> str:
-        if link["fence"]:
-            return link[0]
-        file = unquote(link["file"])
-        if (new := target(file)) is None:
-            return link["text"]
-        return link[0] if new == file else f"[{link['text']}](<{new}{link['anchor'] or ''}>)"
-
-    cells = [cell for cell in notebook.cells if cell.cell_type == "markdown"]
-    before = [cell.source for cell in cells]
-    for cell in cells:
-        cell.source = LINK.sub(replace, cell.source)
-    return before != [cell.source for cell in cells]
 
 
 def drop_live_outputs(notebook: nbformat.NotebookNode) -> None:
@@ -74,3 +52,28 @@ def site_extra(module: str) -> Path:
             "  pip install myst-nb sphinx-book-theme sphinx-mathjax-offline"
         )
     return Path(spec.origin).parent
+
+
+def figure_html(
+    cell: nbformat.NotebookNode, data: dict[str, Any], address: Callable[[str], str], hall: bool
+) -> str | None:
+    """An output's figure, with its sliders; None if it is no figure.
+
+    `address` turns a PNG in base 64 into a URL. Unless it is for a `hall`, a figure is shown as
+    the notebook drew it, where there is such a picture.
+    """
+    if not (drawn := data.get(DRAWN)) and "image/png" not in data:
+        return None
+    if "image/png" in data and not (drawn and hall):
+        width, height = Image.open(io.BytesIO(base64.b64decode(data["image/png"]))).size
+        frame = {"png": data["image/png"], "text": drawn["frames"][0]["text"] if drawn else ""}
+        drawn = {"frames": [frame], "start": 0, "width": width, "height": height}
+    assert drawn
+    alt = cell.metadata.get("alt", "")
+    frames = [
+        {"src": address(frame["png"]), "text": f"{alt} {frame['text']}".strip() or "A figure."}
+        if frame["png"]
+        else {"src": "", "text": frame["text"]}
+        for frame in drawn["frames"]
+    ]
+    return TEMPLATES.get_template("figure.html.j2").render({**drawn, "frames": frames})

@@ -1,0 +1,1 @@
+"""The static website. `build` runs Sphinx; the other modules are its settings and extensions."""
