@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -22,6 +23,7 @@ from rlcourse.update.record import (
 
 UPDATES = "updates"  # Each update leaves a folder here, with the files as they were.
 PACKAGE_FILES = ("rlcourse/", "pyproject.toml")
+_LECTURE_NUMBER = re.compile(r"^lectures/\d+(?=[_ -].*\.ipynb$)")
 UP_TO_DATE = "Everything is up to date."
 
 
@@ -48,19 +50,17 @@ class Update:
 
     def take_as_student(self, new: Mapping[str, bytes]) -> None:
         """What is missing comes back. What the edition leaves out stays, but for the package."""
-        received, prints = self.record.files, Record.of(new).files
-        left_out = [name for name in received if name not in new and self._read(name) is not None]
-        earlier = {name: received[name].cells for name in left_out}
+        left_out = [name for name in self.record.files if name not in new]
+        left_out = [name for name in left_out if (self.root / name).is_file()]
+        renumbered = {_LECTURE_NUMBER.sub("", n): n for n in left_out if _LECTURE_NUMBER.match(n)}
         for name, content in new.items():
-            is_here = name in received and self._read(name) is not None
-            old = name if is_here else _same_notebook(prints[name].cells, earlier) or name
-            mine = self._read(old)
-            if old != name and self._read(name) is not None:  # A killed update has moved it.
-                mine = self._read(name)
-            if old != name:
-                del earlier[old]
-                self.removals.append(old)
-            self._take(old, name, mine, content, cells.for_student)
+            was, mine = name, self._read(name)
+            if _LECTURE_NUMBER.match(name) and name not in self.record.files:
+                was = renumbered.pop(_LECTURE_NUMBER.sub("", name), name)
+            if was != name:
+                self.removals.append(was)
+                mine = mine or self._read(was)  # A killed update may have moved it already.
+            self._take(was, name, mine, content, cells.for_student)
         if any(name.startswith("rlcourse/") for name in new):
             self.removals += [name for name in left_out if name.startswith("rlcourse/")]
         self._remember(new)

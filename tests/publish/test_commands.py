@@ -73,8 +73,10 @@ def test_a_full_disk_is_one_line(course, monkeypatch):
 
 
 def test_working_copies_hold_no_answers_and_are_never_replaced(small_course):
-    copy = small_course / "assignments/hw2_td/hw2_td.ipynb"
+    copy, before = small_course / "assignments/hw2_td/hw2_td.ipynb", contents(small_course)
     assert list(add_working_copies(small_course)) == []
+    del before[".rlcourse/received.json"]
+    assert before.items() <= contents(small_course).items()
     assert "YOUR CODE HERE" in copy.read_text(encoding="utf-8")
     assert "BEGIN SOLUTION" not in copy.read_text(encoding="utf-8")
     copy.write_text("my work", encoding="utf-8")

@@ -297,3 +297,15 @@ def test_any_merge_keeps_every_edit_and_can_be_repeated(before, mine, new, edite
         )
         again = cells.merge(received, merged, theirs, rule).cells
         assert sorted(again, key=str) == sorted(merged, key=str)
+
+
+def test_an_assignment_that_a_zip_leaves_out_is_not_taken_for_a_similar_one(
+    student, term, tmp_path
+):
+    course = shutil.copytree(term / "course", tmp_path / "course")
+    shutil.copytree(course / "solutions/hw1_sums", course / "solutions/hw3_sums")
+    command(course, "bundle", "new.zip", "hw3")
+    before = (student / WORK).read_bytes()
+    update(student, course / "new.zip")
+    assert (student / WORK).read_bytes() == before
+    assert "twice" not in sources(student / "assignments/hw3_sums/hw1_sums.ipynb")["answer"]
