@@ -32,19 +32,31 @@ def highest(q: np.ndarray) -> float:
     return best
 
 
+def _any_best(q: np.ndarray, rng: Generator) -> int:
+    """The index of a largest entry, each as likely."""
+    choice, ties = 0, 1
+    for a in range(1, len(q)):
+        if q[a] > q[choice]:
+            choice, ties = a, 1
+        elif q[a] == q[choice]:
+            ties += 1
+            if rng.random() * ties < 1:
+                choice = a
+    return choice
+
+
 def epsilon_greedy(q: np.ndarray, epsilon: float, rng: Generator) -> int:
     """With probability epsilon any action, otherwise a best one, with ties broken at random.
 
     `q` holds the values of the actions in one state. An action valued -inf is illegal.
     """
-    choice, best, ties = 0, q[0], 1
+    choice, best, met_a_tie = 0, q[0], False
     for a in range(1, len(q)):
-        if q[a] == best:
-            ties += 1
-            if rng.random() * ties < 1:  # leaves each of the tied actions as likely
-                choice = a
-        elif q[a] > best:
-            choice, best, ties = a, q[a], 1
+        met_a_tie |= q[a] == best
+        choice = a if q[a] > best else choice
+        best = q[a] if q[a] > best else best
+    if met_a_tie:
+        choice = _any_best(q, rng)
     if not abs(best) < HUGE:
         raise Diverged(BLEW_UP)
     if epsilon > 0.0 and rng.random() < epsilon:

@@ -9,7 +9,7 @@ import numpy as np
 from rlcourse.engine import draws, encoders, maps, traces
 from rlcourse.engine.marks import has_sampler
 from rlcourse.engine.primitives import illegal_in
-from rlcourse.engine.sampler import Bounds, Choices, Remote, Sampler, state_like
+from rlcourse.engine.sampler import Bounds, Numbered, Remote, Sampler, state_like
 from rlcourse.engine.sources import is_ours
 from rlcourse.engine.threads import RESET, check_stop, here
 from rlcourse.engine.translate import Translator, own
@@ -60,9 +60,9 @@ class Arguments:
             "like": state_like(space),
         }
         if not self.trusted:
-            changes["action_space"] = own(Choices(sampler.n_actions, env.action_space.np_random))
+            changes["action_space"] = own(Numbered(sampler.n_actions, env.action_space.np_random))
             if not space.shape:
-                changes["observation_space"] = own(Choices(int(space.n), env.np_random))
+                changes["observation_space"] = own(Numbered(int(space.n), env.np_random))
             else:
                 changes["observation_space"] = Bounds(space.low, space.high, space.shape)
                 if not self.translator.lean:

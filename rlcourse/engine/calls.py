@@ -15,14 +15,14 @@ from rlcourse.engine.translate import Translator
 _entries: dict[Any, Callable[..., Any] | Exception] = {}
 
 
-class Attempt(NamedTuple):
+class Approach(NamedTuple):
     """One way to compile a call."""
 
     lean: bool  # sparse vectors, states as tuples, and ties with no array
     lazy: bool  # lazy traces
 
 
-ATTEMPTS = [Attempt(True, True), Attempt(True, False), Attempt(False, False)]
+APPROACHES = [Approach(True, True), Approach(True, False), Approach(False, False)]
 
 
 def call(
@@ -79,7 +79,7 @@ def call_briefly(function: Any, values: tuple[Any, ...], trusted: bool) -> Any:
 
 def _find(function: Any, given: dict[str, Any], trusted: bool) -> Any:
     """The arguments and the machine code for a call, or else a message that says why not."""
-    for lean, lazy in ATTEMPTS:
+    for lean, lazy in APPROACHES:
         translator = Translator(checked=not trusted, lean=lean)
         try:
             copy = translator.copy(function, lazy)

@@ -231,12 +231,23 @@ compiles(primitives.ask_python)(lambda request: lambda request: internals.ask(re
 compiles(primitives.seed_from)(lambda env, rng: lambda env, rng: None)
 
 
+@intrinsic
+def _not_negative(typing: Any, i: Any) -> Any:
+    """The number, with a promise that spares each later use of it a test for negative indices."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.assume(builder.icmp_signed(">=", args[0], args[0].type(0)))
+        return args[0]
+
+    return types.int64(types.int64), build
+
+
 @compiles(primitives.as_state)
 def _as_state(s: Any, like: Any) -> Any:
     def number(s: Any, like: Any) -> Any:
         if np.uint64(s) >= np.uint64(like):
             raise IndexError(BAD_NUMBER)
-        return np.int64(s)
+        return _not_negative(s)
 
     def point(s: Any, like: Any) -> Any:
         if len(s) != len(like):

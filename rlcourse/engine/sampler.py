@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.engine.primitives import as_state, ask_python
+from rlcourse.engine.primitives import as_state, ask_python, unsigned
 from rlcourse.engine.threads import LOG_IS_FULL, RESET
 from rlcourse.errors import Diverged
 
@@ -13,7 +13,7 @@ STEPS, RUNNING, ROWS = range(3)  # entries of Sampler.now
 LENGTH, RETURN, WATCHED = range(3)  # columns of the log. The watched array fills the rest of a row
 
 
-class Choices(NamedTuple):
+class Numbered(NamedTuple):
     """Gymnasium's `Discrete`."""
 
     n: int
@@ -46,8 +46,8 @@ class Sampler(NamedTuple):
     log: np.ndarray  # a row for each recent episode. Python moves them out when it is full
     watched: np.ndarray
     illegal: np.ndarray | None
-    action_space: Choices | None = None
-    observation_space: Choices | Bounds | None = None
+    action_space: Numbered | None = None
+    observation_space: Numbered | Bounds | None = None
 
     def record(self) -> None:
         """Bring the log up to date."""
@@ -69,7 +69,7 @@ class Sampler(NamedTuple):
     def step(self, a: int) -> tuple[Any, float, bool, bool, None]:
         if not self.now[RUNNING]:
             raise RuntimeError("no episode is under way: call env.reset() before env.step()")
-        if not 0 <= a < self.n_actions or a != int(a):
+        if unsigned(a) >= unsigned(self.n_actions) or a != int(a):
             raise ValueError("env.step() was given an action that is out of range")
         t = self.now[STEPS] + 1
         if t > self.give_up:

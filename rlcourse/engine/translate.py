@@ -83,15 +83,17 @@ def _is_method(member: Any) -> bool:
 
 
 def own(value: Any) -> Any:
-    """A NamedTuple of ours, whose methods compiled code may now call, with no bounds checks."""
+    """A NamedTuple of ours, whose methods compiled code may now call."""
     _teach_own(type(value))  # type: ignore[arg-type]
     return value
 
 
 @functools.cache
 def _teach_own(cls: type) -> None:
+    checked = hasattr(cls, "active") and not hasattr(cls, "all_ones")  # its fields may disagree
+
     def translate(function: Any) -> Any:
-        copy = Translator(checked=False).copy(function)
+        copy = Translator(checked).copy(function)
         return copy.dispatcher.py_func, copy.options
 
     layout.teach(cls, {n: m for n, m in _members(cls).items() if _is_method(m)}, translate)

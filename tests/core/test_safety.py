@@ -131,6 +131,11 @@ def test_a_feature_map_cannot_reach_past_the_weights(kind, shift, compiled):
         assert w == pytest.approx(seeded(rl.td0, MAZE, UNIFORM, np.zeros(28), **TD))
 
 
+def test_a_basis_with_a_changed_size_stays_in_bounds():
+    with pytest.raises(IndexError):
+        rl.feature_matrix(rl.fourier(0, 1, order=1)._replace(size=10**6), [0.5])
+
+
 def test_a_feature_map_may_be_a_function(capsys):
     def x(s):
         return np.arange(28) == s
