@@ -66,3 +66,5 @@ def _(answer: Answer, rng: Generator) -> None:
         require_choices(answer, rng, row, epsilon, 150)
     if answer.passed():
         require_choices(answer, rng, [4, 1, 0, 4], 0.4, 300)
+        for row in [1000, 1000.001], [1e-9, 0, -1]:  # close is not equal
+            require_choices(answer, rng, row, 0.0, 30)

@@ -114,7 +114,7 @@ def tape(
 ) -> Tape:
     """Random episodes with these ends; the last state is the terminal one.
 
-    Rewards have both signs. An episode of four or more steps holds a self-loop and a reward of 0.
+    Rewards have both signs. A long episode holds a self-loop and a reward of 0.
     """
     episodes, n = [], n_states - 1
     for k, end in enumerate(ends):
@@ -123,7 +123,9 @@ def tape(
         states[1] = (states[0] + int(rng.integers(1, max(n, 2)))) % n
         rewards = (rng.uniform(0.3, 2, length) * rng.choice([-1, 1], length)).round(2).tolist()
         if length >= 4:
-            states[3], rewards[1] = states[2], 0.0
+            states[3] = states[2]
+        if length >= 6:
+            rewards[4] = 0.0
         if end in ("terminated", "both"):
             states[-1] = n
         episodes.append((states, rewards, end))

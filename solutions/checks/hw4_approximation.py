@@ -191,6 +191,8 @@ def lstd_rule(
     A = (A.T if "transposed" in slip else A) + ridge * (1 if "ridge_all" in slip else np.eye(k))
     b = X.T @ [step.r for step in steps]
     working("with the ridge, A = {} and b = {}", A, b)
+    if np.linalg.cond(A) > 1e8:
+        raise ValueError("A is singular")
     return np.linalg.solve(A, b)
 
 

@@ -160,7 +160,7 @@ def watkins_rule(
         q, q_next = values(step.s), values(step.s2)
         cut = step.a != q.argmax() if "tie_cut" in slip else q[step.a] < q.max()
         cut &= "never_cut" not in slip
-        if 0 < q.max() - q[step.a] < 1e-6 and not slip:
+        if 0 < q.max() - q[step.a] < 1e-12 and not slip:
             raise ValueError("rounding would decide whether this action is greedy")
         decay = lam * (1 if "decay_by_lambda" in slip else gamma) * ("no_trace" not in slip)
         x = features(step.s, step.a) * (decay if "decay_after" in slip else 1)

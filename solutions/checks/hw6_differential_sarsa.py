@@ -140,7 +140,7 @@ def differential_rule(
             s_next = step.s if "max_here" in slip else step.s2
             options = [features(s_next, a) for a in range(env.tape.n_actions)]
             if "max" in slip or (greedy and "sarsa" not in slip):
-                x_next = max(options, key=lambda x: x @ w)
+                x_next = max(options + [0 * w] * ("max_from_0" in slip), key=lambda x: x @ w)
             elif "redrawn" in slip:
                 x_next = options[env.either(len(options))]
             else:
@@ -246,6 +246,7 @@ differential_q_learning = Exercise(
     | {
         "rate_if_greedy": "updating the average reward only after greedy actions",
         "sarsa": "bootstrapping from the action taken next",
+        "max_from_0": "starting the search for the maximum at 0",
         "max_here": "taking the maximum in the current state instead of the next",
     },
     **LOOP,

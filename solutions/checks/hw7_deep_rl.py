@@ -176,6 +176,14 @@ def softmax_part(exercise: Exercise, critic: bool) -> None:
             return call(env, np.log(policy).round(6), 1e-9, luck)
 
         require_policy(answer, rng, follow, positive=True)
+        # With many actions, a way of drawing that is only roughly right is far out.
+        weights = np.array([5.0] + [1.0] * 11)
+        env = Tape([([0] * 120 + [1], [0.0] * 120, "terminated")], 2, len(weights))
+        answer.chooses(
+            [weights / weights.sum()],
+            follow(env, np.array([weights, weights]), scenes.luck(rng)),
+            ["With the preferences [ln 5, 0, 0, ..., 0] for twelve actions"],
+        )
         if answer.passed():
             require_latest(answer, rng)
 

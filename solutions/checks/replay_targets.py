@@ -32,8 +32,9 @@ def targets_rule(
     chooser = online if double or "online" in slip else target
     chooser = target if slip & {"plain", "swapped"} else chooser
     valuer = online if slip & {"online", "swapped"} else target
-    if (np.sum(chooser.max(axis=1) == chooser.T, axis=0) > 1).any() and double and not slip:
-        raise ValueError("with a tie for best, there is more than one right result")
+    tied = np.where(chooser.max(axis=1) == chooser.T, valuer.T, np.nan)
+    if (np.nanmax(tied, axis=0) > np.nanmin(tied, axis=0)).any() and not slip:
+        raise ValueError("with this tie for best, there is more than one right result")
     values = valuer[np.arange(len(rewards)), chooser.argmax(axis=1)]
     ends = terminated | (truncated & ("cut_is_end" in slip))
     ends &= ~truncated | ("both" not in slip)
@@ -93,6 +94,8 @@ def add_targets(exercise: Exercise, points: tuple[float, float, float]) -> None:
     @exercise.part("targets", points[0])
     def _(answer: Answer, rng: Generator) -> None:
         targets_replay(answer, rng, [0])
+        flags, tied = np.zeros(1, bool), np.array([[4.0, 4.0, 1.0]])  # either best action will do
+        answer.replay(np.ones(1), flags, flags, tied + 1, tied, gamma=0.5)
 
     @exercise.part("termination", points[1], section=ENDS)
     def _(answer: Answer, rng: Generator) -> None:

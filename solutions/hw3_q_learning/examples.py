@@ -57,6 +57,11 @@ def one_table_moves(value: Any, actions: list[int]) -> None:
         raise Wrong("Your function updated the tables in turn, which a coin would not.")
 
 
+def both_tables_move(value: Any, actions: list[int]) -> None:
+    if not all(table.any() for table in results(value, {"q1": None, "q2": None}, finite=False)):
+        raise Wrong("One of your tables was never updated.")
+
+
 EXAMPLES = {
     "epsilon_greedy": [
         example(
@@ -162,6 +167,14 @@ EXAMPLES = {
             episodes=TOSSES,
             **GREEDY,
         ).satisfies(one_table_moves),
+        control(
+            "One episode passes through 60 states, where both tables start at 0, and every step "
+            "pays 1. The coin is tossed at every step, so both tables should change.",
+            Tape([(list(range(61)), [1] * 60, "terminated")], 61, 2),
+            *np.zeros((2, 61, 2)),
+            episodes=1,
+            **GREEDY,
+        ).satisfies(both_tables_move),
         explores(ROWS + [5, 0], ROWS - [5, 0]),
     ],
     "shaped_q_learning": [

@@ -64,6 +64,7 @@ def test_an_unlisted_slip_gets_one_step_its_arithmetic_its_line_and_what_it_depe
         (HW2, "td0", ("gamma * v_next", "0.9 * v_next"), "should change with gamma"),
         (HW2, "first_visit_mc", ("if not seen[s]", "if True"), "visited a second time"),
         (HW2, "td_variance", ("delta**2", "abs(delta)"), "Your v came out right in every case"),
+        (HW1, "optimal_actions", ("] = False", "] = True"), "some entry of terminal is true"),
         (HW4, "lstd", ("b += r", "b += gamma * r"), "right with gamma = 1"),
         ("hw5_control", "n_step_sarsa", ("rewards.pop(0)", "rewards.pop()"), "right with n = 1"),
     ],
@@ -75,6 +76,11 @@ def test_what_a_failure_depends_on(hw, name, texts, words):
 def test_a_slip_in_every_bootstrap_is_not_put_down_to_time_limits():
     part = lost(HW2, "td0", "gamma * v_next", "-gamma * v_next")["update"]
     assert "time limit" not in part.depends and "terminates" not in part.depends
+
+
+def test_a_revisit_is_not_blamed_for_being_in_every_long_episode():
+    [part] = lost("hw7_deep_rl", "reinforce", "gamma**t * ", "").values()
+    assert "second time" not in part.depends
 
 
 def test_a_name_needs_more_than_agreement_on_the_small_case():

@@ -150,12 +150,16 @@ def test_an_endless_helper_costs_the_whole_limit_only_once(monkeypatch):
     assert guard._endless[namespace["epsilon_greedy"].__code__] == 0.4 and all(spins)
 
 
-def test_an_endless_loop_is_asked_for_once(monkeypatch):
+def test_an_endless_loop_is_waited_for_once_and_gets_a_small_case(monkeypatch):
     monkeypatch.setattr(judging, "SECONDS", 0.05)
     namespace = notebook_with(HW2, cell_of(HW2, "td0").solved("calls.append(1)\nwhile True: pass"))
     namespace["calls"] = []
-    assert judge(ROOT, "td0", functools.partial(serve, namespace)).points == 0
-    assert namespace["calls"] == [1]
+    verdict = judge(ROOT, "td0", functools.partial(serve, namespace))
+    assert verdict.points == 0
+    assert all(
+        "step 1:" in part.message and "step 2:" not in part.message for part in verdict.parts
+    )
+    assert namespace["calls"] == [1, 1]  # the second is given only a moment
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ class Case:
         try:
             with np.errstate(all="ignore"):
                 case.allowed((0,) * call.tape.length if call.tape else ())
-        except NO_RESULT:
+        except Exception:  # the rule was not written with such inputs in mind
             return None
         return case
 

@@ -14,6 +14,8 @@ from rlcourse.teach.judging.cases import Case, Subject, Trial
 from rlcourse.teach.judging.shrink import Episode
 
 NUDGE = 0.02  # too small to change which action is best, and large beside a rounding error
+SEARCH = 16  # cases without a trait to try, before a failure is put down to it
+JUMP = 0.2  # a nudge that moves the right result this far has crossed a threshold
 SEEDS = 3  # a variation passes only if it does so with this many streams of random numbers
 
 
@@ -59,10 +61,12 @@ def depends_on(
 ) -> list[str]:
     """Sentences on a failed trial. `hidden` shows which inputs the exercise allows."""
     found = [*_episodes(subject, trial, hidden), *_settings(subject, trial, hidden, names)]
-    found += _outputs(subject, trial)
+    found += [*_flags(subject, trial, names), *_outputs(subject, trial)]
     if not trial.fault and (thorough or not found):
         found += _influences(subject, trial, names)
-    return found or _sizes(subject, trial)
+    if not found and not any(t.passed for t in subject.trials.values()):
+        return ["It went wrong on every input that was tried, even the smallest."]
+    return found
 
 
 def _passes(subject: Subject, cases: Sequence[Case]) -> list[bool]:
@@ -114,6 +118,12 @@ def _retellings(case: Case) -> list[Case]:
     return [other for other in dict.fromkeys(cases) if other and other is not case]
 
 
+def _short(case: Case) -> list[Case]:
+    """Stretches of two or three steps from a case."""
+    calls = (call for size in (2, 3) for call in shrink.cuts(case.call, size, 3))
+    return [*filter(None, map(case.like, calls))]
+
+
 def _episodes(subject: Subject, trial: Trial, hidden: Sequence[Case]) -> Iterator[str]:
     """The trait that every failure has, and without which this case comes out right."""
     legal = set().union(*(case.derived(_end_kinds) for case in hidden))
@@ -124,13 +134,12 @@ def _episodes(subject: Subject, trial: Trial, hidden: Sequence[Case]) -> Iterato
         if not all(traits[k] for traits in failed):
             continue
         lacking = [case for case in right if not case.derived(_traits)[k]]
-        if trait.incidental:  # then a case of the same length must be right without it
-            size = shrink.size_of(trial.case.call)
-            passed = (t.case for t in subject.trials.values() if t.passed)
+        if trait.incidental:  # then look hard for a failure without it
             lacking = [
-                c for c in passed if not c.derived(_traits)[k] and shrink.size_of(c.call) >= size
+                c for case in hidden for c in case.derived(_short) if not c.derived(_traits)[k]
             ]
-            lacking = lacking if len(lacking) > 1 and all(_passes(subject, lacking)) else []
+            lacking = lacking[:: len(lacking) // SEARCH + 1]
+            lacking = lacking if all(t.passed for t in subject.try_all(lacking)) else []
         if lacking:
             yield f"It goes wrong only when {trait.words}: without that, it came out right."
             return
@@ -176,6 +185,22 @@ def _settings(
         yield f"This case comes out right with {', or with '.join(right)}."
 
 
+def _raised(case: Case) -> dict[int | str, np.ndarray]:
+    """The inputs that are a row of flags, such as `terminal`, with some flag true."""
+    arrays = {key: x for key, x in case.call.inputs.items() if isinstance(x, np.ndarray)}
+    return {key: x for key, x in arrays.items() if x.dtype == bool and x.ndim == 1 and x.any()}
+
+
+def _flags(subject: Subject, trial: Trial, names: Sequence[str]) -> Iterator[str]:
+    """The flags that every failure has, and without which this case comes out right."""
+    failed = [t.case for t in subject.trials.values() if not t.passed]
+    for key, flags in trial.case.derived(_raised).items():
+        if all(key in case.derived(_raised) for case in failed):
+            lowered = trial.case.like(trial.case.call.changed({key: flags & False}))
+            if lowered and subject.trial(lowered).passed:
+                yield f"It goes wrong only when some entry of {name_of(key, names)} is true."
+
+
 def _outputs(subject: Subject, trial: Trial) -> list[str]:
     """Which of several results are always right."""
     returns = trial.case.exercise.returns
@@ -191,7 +216,7 @@ def _outputs(subject: Subject, trial: Trial) -> list[str]:
         return [f"Your {' and '.join(right)} came out right in every case."]
     wrong = {k for k, _ in trial.wrong_entries}
     right = [name for k, name in enumerate(returns) if k not in wrong and not trial.case.only]
-    return [f"On this case your {' and '.join(right)} is right."] if right else []
+    return [f"On this case your {' and '.join(right)} came out right."] if right else []
 
 
 def _nudges(case: Case) -> dict[tuple[int | str, str], Case]:
@@ -245,6 +270,8 @@ def _influences(subject: Subject, trial: Trial, names: Sequence[str]) -> Iterato
             continue
         pairs = zip(allowed, other.case.allowed(trial.actions).results, strict=False)
         due, seen = [moves(*pair) for pair in pairs], moves(trial.got, other.got)
+        if max(*due, seen) * noise > JUMP:
+            continue
         if due[trial.nearest] > 5 and seen < 0.1:
             ignored.append(pattern.format(name_of(key, names)))
         elif max(due) < 0.1 and seen > 5 and not (pattern == "{}" and standstill):
@@ -257,16 +284,3 @@ def _influences(subject: Subject, trial: Trial, names: Sequence[str]) -> Iterato
 
 def _listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
-
-
-def _sizes(subject: Subject, trial: Trial) -> list[str]:
-    """A last resort: whether the failure needs inputs of some size, or is there on all."""
-    trials = list(subject.trials.values())
-    if not any(t.passed for t in trials):
-        return ["It went wrong on every input that was tried, even the smallest."]
-    smallest = min(shrink.size_of(t.case.call) for t in trials if not t.passed)
-    if not shrink.tape_in(trial.case.call) and smallest > 1:
-        below = [t for t in trials if shrink.size_of(t.case.call) < smallest]
-        if len(below) > 1:
-            return [f"It went wrong only when some input has {smallest} or more entries or rows."]
-    return []

@@ -2,9 +2,10 @@
 
 import contextlib
 import functools
+import itertools
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from rlcourse.checks.display import inputs_in_words, plainly, rerun_line, sectio
 from rlcourse.checks.reply import Call, Caller, Fault, Wrong
 from rlcourse.teach.judging import naming, shrink
 from rlcourse.teach.judging.answer import Demand, all_cases, script
-from rlcourse.teach.judging.cases import Case, Choosing, Subject, Trial
+from rlcourse.teach.judging.cases import NO_RESULT, Case, Choosing, Subject, Trial
 from rlcourse.teach.judging.depends import depends_on
 from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.replay import worked
@@ -80,7 +81,9 @@ class Explainer:
             and failure.wrong.kind not in NO_CASE
         }
         try:
-            with np.errstate(all="ignore"):
+            # A varied case may have no result for the actions taken. That must not cost a verdict.
+            with np.errstate(all="ignore"), contextlib.suppress(*NO_RESULT):
+                self._explain_loop(failures)
                 self._explain_trials(trials if self._may_ask() else {})
                 self.subject.caller.brief = None
                 for part, failure in failures.items():
@@ -89,13 +92,20 @@ class Explainer:
         finally:
             for part, failure in failures.items():
                 if part not in self.found:
-                    trial = trials.get(part)
-                    self.found[part] = self._shown(trial) if trial else self._plain(failure)
+                    self.found[part] = self._unshrunk(failure, trials.get(part))
                 if not self.found[part].kind:  # the part may have named the mistake itself
                     self.found[part].kind = failure.wrong.kind
 
     def _may_ask(self) -> bool:
         return not self.subject.caller.hopeless and time.monotonic() < self._deadline
+
+    def _unshrunk(self, failure: Failure, trial: Trial | None) -> Explanation:
+        """A failure as it stands. A fault in a long run of choices may have a small case too."""
+        if trial:
+            return self._shown(trial)
+        kind = failure.wrong.kind if isinstance(failure.about, Choosing) else None
+        same = (told for told in self.found.values() if kind and told.kind == kind and told.case)
+        return next(same, None) or self._plain(failure)
 
     def _plain(self, failure: Failure) -> Explanation:
         wrong, about = failure
@@ -106,6 +116,21 @@ class Explainer:
             if not isinstance(about, Choosing):
                 explanation.case = section("The case:", inputs_in_words(call, self._names))
         return explanation
+
+    def _explain_loop(self, failures: Mapping[str, Failure]) -> None:
+        """Look for a small case that does not end either, giving each a moment only."""
+        loop = self.subject.caller.hopeless
+        looped = {part: about for part, (wrong, about) in failures.items() if wrong is loop}
+        case = next(iter(looped.values()), None)
+        if not (loop and loop.kind == "loop" and isinstance(case, Case)):
+            return
+        probe = Subject(replace(self.subject.caller, hopeless=None, brief=0.05))
+        for rung in itertools.islice(_ladder(case), 3):
+            for trial in probe.try_all(rung):
+                if trial.kind in ("slow", "loop"):
+                    shown = replace(self._shown(trial), headline=str(loop), kind="loop")
+                    self.found |= dict.fromkeys(looped, shown)
+                    return
 
     def _explain_trials(self, trials: Mapping[str, Trial]) -> None:
         if not trials:

@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rlcourse.checks.reply import Ask, Caller, Wrong
@@ -139,6 +139,9 @@ def _marked(checks: Exercise, part: Property, told: Mapping[str, Explanation]) -
     if why.kind == "needs" and part.needs and part.needs in told:
         return Part(part.name, 0.0, points, why.headline, rerun=told[part.needs].rerun)
     label = checks.label(why.kind)
+    passed = [f'"{other.name}"' for other in checks.parts if other.name not in told]
+    if passed and why.rerun and not (why.depends or label):
+        why = replace(why, depends=[f"It is right on the inputs of {' and '.join(passed)}."])
     section = getattr(label, "section", None) or part.section or checks.section
     depends = " ".join(why.depends) or None
     name = str(label) if label else None

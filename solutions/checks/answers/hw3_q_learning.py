@@ -23,7 +23,7 @@ ANSWERS = {
         right(COIN, "rng.uniform() >= 1 - epsilon", TIES, "rng.permutation(best)[0]"),
         right(
             BODY,
-            "best = np.isclose(q, max(q))\n"
+            "best = q == max(q)\n"
             "p = epsilon / len(q) + (1 - epsilon) * best / best.sum()\n"
             "return int(rng.choice(len(q), p=p))",
         ),
@@ -32,6 +32,7 @@ ANSWERS = {
             "explore, noise = np.random.rand() < epsilon, rng.random(len(q))\n"
             "return np.array(np.argmax(noise if explore else (1 + noise) * (q == q.max())))",
         ),
+        wrong(None, "q == np.max(q)", "np.isclose(q, np.max(q))"),
         wrong("first_tie", TIES, "best[0]"),
         wrong("last_tie", TIES, "best[-1]"),
         wrong("inverted", COIN, "rng.random() > epsilon"),

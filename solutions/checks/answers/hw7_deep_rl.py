@@ -70,6 +70,7 @@ ANSWERS = {
     "double_dqn_targets": [
         *TARGETS,
         right("target[np...best]", "np.take_along_axis(target, best[:, None], 1).ravel()"),
+        wrong(None, "target[np...best]", "(target * (online.T == online.max(1)).T).sum(1)"),
         wrong("plain", "online.argmax", "target.argmax"),
         wrong("online", "= target[", "= online["),
         wrong("swapped", "online.argmax", "target.argmax", "= target[", "= online["),
