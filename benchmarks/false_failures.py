@@ -9,7 +9,7 @@ import joblib
 from rlcourse.checks.call import serve
 from rlcourse.teach.judging import catalogue
 from rlcourse.teach.judging.audit import notebook_with
-from rlcourse.teach.judging.judge import SECONDS, Attempt, sample_answers
+from rlcourse.teach.judging.judge import SECONDS, Hearing, sample_answers
 
 ROOT = Path(__file__).parents[1]
 
@@ -23,7 +23,7 @@ def failures(assignment: str, name: str, number: int, seeds: int) -> int:
         if sample.correct
     ]
     part = checks.parts[number]
-    attempts = (Attempt(checks, asks[seed % len(asks)], "", SECONDS) for seed in range(seeds))
+    attempts = (Hearing(checks, asks[seed % len(asks)], "", SECONDS) for seed in range(seeds))
     return sum(bool(attempt.try_part(part, seed)) for seed, attempt in enumerate(attempts))
 
 

@@ -89,7 +89,7 @@ def built(value: Any) -> Any:
     return value.build() if isinstance(value, Prop) else value
 
 
-class Choices:
+class DiscreteSpace:
     """The part of Gymnasium's `Discrete` space that answers use."""
 
     def __init__(self, n: int) -> None:
@@ -115,7 +115,10 @@ class TapeEnv:
 
     def __init__(self, tape: Tape) -> None:
         self.n_states, self.n_actions = tape.n_states, tape.n_actions
-        self.observation_space, self.action_space = Choices(tape.n_states), Choices(tape.n_actions)
+        self.observation_space, self.action_space = (
+            DiscreteSpace(tape.n_states),
+            DiscreteSpace(tape.n_actions),
+        )
         self.actions: list[int] = []
         self._tape = tape
         self._episode = self._t = self._resets = 0

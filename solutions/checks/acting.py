@@ -12,8 +12,8 @@ from rlcourse.teach.judging import (
     Answer,
     Call,
     Exercise,
+    KnownMistake,
     Lookup,
-    Mistake,
     Rng,
     Slips,
     Tape,
@@ -25,7 +25,7 @@ from .scenes import luck
 
 LESSON = "04_q_learning.ipynb#A-Random-Action-Now-and-Then"
 EXPLORING: dict[str, str] = {
-    key: Mistake(label, LESSON)
+    key: KnownMistake(label, LESSON)
     for key, label in {
         "uniform": "choosing every action at random",
         "greedy": "never exploring",

@@ -7,16 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Log, Mistake, Slips, Step, Tape, working
+from rlcourse.teach.judging import Answer, Exercise, KnownMistake, Log, Slips, Step, Tape, working
 
 # Mistakes about the end of an episode, made by `ahead`.
 ENDS = "03_estimating_value.ipynb#Temporal-Difference-Learning"
 ENDINGS: dict[str, str] = {
-    "terminal": Mistake("bootstrapping from a terminal state", ENDS),
-    "cut_is_end": Mistake("treating a time limit as the end of the task", ENDS),
-    "both": Mistake("bootstrapping when the episode terminates just as time runs out", ENDS),
-    "only_cut": Mistake("dropping the next value at a time limit instead of on termination", ENDS),
-    "inverted_end": Mistake("bootstrapping only where the episode terminates", ENDS),
+    "terminal": KnownMistake("bootstrapping from a terminal state", ENDS),
+    "cut_is_end": KnownMistake("treating a time limit as the end of the task", ENDS),
+    "both": KnownMistake("bootstrapping when the episode terminates just as time runs out", ENDS),
+    "only_cut": KnownMistake(
+        "dropping the next value at a time limit instead of on termination", ENDS
+    ),
+    "inverted_end": KnownMistake("bootstrapping only where the episode terminates", ENDS),
 }
 # Mistakes in the update itself, made by `td_error` and `step_size`.
 UPDATES = {

@@ -10,8 +10,8 @@ from rlcourse.teach.judging import (
     Answer,
     Call,
     Exercise,
+    KnownMistake,
     Log,
-    Mistake,
     Rng,
     Slips,
     Tape,
@@ -240,8 +240,8 @@ def variance_rule(
 
 CUT = "treating a time limit as the end of the task for {}, though not for {}"
 BUGS = {
-    "cut_v": Mistake(CUT.format("v", "u"), common.ENDS),
-    "cut_u": Mistake(CUT.format("u", "v"), common.ENDS),
+    "cut_v": KnownMistake(CUT.format("v", "u"), common.ENDS),
+    "cut_u": KnownMistake(CUT.format("u", "v"), common.ENDS),
     "late_delta": "measuring the TD error after v has already moved",
     "gamma_once": "discounting the variance by gamma, not by its square",
 }

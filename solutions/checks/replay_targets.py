@@ -79,8 +79,8 @@ def targets_replay(answer: Answer, rng: Generator, ends: list[int], rich: bool =
     """`ends` has 1 for terminated, 2 for truncated, 3 for both. A plain batch has one value."""
     if not rich:
         for end in ends:
-            flags = np.array([end % 2 == 1]), np.array([end > 1])
-            answer.replay(np.ones(1), *flags, np.full((1, 1), 4.0), np.full((1, 1), 4.0), gamma=1.0)
+            flags = np.array([end % 2 == 1, False]), np.array([end > 1, False])
+            answer.replay(np.ones(2), *flags, np.full((2, 1), 4.0), np.full((2, 1), 4.0), gamma=1.0)
         return
     for size, m in (8, 3), (4, 4), (1, 2):
         k = np.resize(ends, size)

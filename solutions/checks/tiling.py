@@ -119,6 +119,6 @@ def _(answer: Answer, rng: Generator) -> None:
     if not answer.passed("one dimension"):
         return require_overlaps(answer, rng, ([0.0, 0.0], [3.0, 6.0]), tilings=1, tiles=3)
     known = "It is right in one dimension."
-    require_overlaps(answer, rng, ([-1.0, 2.0], [5.0, 14.0]), 2, 3, known)
+    require_overlaps(answer, rng, ([-1.0, 2.0], [8.0, 20.0]), 3, 3, known)
     require_overlaps(answer, rng, ([-1.2, -0.06], [1.2, 0.06]), 8, 3, known)
     require_overlaps(answer, rng, ([2.0, -5.0, 0.1], [8.0, -2.0, 0.7]), 3, 2, known)

@@ -38,8 +38,7 @@ def test_the_released_cell_earns_nothing(hw, name, monkeypatch):
     monkeypatch.chdir(ROOT / "solutions" / hw)
     cell = cell_of(hw, name)
     assert verdict_on(hw, name, cell.released()).points == 0
-    blank = [cell_of(hw, other).released() for h, other in EXERCISES if h == hw]
-    passed, report = summarise(notebook_with(hw, *blank), [name])
+    passed, report = summarise(notebook_with(hw, cell.released()), [name])
     assert not passed
     assert (f"✗ {name} fails" if cell.has_starter else f"○ {name} is not answered yet") in report
 

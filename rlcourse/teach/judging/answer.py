@@ -105,7 +105,7 @@ class Answer:
             part.test(self, _generator(part, seed))
 
 
-class Script(NamedTuple):
+class Rehearsed(NamedTuple):
     """What a part demands, as far as can be told without an answer."""
 
     demands: list[Demand]
@@ -137,7 +137,7 @@ class _Rehearsal(Answer):
 @functools.lru_cache(maxsize=2_000)
 def script(
     exercise: Exercise, part: Property, seed: int, failed: frozenset[str] = frozenset()
-) -> Script:
+) -> Rehearsed:
     """Rehearse a part once, so that its calls can be sent together to every student."""
 
     def ending(rehearsal: _Rehearsal) -> BaseException | None:
@@ -151,7 +151,7 @@ def script(
     complete = ending(whole) is None
     # A part that catches a failure, to allow a second form or to reword it, must really be run.
     trials = (_Rehearsal(exercise, failed, k) for k in range(len(whole.demands)))
-    return Script(whole.demands, complete and all(ending(t) is t.failure for t in trials))
+    return Rehearsed(whole.demands, complete and all(ending(t) is t.failure for t in trials))
 
 
 def _generator(part: Property, seed: int) -> np.random.Generator:

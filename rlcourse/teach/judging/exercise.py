@@ -26,12 +26,12 @@ FAULTS = {
 }
 
 
-class Mistake(str):
+class KnownMistake(str):
     """The label of a known mistake that has a lecture section of its own."""
 
     section: str
 
-    def __new__(cls, label: str, section: str) -> "Mistake":
+    def __new__(cls, label: str, section: str) -> "KnownMistake":
         mistake = super().__new__(cls, label)
         mistake.section = section
         return mistake
@@ -59,7 +59,7 @@ class Exercise:
     returns:   a name for each thing that the function returns.
     rule:      computes the right result from the function's arguments and `slip`, a set of
                mistakes to make on purpose. See `Answer.replay`.
-    mistakes:  for each key, a label that completes "Your numbers match ...". A `Mistake` also
+    mistakes:  for each key, a label that completes "Your numbers match ...". A `KnownMistake` also
                names the section that treats it.
     view:      applied to each result before comparing, to drop what the exercise leaves open.
     textbook:  whether the package holds this form, so that it could be pasted.

@@ -43,7 +43,7 @@ def judge(root: Path, exercise: str, ask: Ask, *, seed: int = 0) -> Verdict:
     """Run an exercise's hidden checks. `ask` takes a request to `serve` and returns its reply."""
     assignment, checks = catalogue.find(root, exercise)
 
-    def explain(sitting: Attempt, failures: Mapping[str, Failure]) -> dict[str, Explanation]:
+    def explain(sitting: Hearing, failures: Mapping[str, Failure]) -> dict[str, Explanation]:
         if not failures:
             return {}
         references = catalogue.references(root, assignment)
@@ -74,7 +74,7 @@ def judge(root: Path, exercise: str, ask: Ask, *, seed: int = 0) -> Verdict:
     return Verdict([_marked(checks, part, told) for part in checks.parts])
 
 
-class Attempt:
+class Hearing:
     """One pass through an exercise's parts."""
 
     def __init__(self, checks: Exercise, ask: Ask, helpers: str | None, seconds: float) -> None:
@@ -116,13 +116,13 @@ class Attempt:
 
 def passes(checks: Exercise, ask: Ask, seed: int, seconds: float = SECONDS) -> bool:
     """Whether the answer, as it stands, earns full marks. Nothing is explained."""
-    sitting = Attempt(checks, ask, None, seconds)
+    sitting = Hearing(checks, ask, None, seconds)
     return not any(sitting.try_part(part, seed) for part in checks.parts)
 
 
-def attempt(checks: Exercise, ask: Ask, seed: int, helpers: str | None = "") -> Attempt:
+def attempt(checks: Exercise, ask: Ask, seed: int, helpers: str | None = "") -> Hearing:
     """Try every part, with `np` and the built-ins restored unless `helpers` is None."""
-    sitting = Attempt(checks, ask, helpers, SECONDS)
+    sitting = Hearing(checks, ask, helpers, SECONDS)
     for part in checks.parts:
         if failure := sitting.try_part(part, seed):
             sitting.failures[part.name] = failure
