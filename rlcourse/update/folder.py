@@ -112,7 +112,7 @@ class Update:
         before = self.record.files.get(was)
         if mine is None or fingerprint(mine) in (before and before.content, fingerprint(new)):
             result = new
-        elif name.endswith(".ipynb"):
+        elif name.endswith(".ipynb") and (before or rule is cells.for_student):
             result = self._merge(name, before.cells if before else [], mine, new, rule)
         elif before and before.content == fingerprint(new):
             result = mine
@@ -122,7 +122,7 @@ class Update:
                 self.clashes[name] = ["the course's version replaces the one that you edited"]
         else:
             result = mine
-            self._clash(name, new, ["you and the new version both changed it"])
+            self._clash(name, new, ["yours and the new version differ, and yours stays"])
         if (present := self._read(name)) is None or fingerprint(present) != fingerprint(result):
             self.writes[name] = result
 

@@ -260,6 +260,13 @@ def test_what_an_instructor_dropped_stays_out_and_what_they_renamed_is_updated(i
     assert "improved idea" in sources(mine / "lectures/07_first.ipynb")["idea"]
 
 
+def test_an_instructors_own_lecture_is_not_mixed_with_a_new_one_of_its_name(installed):
+    for folder in installed:
+        write(folder / "lectures/04_more.ipynb", text(folder.name, f"# By {folder.name}"))
+    assert "Clash in lectures/04_more.ipynb" in update(installed[1])
+    assert sources(installed[1] / "lectures/04_more.ipynb") == {"mine": "# By mine"}
+
+
 def test_working_copies_are_updated_and_keep_their_answers(installed):
     master, mine = installed
     assert list(add_working_copies(mine)) == []
