@@ -90,7 +90,7 @@ def renumber(notebook: NotebookNode, name: str) -> int | None:
     return None
 
 
-class Pages:
+class PageNames:
     """A course's lectures and assignments, by the paths that they have in a student's folder."""
 
     def __init__(self, root: Path, solutions: Path) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from rlcourse.errors import CourseError
 from rlcourse.home import START_PAGE, is_instructors
 from rlcourse.update.folder import Update, is_material, read_files
-from rlcourse.update.record import RECORD_FILE, Record
+from rlcourse.update.record import RECORD_FILE, Received
 
 MOST_BYTES = 2**30
 
@@ -22,8 +22,8 @@ def take_edition(root: Path, edition: Path) -> str:
     files = _unpacked(edition) if edition.is_dir() else _unzipped(edition)
     if START_PAGE not in files or any(name.startswith("solutions/") for name in files):
         raise CourseError(f"{edition} is not a student edition of the course. Nothing was changed.")
-    made = Record.parse(files.pop(RECORD_FILE)).made if RECORD_FILE in files else ""
-    record = Record.read(root) if (root / START_PAGE).exists() else Record()
+    made = Received.parse(files.pop(RECORD_FILE)).made if RECORD_FILE in files else ""
+    record = Received.read(root) if (root / START_PAGE).exists() else Received()
     if made < record.made:
         raise CourseError(
             f"{edition.name} is older than the edition that you have, which was made on "

@@ -15,7 +15,7 @@ from rlcourse.update import cells
 from rlcourse.update.record import (
     RECORD_FILE,
     CellPrint,
-    Record,
+    Received,
     file_print,
     fingerprint,
     parse_notebook,
@@ -42,7 +42,7 @@ class Update:
     """What is to change in `root`. Fill it with `take_as_...`, and then `apply` it."""
 
     root: Path
-    record: Record
+    record: Received
     writes: dict[str, bytes] = field(default_factory=dict)
     removals: list[str] = field(default_factory=list)
     clashes: dict[str, list[str]] = field(default_factory=dict)
@@ -154,7 +154,7 @@ class Update:
     def _remember(self, new: Mapping[str, bytes]) -> None:
         for name in self.removals:
             self.record.files.pop(name, None)
-        self.record.files |= Record.of(new).files
+        self.record.files |= Received.of(new).files
 
     def _read(self, name: str) -> bytes | None:
         try:

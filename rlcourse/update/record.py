@@ -74,16 +74,16 @@ def file_print(name: str, content: bytes) -> FilePrint:
 
 
 @dataclass
-class Record:
+class Received:
     files: dict[str, FilePrint] = field(default_factory=dict)
     made: str = ""  # when the edition was, in ISO form and UTC
 
     @classmethod
-    def of(cls, files: Mapping[str, bytes], made: str = "") -> "Record":
+    def of(cls, files: Mapping[str, bytes], made: str = "") -> "Received":
         return cls({name: file_print(name, content) for name, content in files.items()}, made)
 
     @classmethod
-    def read(cls, folder: Path) -> "Record":
+    def read(cls, folder: Path) -> "Received":
         path = folder / RECORD_FILE
         try:
             return cls.parse((path if path.exists() else FIRST_RELEASE).read_bytes())
@@ -94,7 +94,7 @@ class Record:
             ) from error
 
     @classmethod
-    def parse(cls, content: bytes) -> "Record":
+    def parse(cls, content: bytes) -> "Received":
         data = json.loads(content)
         files = {
             name: FilePrint(whole, [CellPrint(*cell) for cell in cells])

@@ -68,6 +68,8 @@ def course(tmp_path_factory):
         ),
     )
     edit(root / "start.ipynb", "Tiny Course", "CS <234> & Co")
+    with open(root / "nbgrader_config.py", "a", encoding="utf-8") as config:
+        config.write('c.Publish.site = "https://example.org/rl"\n')
     plant_markers(root)
     return root
 
@@ -190,6 +192,7 @@ def test_the_site_offers_every_notebook_and_has_no_dead_link(site, offline):
         assert f'href="{page.stem}.ipynb" download' in page.read_text(encoding="utf-8")
         assert nbformat.read(page.with_suffix(".ipynb"), 4).cells[0].id == "colab"
     assert dead_links([site / "index.html", site / "api.html", *pages]) == []
+    assert 'href="../../lectures/02_second.html"' in pages[-1].read_text(encoding="utf-8")
     offline.goto(pages[0].as_uri())
     assert offline.title().endswith("CS <234> & Co")
 

@@ -1,11 +1,13 @@
 """The bundle holds no answer, and its links lead somewhere."""
 
+import re
 import shutil
 import zipfile
 
 import pytest
 
 from rlcourse.teach.course import Course
+from rlcourse.teach.judging import catalogue
 from rlcourse.teach.publish.init import PACKAGE, init
 from tests.publish.courses import MARKER, command, contents, edit, plant_markers, unzipped
 from tests.publish.links import dead_links, links_and_anchors, markdown_of
@@ -54,6 +56,15 @@ def test_the_start_page_lists_every_notebook(edition):
 
 def test_no_link_in_the_docs_is_dead():
     assert dead_links([*PACKAGE.parent.glob("*.md"), *PACKAGE.parent.glob("docs/*.md")]) == []
+
+
+def test_the_docs_name_the_exercises_that_the_listings_answer():
+    page = (PACKAGE.parent / "docs/publishing.md").read_text(encoding="utf-8")
+    listed = dict(re.findall(r"(?m)^\| (\w+) \| (`.*) \|$", page))
+    for name in catalogue.assignments(PACKAGE.parent):
+        exercises = catalogue.exercises(PACKAGE.parent, name)
+        warm_ups = {exercise for exercise in exercises if exercises[exercise].textbook}
+        assert set(re.findall(r"\w+", listed.get(name, ""))) == warm_ups, name
 
 
 def test_a_bundle_of_one_assignment_changes_nothing_in_the_course(marked, tmp_path):

@@ -6,6 +6,7 @@ import pytest
 from nbformat.v4 import new_notebook
 
 from rlcourse.teach.grading.handout import state_points
+from rlcourse.teach.term.sections import Sections
 from tests.publish.courses import (
     TABLE,
     change_cells,
@@ -78,6 +79,12 @@ def test_renumbered_lectures_are_followed_and_plain_mentions_reported(course, pu
     question = sources(edition / "assignments/hw1_sums/hw1_sums.ipynb")["question"]
     assert question.endswith("[lecture 3](../../lectures/03_second.ipynb).")
     assert said == ['lectures/01_first.ipynb says "lecture 3", and what was lecture 3 is now 2.']
+
+
+def test_feedback_points_to_a_renumbered_lecture(course):
+    (course / "lectures/02_second.ipynb").rename(course / "lectures/07_second.ipynb")
+    section = Sections(course).find("02_second.ipynb#Idea")
+    assert (section.title, section.url) == ("Lecture 7, Idea", "07_second.ipynb#Idea")
 
 
 def test_a_renumbered_assignment_is_followed(course, publish):

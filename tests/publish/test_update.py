@@ -25,6 +25,7 @@ from tests.publish.courses import (
     sources,
     text,
     unzipped,
+    write,
     write_course,
 )
 

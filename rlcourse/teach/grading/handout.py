@@ -41,7 +41,7 @@ class FollowCourse(NbGraderPreprocessor):
 
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
         source, site = Path(resources["metadata"]["path"]).absolute(), Publish(self.config).site
-        pages = links.Pages(source.parent.parent, source.parent)
+        pages = links.PageNames(source.parent.parent, source.parent)
 
         def target(file: str) -> str | None:
             found = pages.follow(f"assignments/{source.name}", file)

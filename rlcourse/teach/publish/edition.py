@@ -26,7 +26,7 @@ from rlcourse.teach.publish.outline import Outline
 from rlcourse.teach.publish.package import copy_package
 from rlcourse.teach.publish.pages import TEMPLATES, read_notebook
 from rlcourse.update.folder import Update, read_files
-from rlcourse.update.record import RECORD_FILE, Record
+from rlcourse.update.record import RECORD_FILE, Received
 
 Say = Callable[[str], None]
 BUNDLE_COMMENT = b"rlcourse student edition"
@@ -48,7 +48,7 @@ def bundle(outline: Outline, file: Path, say: Say) -> None:
 def zipped(edition: Path, name: str) -> bytes:
     """It carries the record that `rlcourse update` will start from."""
     files = read_files(edition)
-    files[RECORD_FILE] = Record.of(files, made=datetime.now(UTC).isoformat()).dump()
+    files[RECORD_FILE] = Received.of(files, made=datetime.now(UTC).isoformat()).dump()
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
         archive.comment = BUNDLE_COMMENT
         for path, content in files.items():
@@ -130,7 +130,7 @@ def add_working_copies(root: Path) -> Iterator[str]:
     for name in course.assignments:
         try:
             if not (root / "assignments" / name).exists():
-                update = Update(root, Record.read(root))
+                update = Update(root, Received.read(root))
                 update.take_as_student(working_copies(course, [name]))
                 update.apply()
         except CourseError as error:

@@ -7,7 +7,7 @@ import rlcourse
 from rlcourse.errors import CourseError
 from rlcourse.home import START_PAGE
 from rlcourse.update.folder import Update, read_files
-from rlcourse.update.record import Record
+from rlcourse.update.record import Received
 
 CONTENTS = (START_PAGE, "nbgrader_config.py", "lectures", "solutions")
 PACKAGE = Path(rlcourse.__file__).parent
@@ -32,7 +32,7 @@ def init(directory: Path) -> None:
         raise CourseError(
             f"{directory} already has {', '.join(taken)}. Nothing was written: name a new folder."
         )
-    update = Update(directory, Record())
+    update = Update(directory, Received())
     update.take_as_instructor(material(), CONTENTS)
     try:
         ignore_working_files(directory)

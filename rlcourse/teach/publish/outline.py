@@ -30,7 +30,7 @@ class Outline:
     def __init__(
         self, course: Course, through: str | None = None, assignments: Sequence[str] | None = None
     ) -> None:
-        self.course, self.pages = course, links.Pages(course.root, course.solutions)
+        self.course, self.pages = course, links.PageNames(course.root, course.solutions)
         if not (course.root / START_PAGE).is_file():
             raise CourseError(f"{course.root} has no {START_PAGE}, which holds the course's title.")
         self.sources = {START_PAGE: course.root / START_PAGE, **self.pages.sources}

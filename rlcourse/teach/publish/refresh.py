@@ -7,7 +7,7 @@ from rlcourse.teach.course import Course, exclusive
 from rlcourse.teach.publish.edition import working_copies
 from rlcourse.teach.publish.init import CONTENTS, ignore_working_files, master_copy, material
 from rlcourse.update.folder import UP_TO_DATE, Update
-from rlcourse.update.record import Record
+from rlcourse.update.record import Received
 
 
 def take_installed(root: Path) -> str:
@@ -15,11 +15,11 @@ def take_installed(root: Path) -> str:
     course, accounts = Course.find(root), []
     with exclusive(course):
         if course.root != master_copy().resolve():  # A checkout gets its sources from git.
-            update = Update(course.root, Record.read(course.root))
+            update = Update(course.root, Received.read(course.root))
             update.take_as_instructor(material(), CONTENTS)
             ignore_working_files(course.root)
             accounts += [update.apply(), *_already_out(course, [*update.writes])]
-        update = Update(course.root, Record.read(course.root))
+        update = Update(course.root, Received.read(course.root))
         for name in course.assignments:
             try:
                 if (course.root / "assignments" / name).is_dir():

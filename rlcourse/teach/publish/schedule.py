@@ -17,7 +17,7 @@ TABLE = re.compile(r"(?m)(?:^\|.*\n?){3,}")
 class Schedule:
     """It has a row for each lecture that there is, in their order."""
 
-    def __init__(self, pages: links.Pages, notebooks: dict[str, NotebookNode]) -> None:
+    def __init__(self, pages: links.PageNames, notebooks: dict[str, NotebookNode]) -> None:
         self.pages, self.notebooks, self.loose_ends = pages, notebooks, list[str]()
         cells = links.markdown_cells(notebooks[START_PAGE])
         tables = (table for cell in cells for table in TABLE.findall(cell.source))

@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
+from rlcourse.teach.links import PageNames
+
 
 @dataclass(frozen=True)
 class Section:
@@ -20,10 +22,13 @@ class Sections:
 
     def __init__(self, root: Path) -> None:
         self.folder = root / "lectures"
+        self.names = PageNames(root, root / "solutions")
         self.find = cache(self._find)
 
     def _find(self, address: str) -> Section:
-        file, _, anchor = address.partition("#")
+        file, mark, anchor = address.partition("#")
+        file = Path(self.names.find(f"lectures/{file}") or file).name  # It may have a new number.
+        address = file + mark + anchor
         heading, opening = anchor.replace("-", " "), ""
         path = self.folder / file
         for cell in json.loads(path.read_bytes())["cells"] if path.is_file() else []:
