@@ -195,6 +195,7 @@ def test_the_site_offers_every_notebook_and_has_no_dead_link(site, offline):
     assert 'href="../../lectures/02_second.html"' in pages[-1].read_text(encoding="utf-8")
     offline.goto(pages[0].as_uri())
     assert offline.title().endswith("CS <234> & Co")
+    assert "<234>" not in pages[0].read_text(encoding="utf-8")
 
 
 def test_search_finds_the_lectures_section_first_and_the_entry_is_useful(site, offline):

@@ -3,6 +3,7 @@
 import base64
 import glob
 import hashlib
+import html
 import posixpath
 import re
 import subprocess
@@ -65,17 +66,20 @@ def _write_pages(outline: Outline, edition: Path, source: Path, built: Path, say
             tree = pages.TEMPLATES.get_template("contents.md.j2").render(contents=contents)
             notebook.cells.append(nbformat.v4.new_markdown_cell(tree))
         nbformat.write(notebook, source / _source_of(page))
-    settings = f"from {__package__}.settings import *\n\nproject = html_title = {outline.title!r}\n"
     documents = ["index.ipynb", *map(glob.escape, [*lectures, *work]), "api.rst", "api/*.rst"]
-    (source / "conf.py").write_text(
-        f"{settings}include_patterns = {documents!r}\n", encoding="utf-8"
-    )
+    settings = [
+        f"from {__package__}.settings import *",
+        f"project = html_title = {outline.title!r}",
+        f"html_theme_options['logo'] = {{'text': {html.escape(outline.title)!r}}}",
+        f"include_patterns = {documents!r}",
+    ]
+    (source / "conf.py").write_text("\n".join(settings), encoding="utf-8")
 
 
 def _source_of(file: str) -> str:
-    return re.sub(r"^(\.\./\.\./lectures/.*)\.html$", r"\1.ipynb", file).replace(
-        START_PAGE, "index.ipynb"
-    )
+    """The name under which Sphinx knows the page that a link leads to."""
+    notebook = re.sub(r"^(\.\./\.\./lectures/.*)\.html$", r"\1.ipynb", file)
+    return re.sub(rf"(^|/){re.escape(START_PAGE)}$", r"\1index.ipynb", notebook)
 
 
 def _page(edition: Path, page: str, outputs: Outputs | None, built: Path) -> nbformat.NotebookNode:
