@@ -42,7 +42,9 @@ def _multiply(root: Path, copies: int) -> None:
             name = f"{path.stem}_{i}"
             folder = path.parent if path.parent.name == "lectures" else root / "solutions" / name
             folder.mkdir(exist_ok=True)
-            if path.parent.name != "lectures":  # An assignment's examples go with it.
+            if path.parent.name != "lectures":  # An assignment's examples and checks go with it.
+                for checks in root.glob(f"solutions/checks/**/{path.stem}.py"):
+                    shutil.copy(checks, checks.with_stem(name))
                 others = shutil.ignore_patterns("*.ipynb")
                 shutil.copytree(path.parent, folder, ignore=others, dirs_exist_ok=True)
             shutil.copy(path, folder / f"{name}.ipynb")
