@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 import traceback
+import weakref
 from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any
@@ -78,6 +79,7 @@ class TimeLimit:
 
     def _watch(self) -> None:
         ages: dict[FrameType, tuple[float, float]] = {}  # when each running function was first seen
+        warnings = itertools.count()
         while not self._running.acquire(timeout=min(0.05, self._seconds / 4)):
             if (base := self._base) is None:
                 continue
@@ -93,24 +95,37 @@ class TimeLimit:
                 self._started, ages = _now(), {}
             elif self._base is base:
                 _endless.update(dict.fromkeys(long, self._seconds))
-                for frame in frames:
-                    frame.f_trace = _past_handlers
-                raise_in(self._thread, Overtime)
+                for frame in ages:
+                    _raise_at_every_line(frame, Overtime)
+                # Code that reaches no line of the notebook must be interrupted. That comes second,
+                # since an interruption that lands in a tracer ends all tracing.
+                if next(warnings) % 4 == 3:
+                    raise_in(self._thread, Overtime)
 
 
 def _now() -> tuple[float, float]:
     return time.process_time(), time.monotonic()
 
 
-def _past_handlers(frame: FrameType, event: str, argument: Any) -> Any:
-    """Raises again on the line after an error, which is the bare `except` that would swallow it."""
+def _raise_at_every_line(frame: FrameType, error: Callable[[], BaseException]) -> None:
+    """Make a function that is being traced unwind, however many bare `except`s it holds.
 
-    def again(frame: FrameType, event: str, argument: Any) -> Any:
+    When a tracer raises, Python drops it and stops tracing. So its removal installs another.
+    """
+    raised: list[FrameType] = []
+
+    def trace(frame: FrameType, event: str, argument: Any) -> None:
         if event == "line":
-            raise Overtime
-        return again
+            raised.append(frame)
+            raise error()
 
-    return again if event == "exception" else _past_handlers
+    def renew() -> None:
+        if raised:
+            sys.settrace(lambda *_: None)
+            _raise_at_every_line(raised.pop(), error)
+
+    frame.f_trace = functools.partial(trace)  # unlike `trace`, this is held by no traceback
+    weakref.finalize(frame.f_trace, renew)
 
 
 def briefly(seconds: float, namespace: dict[str, Any], function: Callable[[], Any]) -> Any:
@@ -118,9 +133,11 @@ def briefly(seconds: float, namespace: dict[str, Any], function: Callable[[], An
     deadline, lines = time.process_time() + seconds, itertools.count(1)
 
     def trace(frame: FrameType, event: str, argument: Any) -> Any:
+        if frame.f_globals is not namespace:
+            return None
         if next(lines) % 256 == 0 and time.process_time() > deadline:
-            raise Stop("slow", "took much longer on this case than on the others.")
-        return trace if frame.f_globals is namespace else None
+            _raise_at_every_line(frame, lambda: Stop("slow", "took far too long on this case."))
+        return trace if event == "call" else None  # None leaves the frame's tracer as it is
 
     outer = sys.gettrace()
     sys.settrace(trace)

@@ -36,6 +36,10 @@ def messages(verdict):
         (SWALLOWING.format("len(v)"), "Does every loop end?"),
         (SWALLOWING.format("env.step(0)"), "Does every loop end?"),
         ("env.reset()\n" + SWALLOWING.format("env.step(rng.choice(3))"), "Does every loop end?"),
+        (
+            SWALLOWING.format(SWALLOWING.replace("\n", "\n        ").format("env.step(0)")),
+            "Does every loop end?",
+        ),
         ("import time\nwhile True: time.sleep(0.01)", "Does every loop end?"),
         ("while True: env.reset()", "keeps calling env.reset()"),
         ("env.reset()\nwhile True: env.step(0)", "after the episode had terminated"),

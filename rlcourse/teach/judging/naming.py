@@ -20,11 +20,19 @@ def confirmed(exercise: Exercise, small: Sequence[Trial], seen: Sequence[Trial])
     Suspects come from the `small` failures. They must then also fit all that was `seen`, which
     includes the large random inputs on which different mistakes give different numbers.
     """
+    small = [trial for trial in small if not trial.fault]
     suspects = [key for key in exercise.mistakes if any(t.fits(frozenset([key])) for t in small)]
+    # A mistake may have no result on so short a tape. Then a larger failure must speak for it.
+    large = [trial for trial in seen if not (trial.passed or trial.fault)][:1]
+    silent = (k for k in exercise.mistakes if any(t.is_silent_on(frozenset([k])) for t in small))
+    suspects += [
+        k for k in silent if k not in suspects and any(t.fits(frozenset([k])) for t in large)
+    ]
     for trial in small:  # a case may show a further mistake on top of one of those
         if not any(trial.fits(frozenset([key])) for key in suspects):
-            others = [key for key in exercise.mistakes if key not in suspects]
-            suspects += [k for k in others if any(trial.fits(frozenset([k, s])) for s in suspects)]
+            known = [*suspects, *trial.case.forgive]
+            pairs = (frozenset([key, other]) for key in exercise.mistakes for other in known)
+            suspects = [*{*suspects, *(key for pair in pairs if trial.fits(pair) for key in pair)}]
     seen = sorted((t for t in seen if not t.fault), key=lambda trial: trial.passed)
     for size in range(1, MOST_AT_ONCE + 1):
         groups = map(frozenset, itertools.combinations(suspects, size))
@@ -38,8 +46,8 @@ def shown_by(trial: Trial, slip: Slips) -> str | None:
     """Which one of the answer's confirmed mistakes this failure is due to."""
     if trial.fault:
         return None
-    alone = [key for key in slip if trial.fits(frozenset([key]))]
-    needed = [key for key in slip if not trial.fits(slip - {key})]
+    alone = [key for key in slip - set(trial.case.forgive) if trial.fits(frozenset([key]))]
+    needed = [key for key in slip - set(trial.case.forgive) if not trial.fits(slip - {key})]
     right = trial.case.allowed(trial.actions).table
     visible = [
         key
