@@ -7,10 +7,9 @@ import gymnasium
 import numpy as np
 
 from rlcourse.engine import draws, encoders, maps, traces
-from rlcourse.engine.marks import has_sampler
 from rlcourse.engine.primitives import illegal_in
 from rlcourse.engine.sampler import Bounds, Numbered, Remote, Sampler, state_like
-from rlcourse.engine.sources import is_ours
+from rlcourse.engine.sources import has_sampler, is_ours
 from rlcourse.engine.threads import RESET, check_stop, here
 from rlcourse.engine.translate import Translator, own
 

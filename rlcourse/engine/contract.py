@@ -12,8 +12,9 @@ from gymnasium.spaces import Box, Discrete
 
 from rlcourse import validate
 from rlcourse.engine import maps
-from rlcourse.engine.marks import has_sampler, may_run_long
+from rlcourse.engine.marks import may_run_long
 from rlcourse.engine.primitives import illegal_in, seed_from
+from rlcourse.engine.sources import has_sampler
 from rlcourse.errors import BLEW_UP, HUGE, Diverged
 
 P = ParamSpec("P")

@@ -7,6 +7,8 @@ from typing import Any, TypeVar, cast
 
 import gymnasium
 
+from rlcourse.engine.sources import has_sampler
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -32,12 +34,6 @@ def kernel(function: F, trusted: bool = False) -> F:
 def trusted_kernel(function: F) -> F:
     """The same with no bounds checks, for a private loop whose callers answer for its arguments."""
     return kernel(function, trusted=True)
-
-
-def has_sampler(env: Any) -> bool:
-    """Whether it is an `Env`, with `step` and `reset` as we wrote them."""
-    modules = {getattr(getattr(env, name, None), "__module__", "") for name in ("step", "reset")}
-    return modules == {"rlcourse.env"}
 
 
 class Compiled:

@@ -71,3 +71,9 @@ def _compiled(text: str, filename: str) -> list[CodeType]:
         except SyntaxError:
             pass
     return found
+
+
+def has_sampler(env: Any) -> bool:
+    """Whether it is an `Env`, with `step` and `reset` as we wrote them."""
+    modules = {getattr(getattr(env, name, None), "__module__", "") for name in ("step", "reset")}
+    return modules == {"rlcourse.env"}

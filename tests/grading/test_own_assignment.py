@@ -114,3 +114,12 @@ def test_pictures_are_shown_in_the_formgrader_and_the_feedback(course):
     for page in marking, page_path(course, "a", "toy").read_text(encoding="utf-8"):
         shown = re.findall(r'src="data:image/png;base64,(\w+)"', page)
         assert [*map(base64.b64decode, shown)] == [b"ask", b"ask", b"say"]
+
+
+def test_a_blank_notebook_beside_the_assignments_own_files_is_no_damage(course):
+    examples = b"EXAMPLES = {'total': []}"
+    (course.solutions / "toy" / "examples.py").write_bytes(examples)
+    blank = Work(course, solved=False).bytes()
+    hand_in(course, "a", {"toy.ipynb": blank, "examples.py": examples})
+    grade(course, "toy")
+    assert (results(course)["a"].status, results(course)["a"].total) == ("graded", 0)

@@ -151,6 +151,8 @@ def as_handed_in(data: Any) -> NotebookNode:
 
 def _may_hold_work(path: Path, template: Template) -> bool:
     """Whether a file that cannot be graded is a notebook, or an export of this one."""
+    if path.name in {file.name for file in template.files.values()}:  # it came with the assignment
+        return False
     if path.suffix.lower() not in (".py", ".html", ".htm"):
         return path.suffix.lower() == ".ipynb"
     with contextlib.suppress(OSError), path.open("rb") as file:
