@@ -3,6 +3,7 @@
 # ruff: noqa: F401
 
 from rlcourse.plot.approximation import approximator_shapes, baird, descent
+from rlcourse.plot.backup_diagrams import backups
 from rlcourse.plot.continuous import (
     car,
     car_beside_cost,

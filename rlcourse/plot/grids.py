@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import ListedColormap, Normalize
+from matplotlib.text import Text
 from numpy.typing import ArrayLike
 
 from rlcourse import validate
@@ -16,12 +17,17 @@ from rlcourse.tasks.grid import MOVES, Grid
 SHADES = ListedColormap(plt.get_cmap("YlGnBu_r")(np.linspace(0.35, 1, 64)))  # black text shows
 MAX_LABELS = 300  # cells; past this, colour alone shows the values
 MAX_ARROWS = 2500
+CELL_IN_FONTS = 5  # the width of two numbers such as −15 with an arrow between them
+
+
+def _require_grid(grid: Grid) -> None:
+    if not isinstance(grid, Grid):
+        raise TypeError(f"this plot needs a grid world, such as maze(), not {grid!r}")
 
 
 def maze(grid: Grid, *, ax: Axes | None = None, title: str = "") -> Axes:
     """The walls, the cliffs, the start and the goals. Returns the Axes."""
-    if not isinstance(grid, Grid):
-        raise TypeError(f"this plot needs a grid world, such as maze(), not {grid!r}")
+    _require_grid(grid)
     rows, columns = grid.drawing.shape
     inches = min(0.52, 9 / columns, 6 / rows)
     ax = given_or_new(ax, figsize=(max(inches * columns + 1.2, 4), inches * rows + 0.5))
@@ -98,32 +104,63 @@ def values(
         ax.text(column, row, text, ha="center", va="center", fontsize=9, in_layout=False)
 
 
+class _NumberThatFits(Text):
+    """A triangle's number, which is left out whenever the figure is too small to hold it."""
+
+    def get_visible(self) -> bool:
+        cell_in_pixels = abs(self.get_transform().get_matrix()[0, 0])
+        font_in_pixels = float(self.get_fontsize()) * self.figure.dpi / 72
+        return bool(super().get_visible() and cell_in_pixels >= CELL_IN_FONTS * font_in_pixels)
+
+
 def q_values(
     grid: Grid,
     q: ArrayLike,
     *,
     limits: tuple[float, float] | None = None,
+    rows: tuple[int, int] | None = None,
     ax: Axes | None = None,
     title: str = "",
 ) -> None:
-    """Four triangles in each cell, shaded by the value of moving that way. A dot marks the best."""
-    if len(getattr(grid, "cells", ())) > 10 * MAX_ARROWS:
+    """Four triangles in each cell, with the value of moving that way. An arrow marks the best.
+
+    The values are shades, and also numbers if there is room. For a close-up, give the first and
+    the last of the `rows` to show, counting from 0 at the top.
+    """
+    _require_grid(grid)
+    if len(grid.cells) > 10 * MAX_ARROWS:
         raise ValueError("the grid is too large for triangles: plot values(grid, q.max(axis=1))")
-    ax = maze(grid, ax=ax, title=title)
-    table = validate.table("q", q, grid.legal.shape, "states by actions")[~grid.terminal]
-    centres, ahead = grid.cells[~grid.terminal, None, ::-1], MOVES[:, ::-1] / 2
+    height, width = grid.drawing.shape
+    first, last = rows or (0, height - 1)
+    if not 0 <= first <= last < height:
+        raise ValueError(f"rows must be a first and a last row from 0 to {height - 1}, not {rows}")
+    inches = min(1, 9 / width, 6 / (last - first + 1))
+    size = (max(inches * width + 1.2, 4), inches * (last - first + 1) + 0.5)
+    ax = maze(grid, ax=given_or_new(ax, figsize=size), title=title)
+    ax.set_ylim(last + 0.5, first - 0.5)
+    for label in ax.texts:
+        label.set_visible(first <= label.get_position()[1] <= last)
+
+    shown = ~grid.terminal & (first <= grid.cells[:, 0]) & (grid.cells[:, 0] <= last)
+    table = validate.table("q", q, grid.legal.shape, "states by actions")[shown]
+    best = (table == table.max(axis=1, keepdims=True)) & (np.ptp(table, axis=1)[:, None] > 0)
+    centres, ahead = grid.cells[shown, None, ::-1], MOVES[:, ::-1] / 2
     side = ahead[:, ::-1]
     corners = np.stack([centres + 0 * ahead, centres + ahead + side, centres + ahead - side], 2)
     triangles = PolyCollection(
         list(corners.reshape(-1, 3, 2)),
         array=table.ravel(),
-        cmap="viridis",
+        cmap=SHADES,
         norm=Normalize(*limits or ()),
         edgecolor="white",
-        linewidth=0.3,
+        linewidth=0.5,
     )
+    arrows = np.stack([centres + 0.28 * ahead, centres + 0.18 * side, centres - 0.18 * side], 2)
     ax.add_collection(triangles, autolim=False)
-    best = (table == table.max(axis=1, keepdims=True)) & (np.ptp(table, axis=1)[:, None] > 0)
-    dots = (centres + 0.62 * ahead)[best]
-    ax.scatter(dots[:, 0], dots[:, 1], s=14, color="white", edgecolor="black", linewidth=0.6)
+    ax.add_collection(PolyCollection(list(arrows[best]), color="black", lw=0), autolim=False)
     ax.figure.colorbar(triangles, ax=ax, label="Q(s, a)", shrink=0.85)
+    if len(table) <= MAX_LABELS:
+        places = (centres + [0.62, 0.68] * ahead).reshape(-1, 2)
+        style: dict[str, Any] = {"ha": "center", "va": "center", "size": 8, "in_layout": False}
+        for (x, y), value in zip(places, table.ravel(), strict=True):
+            ax.add_artist(_NumberThatFits(x, y, _number(value, None), **style))

@@ -48,6 +48,7 @@ def test_a_graph_refuses_missing_names_and_large_models():
         rl.plot.interface,
         rl.plot.anatomy,
         rl.plot.taxonomy,
+        lambda: rl.plot.backups("DP", "n-step TD", "Q-learning"),
         lambda: rl.plot.transitions(rl.delivery_robot(), STATES, ACTIONS),
     ],
 )
@@ -60,3 +61,62 @@ def test_labels_stay_inside_the_figure_and_apart(draw):
     assert len(boxes) >= 4
     assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
     assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+
+
+@pytest.mark.parametrize(
+    "method, rows, maxima",
+    [
+        ("DP", "1 state, 2 action, 4 state", 0),
+        ("value iteration", "1 state, 2 action, 4 state", 1),
+        ("TD(0)", "1 state, 1 action, 1 state", 0),
+        ("Monte Carlo", "1 state, 1 action, 1 state, 1 action, 1 end", 0),
+        ("n-step TD", "1 state, 1 action, 1 state, 1 action, 1 state", 0),
+        ("Sarsa", "1 action, 1 state, 1 action", 0),
+        ("Expected Sarsa", "1 action, 1 state, 3 action", 0),
+        ("Q-learning", "1 action, 1 state, 3 action", 1),
+    ],
+)
+def test_a_backup_diagram_forks_where_its_method_does_not_sample(method, rows, maxima):
+    rl.plot.backups(method)
+    lines = plt.gca().lines
+    nodes = [line for line in lines if line.get_marker() != "None"]
+    assert ", ".join(f"{len(row.get_xdata())} {row.get_label()}" for row in nodes) == rows
+    assert sum(line.get_label() == "maximum" for line in lines) == maxima
+
+
+def test_an_unknown_backup_diagram_lists_the_known_ones():
+    with pytest.raises(ValueError, match=r"'Q-learning'\], not \['Q'\]"):
+        rl.plot.backups("Q")
+
+
+def numbers_shown():
+    plt.gcf().canvas.draw()
+    texts = [text for text in plt.gcf().axes[0].texts if text.get_visible()]
+    return [text for text in texts if text.get_text() != "goal"]
+
+
+def test_each_triangle_shows_its_own_value_and_an_arrow_points_at_the_best():
+    rl.plot.q_values(rl.maze("SG"), [[1, 2.5, -3, -14], [0, 0, 0, 0]])
+    sides = {tuple(np.sign(text.get_position())): text.get_text() for text in numbers_shown()}
+    assert sides == {(0, -1): "1", (1, 0): "2.5", (0, 1): "−3", (-1, 0): "−14"}
+    (arrow,) = plt.gcf().axes[0].collections[1].get_paths()
+    assert arrow.contains_point((0.1, 0)) and not arrow.contains_point((-0.1, 0))
+
+
+def test_the_triangles_numbers_stay_apart_or_are_left_out():
+    maze = rl.maze()
+    q = rl.policy_iteration(maze, gamma=1.0).q
+    rl.plot.q_values(maze, q)
+    boxes = [text.get_window_extent() for text in numbers_shown()]
+    assert len(boxes) == 27 * 4
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+    rl.plot.q_values(maze, q, ax=rl.plot.panels(height=2))
+    assert not numbers_shown()
+
+
+def test_a_close_up_shows_only_its_rows():
+    maze, q = rl.maze(), np.zeros((28, 4))
+    rl.plot.q_values(maze, q, rows=(1, 2))
+    assert len(numbers_shown()) == (6 + 4) * 4
+    with pytest.raises(ValueError, match="from 0 to 7"):
+        rl.plot.q_values(maze, q, rows=(3, 8))
