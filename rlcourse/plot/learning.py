@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
@@ -28,8 +27,24 @@ def _short(value: Any) -> str:
 
 
 def _style(i: int, count: int) -> dict[str, Any]:
-    """Past the palette's length, an ordered family of lines gets an ordered scale."""
-    return {} if count <= len(COLOURS) else {"color": plt.get_cmap("viridis")(0.92 * i / count)}
+    """Past the palette's length, its colours come round again with another kind of line."""
+    if count <= len(COLOURS):
+        return {}
+    lap, place = divmod(i, len(COLOURS))
+    return {"color": COLOURS[place], "linestyle": ["-", ":", "-."][lap % 3]}
+
+
+def _mark_diverged(ax: Axes, x: np.ndarray, colour: Any) -> None:
+    """A row of crosses in a strip above the plot, where they cannot be taken for values."""
+    strip: Any = next((child for child in ax.child_axes if child.get_label() == "diverged"), None)
+    if strip is None:
+        strip = ax.inset_axes((0, 1.02, 1, 0.12), sharex=ax, label="diverged", facecolor="0.93")
+        strip.spines[:].set_visible(False)
+        strip.xaxis.set_visible(False)
+        strip.tick_params(left=False)
+    rows = len(strip.lines) + 1
+    strip.plot(x, np.full(len(x), rows), "x", color=colour, markersize=5, clip_on=False)
+    strip.set(ylim=(0.2, rows + 0.8), yticks=[(rows + 1) / 2], yticklabels=["diverged"])
 
 
 def _band(ax: Axes, x: np.ndarray, result: Result, **style: Any) -> Any:
@@ -48,7 +63,7 @@ def _finish(ax: Axes, result: Result, exact: Any, options: dict[str, Any]) -> No
     ax.set(**options)
     note = f"mean of {result.how_many}, 95% band" if result.runs > 1 else result.how_many
     names = ax.get_legend_handles_labels()[1]
-    crowded = len(names) > 7 or "diverged" in names
+    crowded = len(names) > 7
     outside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if crowded else {}
     ax.legend(
         *ax.get_legend_handles_labels(),
@@ -108,7 +123,7 @@ def sweep(
 ) -> None:
     """A trial's one number against a parameter, with a line for each setting of the others.
 
-    Where any run diverged there is no point, only a cross along the top.
+    Where any run diverged there is no point, only a cross in a strip above the plot.
     """
     if parameter not in result.grid:
         raise ValueError(f"{parameter!r} is not one of the parameters {list(result.grid)}")
@@ -116,15 +131,9 @@ def sweep(
         raise ValueError("sweep needs trials that return one number; try result.map(np.mean)")
     ax, x = given_or_new(ax), np.array(result.grid[parameter])
     settings = list(result.settings(*(name for name in result.grid if name != parameter)))
-    row = 0
     for i, setting in enumerate(settings):
         one, style = result.at(**setting), _style(i, len(settings))
         line = _band(ax, x, one, label=_label(label, setting), marker=".", **style)
         if (failed := x[one.diverged.any(axis=1)]).size:
-            row += 1
-            heights = np.full(len(failed), 1.02 - 0.035 * row)
-            where = ax.get_xaxis_transform()
-            ax.plot(failed, heights, "x", color=line.get_color(), transform=where, clip_on=False)
-    if row and "diverged" not in ax.get_legend_handles_labels()[1]:
-        ax.plot([], [], "x", color="black", label="diverged")
+            _mark_diverged(ax, failed, line.get_color())
     _finish(ax, result, exact, {"xlabel": symbol(parameter)} | options)

@@ -63,7 +63,10 @@ def test_a_diverged_setting_has_no_mean_and_no_curve():
     assert f"{result.diverged.sum()} of 40 runs diverged" in left.lines[1].get_label()
     rl.plot.sweep(result.map(np.mean), "alpha", ax=right)
     assert np.isnan(right.lines[0].get_ydata()[1])
-    assert right.lines[1].get_xdata().tolist() == [0.9]
+    (strip,) = right.child_axes
+    assert strip.lines[0].get_xdata().tolist() == [0.9]
+    right.figure.canvas.draw()
+    assert strip.bbox.ymin > right.bbox.ymax  # so that no cross is read as a value
     plt.close()
 
 
