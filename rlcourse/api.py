@@ -4,6 +4,22 @@
 
 from rlcourse import plot
 from rlcourse.algorithms.acting import epsilon_greedy, highest, play, sample
+from rlcourse.algorithms.actor_critic import (
+    add_score,
+    clipped_objective,
+    gae,
+    gae_actor_critic,
+    ppo,
+    softmax_policy,
+)
+from rlcourse.algorithms.bandits import (
+    epsilon_greedy_bandit,
+    optimistic_bandit,
+    pull,
+    thompson_bandit,
+    ucb_bandit,
+    upper_confidence,
+)
 from rlcourse.algorithms.control import n_step_sarsa, sarsa_lambda, semi_gradient_sarsa
 from rlcourse.algorithms.deep import adam, falling, observe
 from rlcourse.algorithms.differential import differential_sarsa, differential_td, step_on
@@ -14,6 +30,7 @@ from rlcourse.algorithms.episodic_control import (
     mc_control,
     play_epsilon_greedy,
 )
+from rlcourse.algorithms.off_policy import ratios_and_returns, tdc
 from rlcourse.algorithms.prediction import (
     gradient_mc,
     lambda_return_td,
@@ -30,6 +47,7 @@ from rlcourse.algorithms.reinforce import (
     score,
 )
 from rlcourse.algorithms.returns import discounted_returns, lambda_returns
+from rlcourse.algorithms.search import mcts, plan_with_bonus
 from rlcourse.algorithms.supervised import linear_sgd, network_sgd
 from rlcourse.algorithms.tabular_control import q_learning, sarsa
 from rlcourse.algorithms.tabular_prediction import (
@@ -59,6 +77,7 @@ from rlcourse.exact.average import (
     reward_rate,
     stationary_distribution,
 )
+from rlcourse.exact.estimators import all_episodes, policy_gradient, regret, weighted_moments
 from rlcourse.exact.lattice import Lattice
 from rlcourse.exact.planning import policy_iteration, policy_iteration_steps, value_iteration
 from rlcourse.exact.policies import (
@@ -82,12 +101,14 @@ from rlcourse.notebook import animate, explore
 from rlcourse.result import Result
 from rlcourse.runner import generator, run
 from rlcourse.tasks.baird import baird
+from rlcourse.tasks.bandit import Bandit, testbed
 from rlcourse.tasks.cart_pole import CartPole
 from rlcourse.tasks.finite import access_control, failure_example, from_gymnasium, random_walk
 from rlcourse.tasks.grid import MAZE, cliff, maze
 from rlcourse.tasks.mountain_car import MountainCar
 from rlcourse.tasks.puddle_world import PuddleWorld
 from rlcourse.tasks.robot import delivery_robot
+from rlcourse.tasks.staged import chain, garden
 from rlcourse.tuning import at_best_alpha
 
 _read_sources()  # now, since a file may be edited before it is compiled or shown

@@ -96,6 +96,14 @@ class MDP:
         terminal = validate.table("terminal", self.terminal, start.shape, "a flag each") != 0
         return for_sampling(self._outcomes, self._rewards, start, terminal)
 
+    def outcomes(self, s: int, a: int) -> list[tuple[float, int, float]]:
+        """What can follow an action: the probability, the next state and the reward of each."""
+        s = validate.whole("s", s, 0, self.n_states - 1)
+        row = s * self.n_actions + validate.whole("a", a, 0, self.n_actions - 1)
+        entries = slice(*self._outcomes.indptr[row : row + 2])
+        columns = self._outcomes.data, self._outcomes.indices, self._rewards
+        return list(zip(*(column[entries].tolist() for column in columns), strict=True))
+
     def spaces(self) -> tuple[gymnasium.Space, gymnasium.Space]:
         """The observation space and the action space."""
         return self._spaces

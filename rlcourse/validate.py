@@ -23,6 +23,13 @@ def number(name: str, value: Any) -> float:
     return float(value)
 
 
+def size(name: str, value: Any) -> float:
+    """A finite number that is not negative."""
+    if number(name, value) < 0:
+        raise ValueError(f"{name} must be 0 or more, not {value!r}")
+    return float(value)
+
+
 def whole(name: str, value: Any, least: int = 1, most: int = 10**12) -> int:
     """A whole number within limits."""
     if not (isinstance(value, int | Integral) and least <= int(value) <= most):

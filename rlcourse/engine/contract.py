@@ -27,6 +27,7 @@ NUMBERS: dict[str, Callable[[str, Any], Any]] = {
     **dict.fromkeys(["alpha", "beta", "gamma", "epsilon", "lam"], validate.fraction),
     **dict.fromkeys(["episodes", "steps", "updates"], functools.partial(validate.whole, least=0)),
     "n": functools.partial(validate.whole, most=10**7),
+    "c": validate.size,
     "average_reward": validate.number,
     "replacing": lambda name, value: bool(value),
 }
