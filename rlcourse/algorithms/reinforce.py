@@ -2,7 +2,9 @@
 
 Departures from Williams (1992) and the boxes in Sutton and Barto, chapter 13: the weights move once
 an episode, by Adam, with a step size that falls to 0; and step t's gradient is not multiplied by
-gamma ** t. An episode cut off by a time limit counts as ended, as Monte Carlo does not bootstrap.
+gamma ** t. An episode cut off by a time limit counts as ended, so what is maximised is the return
+within the limit. Skipping such episodes, as Monte Carlo prediction does, would leave a policy that
+is meant to survive only its failures to learn from.
 """
 
 from typing import Any

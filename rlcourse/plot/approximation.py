@@ -60,13 +60,20 @@ def approximator_shapes() -> None:
 
 
 def baird(*, ax: Axes | None = None) -> None:
-    """Baird's seven states, each with its approximate value, and the target policy's moves."""
-    ax = given_or_new(ax, height=2.8)
+    """Baird's seven states, each with its approximate value, and the two policies' moves."""
+    ax = given_or_new(ax, figsize=(9, 3.2))
     box = {"boxstyle": "round,pad=0.45", "facecolor": "white", "edgecolor": COLOURS[0]}
     for s in range(6):
         ax.text(s, 1, f"$2w_{s + 1} + w_8$", ha="center", va="center", bbox=box)
         _arrow(ax, (s, 0.9), (2.5 + 0.14 * (s - 2.5), 0.11))
     ax.text(2.5, 0, "$w_7 + 2w_8$", ha="center", va="center", bbox=box)
     _arrow(ax, (2.25, -0.09), (2.75, -0.09), connectionstyle="arc3,rad=1.1")
-    ax.set(xlim=(-0.6, 5.6), ylim=(-0.4, 1.2))
+    dashed: dict[str, Any] = {"color": COLOURS[1], "linestyle": "--"}
+    ax.plot([0, 5], [1.45, 1.45], **dashed)
+    for s in range(6):
+        ax.plot([s, s], [1.45, 1.22], **dashed)
+        ax.plot(s, 1.22, "v", color=COLOURS[1])
+    ax.text(2.5, 1.52, "from any state: behaviour 6/7, target 0", ha="center", color=COLOURS[1])
+    ax.text(3.3, -0.05, "from any state:\nbehaviour 1/7, target 1", va="center", color="0.25")
+    ax.set(xlim=(-0.6, 5.6), ylim=(-0.45, 1.75))
     ax.axis("off")

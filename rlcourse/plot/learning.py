@@ -43,6 +43,7 @@ def _mark_diverged(ax: Axes, x: np.ndarray, colour: Any) -> None:
         strip.xaxis.set_visible(False)
         strip.tick_params(left=False)
     rows = len(strip.lines) + 1
+    x = ax.convert_xunits(x)  # given names, the strip would number them afresh for both Axes
     strip.plot(x, np.full(len(x), rows), "x", color=colour, markersize=5, clip_on=False)
     strip.set(ylim=(0.2, rows + 0.8), yticks=[(rows + 1) / 2], yticklabels=["diverged"])
 

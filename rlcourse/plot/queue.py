@@ -41,8 +41,10 @@ def queue_values(result: Result, *, exact: ArrayLike, ax: Axes | None = None) ->
     """The value of the best action, from trials that return action values, beside exact ones."""
     ax, best = given_or_new(ax), _by_priority(exact).max(axis=2)
     free = np.arange(best.shape[1])
-    ax.plot(free, best.T, **EXACT)[0].set_label("optimal")
+    ax.plot([], [], label="optimal", **EXACT)
     for k, priority in enumerate(PRIORITIES):
         values = result.map(lambda q, k=k: _by_priority(q)[k].max(axis=1))  # type: ignore[misc]
         curves(values, x=free, label=f"priority {priority}", ax=ax)
+        colour = ax.lines[-1].get_color()
+        ax.plot(free, best[k], **EXACT)[0].set_color(colour)
     ax.set(xlabel="free servers", ylabel="differential value of the best action")

@@ -28,10 +28,12 @@ def dots(
     ax = given_or_new(ax, figsize=(8, 1.1 + 0.5 * len(rows)))
     for row, result in enumerate(rows.values()):
         ax.plot(result.values, row + np.linspace(-0.3, 0.3, result.runs), "o", markersize=4)
-    for name, level in (exact or {}).items():
-        ax.axvline(level, **EXACT)
-        where = ax.get_xaxis_transform()
-        ax.text(level, 1.02, name, transform=where, ha="center", fontsize="small")
+    for i, (name, level) in enumerate((exact or {}).items()):
+        style: dict[str, Any] = EXACT | {"linestyle": ["--", ":", "-."][i % 3]}
+        ax.axvline(level, label=name, **style)
+    if exact:
+        above: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1)}
+        ax.legend(ncols=len(exact), fontsize="small", frameon=False, **above)
     names = [f"{name}\n({_count(result)})" for name, result in rows.items()]
     ax.set_yticks(range(len(rows)), names, fontsize="small")
     ax.set(ylim=(len(rows) - 0.5, -0.5), **options)

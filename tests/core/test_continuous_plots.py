@@ -64,3 +64,11 @@ def test_bad_input(ax):
         rl.plot.cost_to_go(rl.MountainCar(), np.zeros((5, 5)), ax=ax)
     with pytest.raises(ValueError, match="action must be"):
         rl.plot.car(0.0, -1, ax=ax)
+
+
+def test_a_diverged_setting_keeps_its_place_among_named_ones(ax):
+    result = rl.Result.gather([1.0, 2.0, None], {"lam": ["0", "0.9", "1"]}, 1)
+    rl.plot.sweep(result, "lam", ax=ax)
+    (strip,) = ax.child_axes
+    assert strip.lines[0].get_xydata()[:, 0].tolist() == [2]
+    assert ax.convert_xunits(["0", "0.9", "1"]).tolist() == [0, 1, 2]
