@@ -12,3 +12,6 @@ configure_term(c)
 # c.Grader.trusted = True  # grade even where students' code cannot be isolated
 # c.Term.timezone = "Europe/Berlin"  # the LMS's clock; default: this computer's
 # c.Term.late_penalty = 10  # per cent of the full marks for each day late, begun; default 0
+# c.Term.weights = {"hw1": 1, "hw2": 2}  # in the term's total; default: equal
+# c.Term.slip_days = 3  # late days that each student has free; default 0
+# c.Term.drop_lowest = 1  # grades left out of the term's total; default 0

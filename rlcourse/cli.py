@@ -57,7 +57,7 @@ def lab(options: tuple[str, ...]) -> None:
 
         for problem in add_working_copies(root):
             click.echo(problem, err=True)
-    launch(root, START_PAGE, options)
+    launch(root, f"/lab/tree/{START_PAGE}", options)
 
 
 @main.command()

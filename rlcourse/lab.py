@@ -12,8 +12,8 @@ from jupyterlab.labapp import LabApp
 SETTINGS = {"@jupyterlab/apputils-extension:notification": {"fetchNews": "false"}}
 
 
-def launch(root: Path, page: str, options: Sequence[str]) -> None:
-    """Serve `root` until interrupted, and open the browser on `page`."""
+def launch(root: Path, address: str, options: Sequence[str]) -> None:
+    """Serve `root` until interrupted, and open the browser on `address`."""
     os.chdir(root)  # The formgrader reads nbgrader_config.py from the working directory.
     with tempfile.TemporaryDirectory() as config:
         overrides = Path(config, "labconfig", "default_setting_overrides.json")
@@ -21,4 +21,4 @@ def launch(root: Path, page: str, options: Sequence[str]) -> None:
         overrides.write_text(json.dumps(SETTINGS), encoding="utf-8")
         folders = filter(None, [os.environ.get("JUPYTER_CONFIG_PATH"), config])
         os.environ["JUPYTER_CONFIG_PATH"] = os.pathsep.join(folders)
-        LabApp.launch_instance([f"--LabApp.default_url=/lab/tree/{page}", *options])
+        LabApp.launch_instance([f"--LabApp.default_url={address}", *options])

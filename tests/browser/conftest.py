@@ -40,6 +40,7 @@ def page(browser):
 class Lab:
     base: str
     token: str
+    env: dict  # by which a command finds this server
 
     def url(self, path=""):
         """The address of `path` on this server, such as "formgrader", which also logs in."""
@@ -69,7 +70,7 @@ def lab(tmp_path_factory):
             output = (home / "log").read_text(encoding="utf-8")
             for info in (home / "RUNTIME_DIR").glob("jpserver-*.json"):
                 with suppress(ValueError):  # It may be half written.
-                    return Lab(json.loads(info.read_text(encoding="utf-8"))["url"], token)
+                    return Lab(json.loads(info.read_text(encoding="utf-8"))["url"], token, env)
             if server.poll() is not None:
                 break
             time.sleep(0.1)

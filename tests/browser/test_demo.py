@@ -1,4 +1,4 @@
-"""The demo's last instruction, typed as printed, and the formgrader that it leads to."""
+"""The demo's last instruction, typed as printed, and the demo's formgrader."""
 
 import os
 import subprocess

@@ -35,7 +35,7 @@ def test_every_status_mark_and_diagnosis_is_there_without_a_regrade(old):
     assert exported(old.root / "now.csv") == exported(old.root / "exported.csv")
     assert results(old) == before and results(old, "plain")["marked"].total == 4
     assert before["repaired"].exercises[0].parts[1].message == "That is not it."
-    assert before["marked"].exercises[-1].comment == "Nearly."
+    assert [*before["marked"].comments.values()] == ["Nearly."]
     assert "comment on why is stale" in before["restated"].flags[1]
     assert "earlier grading gave 6" in before["corrupted"].flags[0]
 

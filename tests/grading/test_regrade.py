@@ -83,7 +83,7 @@ def test_manual_marks_survive_and_are_flagged_when_stale(course):
     grade(course, "toy", force=True)
 
     corrupt, new, override, same = results(course).values()
-    assert (same.score, same.flags, same.exercises[-1].comment) == (6.5, [], "Nearly.")
+    assert (same.score, same.flags, [*same.comments.values()]) == (6.5, [], ["Nearly."])
     assert (new.status, new.score, new.auto_score) == ("awaiting manual marks", None, 6)
     assert "mark of 0.5 for why is stale" in new.flags[0] and "comment on why" in new.flags[1]
     assert override.score is None and "test_total is stale" in override.flags[0]

@@ -5,6 +5,7 @@ import pytest
 from rlcourse.teach.course import Course
 from rlcourse.teach.grading.grade import grade
 from rlcourse.teach.term.collect import collect
+from tests.term.marking_course import make_class
 from tests.term.small_course import HW, download, make_course, work
 
 UNRULY = (
@@ -47,3 +48,14 @@ def course(released_master, tmp_path):
 def graded(graded_master, tmp_path):
     """With a class from Canvas: 11 has 8, 12 has 6 and is late, 13 is unreadable, 14 awaits."""
     return copy_of(graded_master, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def essays_master(tmp_path_factory):
+    return make_class(tmp_path_factory.mktemp("essays"), 4)
+
+
+@pytest.fixture
+def essays(essays_master, tmp_path):
+    """s01 to s04 each have 5 automatic marks, and a written answer and a task to be marked."""
+    return copy_of(essays_master, tmp_path)

@@ -7,7 +7,6 @@ import sys
 import zipfile
 from collections import defaultdict
 from dataclasses import replace
-from urllib.parse import unquote
 
 import pytest
 from bs4 import BeautifulSoup
@@ -19,6 +18,7 @@ from rlcourse.teach.grading.sandbox import isolation
 from rlcourse.teach.publish import demo, gradescope
 from rlcourse.teach.publish.init import init
 from rlcourse.teach.term.generated import submissions
+from rlcourse.teach.term.sections import Sections
 from tests.publish.courses import MARKER, plant_markers
 from tests.term.small_course import HW, run, table, work
 
@@ -90,23 +90,27 @@ def test_feedback_holds_each_diagnosis(shown):
     for result in load_results(course, TD):
         path = course.feedback(result.student_id, TD) / f"{TD}.html"
         for part in (p for exercise in result.exercises for p in exercise.parts if p.mistake):
-            assert part.message in BeautifulSoup(path.read_bytes(), "html.parser").text
+            text = BeautifulSoup(path.read_bytes(), "html.parser").text
+            lines = part.message.replace("`", "").splitlines()
+            assert all(line.strip() in text for line in lines)
 
 
 def test_the_report_counts_students_and_links_mistakes_to_lectures(shown):
     course = shown[0]
     soup = BeautifulSoup((course.root / "reports" / f"{TD}.html").read_bytes(), "html.parser")
     results = [result for result in load_results(course, TD) if result.exercises]
+    find = Sections(course.root).find
     students, links = defaultdict(set), defaultdict(set)
     for result in results:
         for part in (p for exercise in result.exercises for p in exercise.parts if p.mistake):
             students[part.mistake.lower()].add(result.student_id)
-            links[part.mistake.lower()].add(f"../lectures/{part.section}")
-    rows = {row.td.contents[0].lower(): row for row in soup.select("tr:has(a)")}
+            links[part.mistake.lower()].add(find(part.section).id)
+    rows = {row.td.contents[0].lower(): row for row in soup.select("tr:has(.link)")}
     assert rows and rows.keys() == students.keys()
     for label, row in rows.items():
         assert int(row.select_one(".n").contents[0]) == len(students[label])
-        assert {unquote(link["href"]) for link in row.select("a")} == links[label]
+        assert {link["popovertarget"] for link in row.select(".link")} == links[label]
+        assert all(soup.select(f"#{section}[popover] p")[1:] for section in links[label])
     first = [result.exercises[0] for result in results]
     rate = sum(exercise.score == exercise.max_score for exercise in first) / len(first)
     assert soup.select_one("td:has(.bar) + td").text == f"{rate:.0%}"

@@ -20,7 +20,7 @@ from rlcourse.teach.gradebook.digests import tests_digest, work_digest
 from rlcourse.teach.gradebook.lateness import Deadlines, Lateness
 from rlcourse.teach.gradebook.migration import open_store
 from rlcourse.teach.gradebook.parts import Part
-from rlcourse.teach.gradebook.record import GRADER_ERROR, UNREADABLE, Mark, Record
+from rlcourse.teach.gradebook.record import GRADER_ERROR, UNREADABLE, Mark, Record, cell_key
 from rlcourse.teach.gradebook.rows import ByCell, read_comments, read_grades, read_records
 from rlcourse.teach.gradebook.timestamps import read_timestamp
 
@@ -45,10 +45,14 @@ class ExerciseMark:
     score: float | None
     max_score: float
     manual: bool
-    comment: str
     parts: list[Part]
     notebook: str
     cell: str  # its nbgrader grade id
+    extra_credit: float = 0.0  # which `score` includes
+
+    @property
+    def key(self) -> str:
+        return cell_key(self.notebook, self.cell)
 
 
 @dataclass
@@ -71,6 +75,7 @@ class StudentResult:
     score: float | None = None  # with manual marks, before any late penalty
     lateness: Lateness = Lateness()
     exercises: list[ExerciseMark] = field(default_factory=list)
+    comments: dict[str, str] = field(default_factory=dict)  # by the key of the cell
     group: str = ""  # set if the work is a group's
     work_of: str = ""  # the id under which the work is filed, graded and marked
 
@@ -183,8 +188,8 @@ def _fill(result: StudentResult, record: Record, grades: ByCell, comments: ByCel
         return
     said = {cell: row.manual_comment for cell, row in comments.items() if row.manual_comment}
     several = len({mark["cell"].partition("/")[0] for mark in record.marks}) > 1
-    result.repairs = record.repairs
-    result.exercises = [_exercise(m, grades[m["cell"]], said, several) for m in record.marks]
+    result.repairs, result.comments = record.repairs, said
+    result.exercises = [_exercise(m, grades[m["cell"]], several) for m in record.marks]
     result.max_score = _total(mark["max_score"] for mark in record.marks)
     result.auto_score = _total(mark["score"] for mark in record.marks)
 
@@ -207,34 +212,39 @@ def _fill(result: StudentResult, record: Record, grades: ByCell, comments: ByCel
 
 def _doubts(cell: str, row: Any, most: float) -> Iterable[str]:
     """What the instructor should know about the marks that a person gave to one cell."""
-    if _is_stale(row):
+    if is_stale(row):
         by_hand = row.manual_score is not None
         what = f"manual mark of {row.manual_score:g}" if by_hand else "extra credit"
         yield (
             f"The {what} for {cell} is stale: it was given to an earlier "
-            "answer or result. Change it, or press Resolve, in the formgrader."
+            "answer or result. Change it or confirm it, in `rlcourse mark` or the formgrader."
         )
     if row.manual_score and not 0 <= row.manual_score <= most:
         yield f"The manual mark of {row.manual_score:g} for {cell} is not between 0 and {most:g}."
 
 
-def _is_stale(row: Any) -> bool:
+def is_stale(row: Any) -> bool:
     by_hand = row.manual_score is not None or (row.extra_credit and row.auto_score is not None)
     return bool(by_hand and row.needs_manual_grade)
 
 
-def _exercise(mark: Mark, row: Any, said: dict[str, str], several: bool) -> ExerciseMark:
+def score_of(row: Any) -> float | None:
+    """What one of nbgrader's grades counts for; None while it waits for a person."""
     score = row.auto_score if row.manual_score is None else row.manual_score
+    return None if score is None or is_stale(row) else float(score + (row.extra_credit or 0.0))
+
+
+def _exercise(mark: Mark, row: Any, several: bool) -> ExerciseMark:
     notebook, _, cell = mark["cell"].partition("/")
     return ExerciseMark(
         name=f"{notebook}/" * several + cell.removeprefix("test_"),
-        score=None if score is None or _is_stale(row) else score + (row.extra_credit or 0.0),
+        score=score_of(row),
         max_score=mark["max_score"],
         manual=mark["manual"],
-        comment="\n\n".join(said[answer] for answer in mark["answers"] if answer in said),
         parts=[Part(**part) for part in mark["parts"]],
         notebook=notebook,
         cell=cell,
+        extra_credit=row.extra_credit or 0.0,
     )
 
 

@@ -1,9 +1,9 @@
-"""The course's clock and late penalty, which `nbgrader_config.py` sets as `c.Term.<name>`."""
+"""The course's clock and grading policy, which `nbgrader_config.py` sets as `c.Term.<name>`."""
 
 from datetime import UTC, datetime, tzinfo
 
 from dateutil import tz
-from traitlets import Float, TraitError, Unicode
+from traitlets import Bool, Dict, Float, Integer, List, TraitError, Unicode
 from traitlets.config import Config, Configurable
 
 from rlcourse.errors import CourseError
@@ -16,6 +16,11 @@ class Term(Configurable):
     late_penalty = Float(
         0, min=0, max=100, help="Per cent of the full marks lost for each day late.", config=True
     )
+    weights = Dict(Float(), Unicode(), help="Each assignment's; equal if empty.").tag(config=True)
+    slip_days = Integer(0, min=0, max=365, help="Free late days in the term.").tag(config=True)
+    drop_lowest = Integer(0, min=0, help="Grades left out of the term's total.").tag(config=True)
+    excused = Dict(List(Unicode()), help="Assignments to leave out, by student.").tag(config=True)
+    show_rubric = Bool(False, help="List the rubric items given, in feedback.").tag(config=True)
 
     @classmethod
     def of(cls, config: Config) -> "Term":

@@ -15,10 +15,12 @@ from rlcourse.teach.course import Course, exclusive
 from rlcourse.teach.files import digest, write_whole
 from rlcourse.teach.gradebook.arrangements import shared_work
 from rlcourse.teach.gradebook.cells import register
+from rlcourse.teach.gradebook.changes import regraded
 from rlcourse.teach.gradebook.migration import open_store
 from rlcourse.teach.gradebook.record import GRADER_ERROR
 from rlcourse.teach.gradebook.results import Status, load_results, out_of_date
 from rlcourse.teach.gradebook.rows import read_grades, read_records
+from rlcourse.teach.gradebook.rubrics import follow_source
 from rlcourse.teach.gradebook.store import Store
 from rlcourse.teach.gradebook.timestamps import TIMESTAMP_FILE, read_timestamp
 from rlcourse.teach.grading.job import ERROR_LOG, GradingJob, Outcome
@@ -79,12 +81,16 @@ class SafeAutograde(Autograde):
             templates = load_templates(course, assignment)
             job = GradingJob(course, templates, settings.sandbox(course, templates))
             with open_store(course) as book:
+                before = read_grades(book, assignment)
                 register(book, assignment, {each.name: each.full for each in templates})
+                follow_source(course, book, assignment)
                 due, store = self._due(book, job, students), Store(book, assignment)
                 self._grade(store, job, due, min(settings.workers, len(due)))
                 results = load_results(course, assignment, students if student else None)
                 store.note_lateness(results)
-            return summarise(assignment, len(due), results)
+            # Unreadable work keeps its old marks, so it would be listed in every run.
+            changes = regraded(before, [r for r in results if r.exercises or r.work_of in due])
+            return summarise(assignment, len(due), results, changes)
 
     def _students(
         self, course: Course, assignment: str, wanted: str | None, shared: dict[str, str]

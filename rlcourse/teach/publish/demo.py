@@ -68,8 +68,8 @@ def demo(directory: Path, students: int) -> None:
         (Path(UPLOAD), "the sheet to upload to Canvas"),
     ):
         click.echo(f"  {directory / path}\n      {what}")
-    click.echo("To mark by hand, run this and choose Nbgrader > Formgrader:")
-    click.echo(f"  cd {shlex.quote(str(directory))} && {_program()} lab")
+    click.echo("To mark the written answers that are left:")
+    click.echo(f"  cd {shlex.quote(str(directory))} && {_program()} mark {ASSIGNMENT}")
 
 
 def _program() -> str:
@@ -128,7 +128,7 @@ def _run(*arguments: str) -> None:
 
 
 def _mark_written_answers(course: Course) -> int:
-    """Stands in for an evening in the formgrader. Returns how many it left."""
+    """Stands in for an evening of marking. Returns how many it left."""
     with course.gradebook() as book:
         waiting = book.db.query(api.Grade).filter(api.Grade.needs_manual_grade).all()
         waiting.sort(key=lambda grade: grade.student.id)

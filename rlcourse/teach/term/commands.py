@@ -82,13 +82,23 @@ def due(assignment: str, when: tuple[str, ...], student: str | None, roster: Pat
 @click.command()
 @click.argument("assignment")
 @click.option("--zip", "to_zip", type=PATH, help="Also zip the pages, named for upload to the LMS.")
-def feedback(assignment: str, to_zip: Path | None) -> None:
+@click.option("--changed", is_flag=True, help="Only where marks or comments have changed since.")
+def feedback(assignment: str, to_zip: Path | None, changed: bool) -> None:
     """Write each student's feedback page."""
-    from rlcourse.teach.term.feedback import feedback
+    from rlcourse.teach.term.feedback import PAGE, ZIP, changed_since, feedback
     from rlcourse.teach.term.feedback_zip import pack
 
-    course = _course()
-    written = feedback(course, assignment)
+    course, only = _course(), None
+    assignment = course.assignment(assignment)
+    if changed:
+        changes = changed_since(course, assignment, ZIP if to_zip else PAGE)
+        since = f"since feedback was last {'zipped' if to_zip else 'written'}"
+        if not changes:
+            click.echo(f"No mark or comment has changed {since}, so nothing was written.")
+            return
+        _list(f"Changed {since}", (f"{student}: {how}" for student, how in changes.items()))
+        only = list(changes)
+    written = feedback(course, assignment, only)
     by_hand = pack(course, assignment, list(written), to_zip) if to_zip else []
     statuses = Counter(written.values())
     click.echo(
@@ -100,15 +110,24 @@ def feedback(assignment: str, to_zip: Path | None) -> None:
 
 
 @click.command()
-@click.argument("assignment")
+@click.argument("assignment", required=False)
 @click.option("--to", type=PATH, required=True, metavar="FILE.csv", help="The file to write.")
 @click.option("--template", type=PATH, metavar="LMS.csv", help="The LMS's grade sheet, to fill.")
 @click.option("--column", metavar="TITLE", help="The template's column, if that is not clear.")
-def export(assignment: str, to: Path, template: Path | None, column: str | None) -> None:
-    """Write the grades as a CSV file, less late penalties."""
-    from rlcourse.teach.term.export import export
+def export(assignment: str | None, to: Path, template: Path | None, column: str | None) -> None:
+    """Write the grades as a CSV file, less late penalties.
 
-    done = export(_course(), assignment, to, template=template, column=column)
+    With no ASSIGNMENT, it writes the whole term: one row a student, with a total.
+    """
+    from rlcourse.teach.term.export import export
+    from rlcourse.teach.term.term_sheet import export_term
+
+    if assignment:
+        done = export(_course(), assignment, to, template=template, column=column)
+    elif template or column:
+        raise click.UsageError("An LMS's sheet is filled for one assignment. Name it.")
+    else:
+        done = export_term(_course(), to)
     click.echo(f"Wrote {done.written} grades to {to}{f', {done.target}' if done.target else ''}.")
     _list(f"No grade was written for {len(done.empty)}", _grouped(done.empty))
     _list("Notes", _grouped(done.notes))
@@ -125,4 +144,45 @@ def report(assignment: str) -> None:
     click.echo(f"Wrote {report(_course(), assignment)}")
 
 
-COMMANDS: list[click.Command] = [collect, due, feedback, export, report]
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("assignment")
+@click.argument("options", nargs=-1, type=click.UNPROCESSED)
+@click.option("--sheets", metavar="ANN,BO", help="Deal the unmarked answers to these markers.")
+@click.option("--merge", is_flag=True, help="Take in the sheets, or folders of them, that follow.")
+@click.option("--force", is_flag=True, help="Deal again what is out; let a merged sheet overrule.")
+def mark(
+    assignment: str, options: tuple[str, ...], sheets: str | None, merge: bool, force: bool
+) -> None:
+    """Open the page for marking written answers.
+
+    OPTIONS go to JupyterLab, for example --no-browser or --port=8900.
+    """
+    if (merge and (sheets is not None or not options)) or (sheets is not None and options):
+        raise click.UsageError("Give either --sheets ANN,BO or --merge SHEET.csv ...")
+    if merge:
+        _merge(assignment, [Path(name) for name in options], force)
+    elif sheets is not None:
+        from rlcourse.teach.term.marking.sheets import deal
+
+        sizes = deal(_course(), assignment, [name.strip() for name in sheets.split(",")], force)
+        title = "Send each marker their sheet, and the .html page of the same name"
+        _list(title, (f"{path}: {size} answer(s)" for path, size in sizes.items()))
+        click.echo(f"When they come back: `rlcourse mark {assignment} --merge SHEET.csv ...`.")
+    else:
+        from rlcourse.teach.term.marking.opening import open_page
+
+        open_page(_course(), assignment, options)
+
+
+def _merge(assignment: str, paths: list[Path], force: bool) -> None:
+    from rlcourse.teach.term.marking.sheets import merge
+
+    done = merge(_course(), assignment, paths, force)
+    click.echo(f"Saved {done.saved} answer(s); {done.same} unchanged, {done.blank} left blank.")
+    _list("Conflicts, not saved (--force overrules the gradebook's mark)", done.conflicts)
+    _list("Not understood, and not saved", done.refused)
+    if done.conflicts or done.refused:
+        raise SystemExit(1)
+
+
+COMMANDS: list[click.Command] = [collect, due, mark, feedback, export, report]

@@ -54,7 +54,7 @@ def export(
         raise CourseError(f"The sheet's name must end in {' or '.join(endings)}, not {to.name}.")
     if column and not template:
         raise CourseError("--column names a column of the --template, and there is none.")
-    if not template and _is_lms_sheet(to):
+    if not template and is_lms_sheet(to):
         raise CourseError(
             f"{to} is the LMS's sheet, and would be lost. To fill it in, add --template {to}."
         )
@@ -76,9 +76,9 @@ def export(
     return done
 
 
-def _is_lms_sheet(path: Path) -> bool:
+def is_lms_sheet(path: Path) -> bool:
     try:
-        return "auto_score" not in read_roster(path).sheet.rows[0].cells
+        return {"auto_score", "slip_days_used"}.isdisjoint(read_roster(path).sheet.rows[0].cells)
     except CourseError:
         return False
 

@@ -4,11 +4,12 @@ from pathlib import Path
 
 from rlcourse.teach.course import Course
 from rlcourse.teach.gradebook.arrangements import read_arrangements
+from rlcourse.teach.gradebook.changes import copy_told
 from rlcourse.teach.gradebook.digests import work_in
 from rlcourse.teach.gradebook.migration import open_store
 from rlcourse.teach.lms import LAYOUTS, PLAIN
 from rlcourse.teach.term.attempts import History
-from rlcourse.teach.term.feedback import page_path
+from rlcourse.teach.term.feedback import PAGE, ZIP, page_path
 from rlcourse.teach.term.output import new_zip
 
 NO_UPLOAD = "They uploaded nothing, so send them the page."
@@ -40,6 +41,8 @@ def pack(course: Course, assignment: str, students: list[str], path: Path) -> li
             file = file or PLAIN.feedback_file(f"{student}/", "", name, page)
             if file[0] not in archive.NameToInfo:  # A group's page goes in once.
                 archive.writestr(*file)
+    with open_store(course) as book:
+        copy_told(book, assignment, set(students), PAGE, ZIP)
     return by_hand if from_lms else []
 
 

@@ -2,9 +2,11 @@
 
 import html
 import re
+import textwrap
 import unicodedata
 from contextlib import suppress
 from functools import lru_cache
+from itertools import groupby
 from typing import Any
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element
@@ -26,6 +28,9 @@ MAX_FORMULA = 2_000
 MACROS = re.compile(
     r"\\(def|(re)?new(command|environment))(?![a-z])"
 )  # They can expand without end.
+# In Jupyter these are typed with two backslashes, and elsewhere with one.
+BRACKETED = re.compile(r"(?s)\\{1,2}(?:\((.+?)\\{1,2}\)|\[(.+?)\\{1,2}\])")
+MAX_OUTPUT = 5_000
 # MathML's other attributes can carry links and styles.
 ATTRIBUTES = re.compile(
     r"display(style)?|mathvariant|stretchy|fence|form|accent(under)?|[lr]space|linethickness"
@@ -69,6 +74,16 @@ def _styled(letter: str, variant: str) -> str:
     return letter
 
 
+def _bracketed_maths(state: Any, silent: bool) -> bool:
+    """LaTeX's own delimiters. Markdown would take their backslashes for escapes."""
+    found = BRACKETED.match(state.src, state.pos, min(state.posMax, state.pos + MAX_FORMULA))
+    if found and not silent:
+        token = state.push("math_inline" if found[1] else "math_inline_double", "math", 0)
+        token.content = found[1] or found[2]
+    state.pos = found.end() if found else state.pos
+    return bool(found)
+
+
 def _link(renderer: Any, tokens: Any, index: int, options: Any, env: Any) -> str:
     """A page travels alone, so a link to a neighbouring file would be dead."""
     if not tokens[index].attrs["href"].startswith(("https://", "http://")):
@@ -101,6 +116,7 @@ def _renderer(allow_html: bool) -> MarkdownIt:
         renderer=lambda latex, options: maths(latex, options["display_mode"]),
     )
     renderer.use(amsmath_plugin, renderer=lambda latex: maths(latex, True))
+    renderer.inline.ruler.before("escape", "bracketed_maths", _bracketed_maths)
     renderer.add_render_rule("link_open", _link)
     renderer.add_render_rule("image", _picture)
     return renderer
@@ -130,3 +146,52 @@ def code(source: str) -> Markup:
     if len(source) > MAX_MARKDOWN:
         return Markup.escape(source)
     return Markup(highlight(source, _PYTHON, _SPANS).rstrip("\n"))
+
+
+def student_cell(cell: dict[str, Any]) -> Markup:
+    if cell["cell_type"] == "markdown":
+        text = markdown(cell["source"], cell.get("attachments"))
+        return Markup('<div class="written">{}</div>').format(text)
+    return Markup("<pre>{}</pre>").format(code(cell["source"]))
+
+
+def course_cell(cell: dict[str, Any]) -> Markup:
+    if cell["cell_type"] == "markdown":
+        return course_markdown(cell["source"], cell.get("attachments"))
+    return student_cell(cell)
+
+
+def outputs(cell: dict[str, Any], is_ours: bool = False) -> Markup:
+    """What a code cell drew and printed, as pictures and plain text."""
+    shown = Markup()
+    for output in cell.get("outputs", ()):
+        data = output.get("data", {})
+        if "image/png" in data:
+            picture = Markup('<img alt="A figure" src="data:image/png;base64,{}">')
+            shown += picture.format("".join(data["image/png"]))
+        elif is_ours and "text/markdown" in data:
+            shown += course_markdown("".join(data["text/markdown"]))
+        elif output.get("output_type") == "error":
+            shown += _printed(f"{output.get('ename')}: {output.get('evalue')}")
+        elif not (is_ours and len(data) > 1):  # such as a slider, whose text is of no use
+            shown += _printed("".join(output.get("text") or data.get("text/plain", "")))
+    return shown
+
+
+def _printed(text: str) -> Markup:
+    text = text[:MAX_OUTPUT] + "\n…" * (len(text) > MAX_OUTPUT)
+    return Markup('<pre class="output">{}</pre>').format(text.rstrip()) if text else Markup()
+
+
+def explanation(message: str) -> Markup:
+    """The grader's plain text, with its lines kept and the indented ones in monospace."""
+    shown = Markup()
+    for is_indented, lines in groupby(message.splitlines(), lambda line: line[:1].isspace()):
+        text = textwrap.dedent("\n".join(lines))
+        if is_indented:
+            shown += Markup('<pre class="case">{}</pre>').format(text)
+        else:
+            parts = enumerate(re.split(r"`([^`\n]+)`", text))
+            spans = (Markup("<code>{}</code>").format(p) if n % 2 else p for n, p in parts)
+            shown += Markup('<div class="message">{}</div>').format(Markup().join(spans))
+    return shown

@@ -17,6 +17,10 @@ def figure(value: float, places: int = 2) -> str:
     return f"{value:z.{places}f}".rstrip("0").rstrip(".")
 
 
+def signed(value: float) -> str:
+    return ("−" if value < 0 else "+") + figure(abs(value))
+
+
 @contextmanager
 def new_zip(path: Path, kind: str) -> Iterator[zipfile.ZipFile]:
     """A zip to fill. It replaces only an earlier one of its kind, and never a download."""
@@ -38,4 +42,4 @@ PAGES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-PAGES.filters.update(figure=figure)
+PAGES.filters.update(figure=figure, signed=signed)

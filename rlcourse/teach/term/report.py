@@ -9,7 +9,8 @@ from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
 from rlcourse.teach.files import write_whole
 from rlcourse.teach.gradebook.results import Status, StudentResult, load_results
-from rlcourse.teach.term.markup import course_markdown
+from rlcourse.teach.term.copying.circles import circles
+from rlcourse.teach.term.markup import student_cell
 from rlcourse.teach.term.output import PAGES
 from rlcourse.teach.term.sections import Sections
 
@@ -74,7 +75,8 @@ def report(course: Course, assignment: str) -> Path:
         mistakes=mistakes,
         sections=sections,
         find_section=Sections(course.root).find,
-        markdown=course_markdown,
+        circles=circles(course, assignment, results),
+        show=student_cell,
         attention=[r for r in results if r.flags or r.auto_score is None],
     )
     path = course.root / "reports" / f"{assignment}.html"

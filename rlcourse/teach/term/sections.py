@@ -1,20 +1,30 @@
-"""The lecture sections that diagnoses point to, such as `04_q_learning.ipynb#Updating-Q`."""
+"""The lecture sections that diagnoses point to, such as `04_q_learning.ipynb#Updating-Q`.
 
-import json
+A page carries each section that it names. No link to a notebook opens both from disk and in
+JupyterLab, and a student's page travels alone.
+"""
+
 import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from urllib.parse import quote
 
-from rlcourse.teach.links import PageNames
+from markupsafe import Markup
+
+from rlcourse.teach.course import read_cells
+from rlcourse.teach.files import digest
+from rlcourse.teach.term import markup
+
+_HEADING = re.compile(r"(?ms)^```.*?^```|^(#+) +([^\n]*?) *$")
+MAX_BYTES = 400_000  # of one section; past it, the figures are left out
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
-    url: str  # from the lectures' folder
-    opening: str  # the Markdown under its heading; empty if the lecture is not there
+    id: str
+    file: str
+    html: Markup  # its text, listings and figures; empty if the lecture does not have it
 
 
 class Sections:
@@ -22,20 +32,28 @@ class Sections:
 
     def __init__(self, root: Path) -> None:
         self.folder = root / "lectures"
-        self.names = PageNames(root, root / "solutions")
         self.find = cache(self._find)
 
     def _find(self, address: str) -> Section:
-        file, mark, anchor = address.partition("#")
-        file = Path(self.names.find(f"lectures/{file}") or file).name  # It may have a new number.
-        address = file + mark + anchor
-        heading, opening = anchor.replace("-", " "), ""
+        file, _, anchor = address.partition("#")
         path = self.folder / file
-        for cell in json.loads(path.read_bytes())["cells"] if path.is_file() else []:
-            text = "".join(cell["source"]) if cell["cell_type"] == "markdown" else ""
-            for match in re.finditer(r"(?m)^#+ +(.*?) *$", text):
-                if match[1].replace(" ", "-") == anchor and not opening:
-                    heading, opening = match[1], text[match.end() :]
+        heading, level, html = anchor.replace("-", " "), 0, Markup()
+        for cell in read_cells(path) if path.is_file() else []:
+            if cell["cell_type"] != "markdown":
+                if level and len(html) < MAX_BYTES:
+                    html += markup.outputs(cell, is_ours=True)
+                continue
+            text, start, end = cell["source"], 0, None
+            for match in (match for match in _HEADING.finditer(text) if match[1]):
+                if level and len(match[1]) <= level:
+                    end = match.start()
+                    break
+                if not level and match[2].replace(" ", "-") == anchor:
+                    heading, level, start = match[2], len(match[1]), match.end()
+            if level:
+                html += markup.course_markdown(text[start:end], cell.get("attachments"))
+            if end is not None:
+                break
         number = re.match(r"\d+", file)
         lecture = f"Lecture {int(number[0])}" if number else file
-        return Section(f"{lecture}, {heading}", quote(address, safe="#/"), opening)
+        return Section(f"{lecture}, {heading}", f"section-{digest(address)[:8]}", file, html)

@@ -1,0 +1,1 @@
+"""Strong evidence of copying, for the report. Nothing here writes to the gradebook."""
