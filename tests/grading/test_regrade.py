@@ -113,7 +113,7 @@ def test_dates_are_kept_and_no_penalty_is_taken(course):
     grade(course, "toy", force=True)
     late, odd = results(course).values()
     assert (late.submitted_at, late.score) == (datetime(2030, 1, 5, 12), 6)
-    assert (odd.submitted_at, odd.score) == (None, 6) and "no date" in odd.flags[0]
+    assert (odd.submitted_at, odd.score) == (None, 6) and "not a date" in odd.flags[0]
     with course.gradebook() as book:
         submission = book.find_submission("toy", "late")
         assert submission.total_seconds_late == timedelta(days=3.5).total_seconds()
