@@ -118,6 +118,6 @@ def transitions(mdp: MDP, states: Sequence[str], actions: Sequence[str]) -> None
                 ax.annotate("", (s + 0.62, 1.14), (s + 0.38, 1.14), arrowprops=loop)
                 height = 1.72
             else:
-                _arrow(ax, boxes[s], boxes[s_next], -0.3)
+                _arrow(ax, boxes[s], boxes[s_next], -0.1 * mdp.n_states)  # a long arrow bends less
                 height = 0.8 + 0.4 * (s_next - s)
             _label(ax, (s + s_next + 1) / 2, height, f"{P[s, a, s_next]:.2g}")
