@@ -10,7 +10,7 @@ from numpy.random import Generator
 from rlcourse.teach.judging import Answer, Exercise, KnownMistake, Log, Slips, Step, Tape, working
 
 # Mistakes about the end of an episode, made by `ahead`.
-ENDS = "03_estimating_value.ipynb#Temporal-Difference-Learning"
+ENDS = "03_estimating_value.ipynb#Ends-and-Time-Limits"
 ENDINGS: dict[str, str] = {
     "terminal": KnownMistake("bootstrapping from a terminal state", ENDS),
     "cut_is_end": KnownMistake("treating a time limit as the end of the task", ENDS),

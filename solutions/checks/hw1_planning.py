@@ -214,7 +214,7 @@ def horizon_rule(
 
 finite_horizon = Exercise(
     "finite_horizon",
-    LECTURE + "Solving-the-Bellman-Optimality-Equation",
+    LECTURE + "Planning-Against-a-Deadline",
     returns=["values"],
     rule=horizon_rule,
     mistakes=BACKUP

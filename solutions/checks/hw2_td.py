@@ -175,7 +175,7 @@ def off_policy_rule(
 
 off_policy_td = Exercise(
     "off_policy_td",
-    LECTURE + "Temporal-Difference-Learning",
+    LECTURE + "Importance-Ratios",
     returns=["v"],
     rule=off_policy_rule,
     mistakes=UPDATES
@@ -247,7 +247,7 @@ BUGS = {
 }
 td_variance = Exercise(
     "td_variance",
-    LECTURE + "Bias/Variance-Trade-Off",
+    LECTURE + "The-Variance-of-the-Return",
     returns=["v", "u"],
     rule=variance_rule,
     mistakes=ENDINGS | BUGS | ACTING,

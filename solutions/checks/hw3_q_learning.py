@@ -85,7 +85,7 @@ def masked_rule(
 
 masked_q_learning = Exercise(
     "masked_q_learning",
-    LECTURE + "Updating-Q",
+    LECTURE + "When-Does-It-Converge?",
     returns=["q"],
     rule=masked_rule,
     mistakes=UPDATES
@@ -161,7 +161,7 @@ def expected_rule(
 
 expected_sarsa = Exercise(
     "expected_sarsa",
-    LECTURE + "Sarsa-and-Q-learning-on-the-Cliff",
+    LECTURE + "Expected-Sarsa",
     returns=["q"],
     rule=expected_rule,
     mistakes=UPDATES
@@ -205,7 +205,7 @@ def double_rule(
 
 double_q_learning = Exercise(
     "double_q_learning",
-    LECTURE + "Updating-Q",
+    LECTURE + "Double-Q-learning",
     returns=["q1", "q2"],
     rule=double_rule,
     mistakes=ENDINGS
@@ -302,7 +302,7 @@ BUGS = pick("max_here") | {
 }
 shaped_q_learning = Exercise(
     "shaped_q_learning",
-    LECTURE + "Exploration-vs-Exploitation",
+    LECTURE + "Reward-Shaping",
     returns=["q"],
     rule=shaped_rule,
     mistakes=ENDINGS | BUGS | EXPLORING | acting.CARRYING,

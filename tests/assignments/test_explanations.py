@@ -93,7 +93,7 @@ def test_a_name_needs_more_than_agreement_on_the_small_case():
 def test_the_section_goes_by_the_mistake():
     part = lost(HW2, "td_variance", *CUT_IS_END)["bug 3"]
     assert part.mistake == "treating a time limit as the end of the task"
-    assert part.section == "03_estimating_value.ipynb#Temporal-Difference-Learning"
+    assert part.section == "03_estimating_value.ipynb#Ends-and-Time-Limits"
 
 
 def test_each_planted_bug_is_named_in_its_own_part():
