@@ -11,6 +11,7 @@ import rlcourse as rl
 from rlcourse.engine import entry
 from rlcourse.listings import listing
 from tests.core.cells import run_cell
+from tests.core.listing_cases import CASES, outcome_of
 
 LECTURES = "".join(p.read_text("utf-8") for p in Path(__file__).parents[2].glob("lectures/*.ipynb"))
 SHOWN = {
@@ -86,7 +87,7 @@ def test_the_lectures_show_the_algorithms():
     assert {"q_learning", "td_lambda", "n_step_sarsa", "dqn"} <= SHOWN
 
 
-@pytest.mark.parametrize("name", sorted(SHOWN))
+@pytest.mark.parametrize("name", sorted(SHOWN - CASES))
 def test_a_pasted_listing_gives_the_same_result_dense_and_compiled(name, built, capsys):
     pasted = run_cell(listing(getattr(rl, name)))[name]
     dense = learned(pasted, pasted)
@@ -95,6 +96,16 @@ def test_a_pasted_listing_gives_the_same_result_dense_and_compiled(name, built, 
     assert not capsys.readouterr().out
     assert "Dense" not in str(built[-1].signatures), "it should keep its sparse vectors"
     assert ("Ledger" in str(built[-1].signatures)) == ("z" in pasted.__code__.co_varnames)
+
+
+@pytest.mark.parametrize("name", sorted(CASES))
+def test_a_pasted_listing_returns_what_the_package_does(name, capsys):
+    pasted = run_cell(listing(getattr(rl, name)))[name]
+    expected = outcome_of(getattr(rl, name), name)
+    assert expected.any()
+    assert outcome_of(pasted, name) == pytest.approx(expected)
+    assert outcome_of(rl.compiled(pasted), name) == pytest.approx(expected)
+    assert not capsys.readouterr().out
 
 
 def test_the_listing_of_a_task_can_be_pasted():

@@ -42,7 +42,7 @@ def test_the_table_of_topics_names_real_functions_and_every_exercise():
 
 def test_every_lecture_has_a_control_asserts_its_claims_and_stays_small():
     lectures = sorted(ROOT.glob("lectures/*.ipynb"))
-    assert len(lectures) == 10
+    assert len(lectures) == 13
     for path in lectures:
         code = "\n".join(c.source for c in nbformat.read(path, 4).cells if c.cell_type == "code")
         assert "rl.explore(" in code and "assert " in code, path.name
