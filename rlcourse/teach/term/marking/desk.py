@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from nbgrader import api
+from sqlalchemy.orm import load_only
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
@@ -22,6 +23,15 @@ from rlcourse.teach.gradebook.rubrics import Rubric, Ticks, read_rubrics, take_t
 from rlcourse.teach.term.output import figure
 
 MAX_COMMENT = 20_000  # characters
+# A grade's other columns are each worked out by a subquery.
+_STORED = (
+    "auto_score",
+    "manual_score",
+    "extra_credit",
+    "needs_manual_grade",
+    "cell_id",
+    "notebook_id",
+)
 
 
 @dataclass
@@ -139,6 +149,7 @@ class Desk:
         rubric, submission = self.rubric(cell), api.SubmittedAssignment
         rows = (
             self.db.query(submission.student_id, submission.id, api.Grade, Ticks, Claim)
+            .options(load_only(*(getattr(api.Grade, name) for name in _STORED)))
             .select_from(api.Grade)
             .join(api.SubmittedNotebook, api.SubmittedNotebook.id == api.Grade.notebook_id)
             .join(submission, submission.id == api.SubmittedNotebook.assignment_id)
