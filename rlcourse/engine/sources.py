@@ -5,6 +5,7 @@ import functools
 import inspect
 import linecache
 import sys
+import threading
 import warnings
 from collections.abc import Iterator
 from types import CodeType
@@ -14,6 +15,13 @@ COMPILED = tuple(
     f"rlcourse.{name}" for name in ("algorithms", "engine", "exact", "features", "network", "tasks")
 )
 _texts: dict[str, tuple[Any, str]] = {}
+_parsing = threading.RLock()
+
+
+def parse(text: str) -> ast.Module:
+    """`ast.parse`, one thread at a time: in Python 3.11, two at once can raise SystemError."""
+    with _parsing:
+        return ast.parse(text)
 
 
 def package_sources() -> dict[str, str]:
@@ -50,7 +58,7 @@ def definition(code: CodeType) -> ast.FunctionDef | None:
     text = text_of(code.co_filename)
     if code.co_filename not in _texts and code not in _compiled(text, code.co_filename):
         return None
-    for node in ast.walk(ast.parse(text)):
+    for node in ast.walk(parse(text)):
         if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
             lines = [node.lineno, *(decorator.lineno for decorator in node.decorator_list)]
             if code.co_firstlineno in lines:
@@ -64,7 +72,7 @@ def _compiled(text: str, filename: str) -> list[CodeType]:
     found: list[CodeType] = []
     with warnings.catch_warnings(action="ignore"):
         try:
-            body = ast.parse(text).body
+            body = parse(text).body
             futures = [s for s in body if getattr(s, "module", None) == "__future__"]
             for part in [body, *([*futures, statement] for statement in body)]:
                 found += codes_in(compile(ast.Module(part, []), filename, "exec"))

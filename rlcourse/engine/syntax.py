@@ -8,6 +8,8 @@ import itertools
 from types import CodeType
 from typing import Any
 
+from rlcourse.engine.sources import parse
+
 
 class Rewriter(ast.NodeTransformer):
     """Rewrites one function. `scope` holds its global values, and gains those that are added."""
@@ -54,7 +56,7 @@ class Rewriter(ast.NodeTransformer):
             def visit_Name(self, node: ast.Name) -> Any:
                 return part(node) if node.id in parts else node
 
-        tree = ast.parse(template)
+        tree = parse(template)
         for node in ast.walk(tree):
             ast.copy_location(node, at)
         return Fill().visit(tree).body
