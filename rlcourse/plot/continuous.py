@@ -124,6 +124,8 @@ def car_beside_cost(path: ArrayLike, q: ArrayLike, action: int | None = None) ->
     car(states[-1, 0], action, ax=left, title=f"Step {len(states) - 1}")
     cost_to_go(MountainCar(), q, ax=right, title="Cost-to-go")
     right.plot(*states.T, "-o", color="white", markevery=[-1], markeredgecolor="black")
+    for ax in (left, right):
+        ax.set_xticks([-1, -0.5, 0, 0.5])
 
 
 def puddles(q: ArrayLike | None = None, *, ax: Axes | None = None, title: str = "") -> None:
