@@ -226,9 +226,9 @@ def _(answer: Answer, rng: Generator) -> None:
 @bonus_q_learning.part("bonus", 1.25)
 def _(answer: Answer, rng: Generator) -> None:
     if not answer.passed():  # a first visit, whose new value is its bonus and nothing else
-        env, given = Tape([([0, 1], [0.0], "truncated")], 3, 2), {"gamma": 1.0, "epsilon": 0.0}
-        q = np.zeros((3, 2))
-        return answer.replay(env, q, episodes=1, alpha=1.0, **given, c=4.0, rng=Rng(), only=["q"])
+        env, q = Tape([([0, 1], [0.0], "truncated")], 3, 2), np.zeros((3, 2))
+        given: dict[str, Any] = {"alpha": 1.0, "gamma": 1.0, "epsilon": 0.0, "c": 4.0}
+        return answer.replay(env, q, episodes=1, **given, rng=Rng(), only=["q"])
     for scene in scenes.ordinary_scenes(rng, (9, 2, 9)):
         bonus_replay(answer, scene, between(rng, 1.5, 3))
     # Five visits to one state must repeat an action, and the last of them terminates.
@@ -331,5 +331,5 @@ def _(answer: Answer, rng: Generator) -> None:
             tries = np.resize([m, m - 1, m + 3, 0, m + 1], (states, actions))
             counts = rng.multinomial(tries, np.full(states, 1 / states))
             totals, v = tries * rng.uniform(-2, 2, tries.shape), rng.uniform(-3, 2, states)
-            given = {"m": m, "gamma": gamma, "r_max": between(rng, 2, 4)}
-            answer.replay(counts, totals.round(2), v.round(2), **given)
+            model = counts, totals.round(2), v.round(2)
+            answer.replay(*model, m=m, gamma=gamma, r_max=between(rng, 2, 4))

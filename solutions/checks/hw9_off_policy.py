@@ -100,7 +100,7 @@ def tree_rule(
         return result
 
     depth = 1 if "one_step" in slip else n + ("n_plus_1" in slip) - ("n_minus_1" in slip)
-    return np.array([target(t, depth) for t in rows])
+    return np.array([target(t, depth) for t in range(len(steps))])
 
 
 tree_backup_targets = Exercise(
@@ -145,7 +145,7 @@ def _(answer: Answer, rng: Generator) -> None:
         tree_replay(answer, rng, ends, m, 1, between(rng, 0.6, 0.9))
 
 
-@tree_backup_targets.part("deeper targets", 2)
+@tree_backup_targets.part("deeper targets", 2.5)
 def _(answer: Answer, rng: Generator) -> None:
     if not answer.passed():  # one action, no discount, and an n that reaches the end from anywhere
         rewards, actions = np.array([1.0, 2, 4]), np.zeros(3, int)
@@ -163,7 +163,7 @@ def tree_ending(answer: Answer, rng: Generator, ends: str) -> None:
         tree_replay(answer, rng, "CC" if "C" in ends else "TB.", 1, 1, 1.0)
 
 
-add_endings(tree_backup_targets, 1, tree_ending)
+add_endings(tree_backup_targets, 0.75, tree_ending)
 
 
 def advantage_rule(
@@ -343,22 +343,25 @@ def single_steps(answer: Answer, pairs: list[tuple[float, float]], only: list[st
         answer.replay(*step, clip=0.25, only=only)
 
 
-@clipped_gradient.part("objective", 1.5)
+@clipped_gradient.part("objective", 1)
 def _(answer: Answer, rng: Generator) -> None:
     single_steps(answer, INSIDE + FLAT + SLOPING, ["objective"])
 
 
-@clipped_gradient.part("gradient within the range", 1.5)
+@clipped_gradient.part("gradient within the range", 2)
 def _(answer: Answer, rng: Generator) -> None:
     single_steps(answer, INSIDE, ["gradient"])
 
 
-@clipped_gradient.part("gradient outside the range", 1.5)
+@clipped_gradient.part("flat sides", 0.75)
 def _(answer: Answer, rng: Generator) -> None:
-    if answer.passed("gradient within the range"):
-        single_steps(answer, FLAT + SLOPING, ["gradient"])
-    else:  # zeros alone show nothing, so the objective counts too
-        single_steps(answer, FLAT, [])
+    # Zeros from an answer that never finds a slope show nothing, so then the objective counts too.
+    single_steps(answer, FLAT, ["gradient"] if answer.passed("gradient within the range") else [])
+
+
+@clipped_gradient.part("sloping sides", 0.75, needs="gradient within the range")
+def _(answer: Answer, rng: Generator) -> None:
+    single_steps(answer, SLOPING, ["gradient"])
 
 
 @clipped_gradient.part("several steps", 0.5)

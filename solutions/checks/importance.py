@@ -117,7 +117,7 @@ def _(answer: Answer, rng: Generator) -> None:
     for ratios in [[0.0]], [[0.0], [0.0]], [[1e-20]]:
         answer.replay(np.full((len(ratios), 1), 3.0), np.array(ratios), gamma=1.0, only=only)
     if answer.passed():
-        for ratios in [[2.0, 0], [0, 4]], [[1e-10, 1e-10], [3e-10, 1e-10]]:
+        for ratios in [[2.0, 0.0], [0.0, 4.0]], [[1e-10, 1e-10], [3e-10, 1e-10]]:
             answer.replay(np.array([[1.0, 2], [4, -6]]), np.array(ratios), gamma=0.5)
 
 
@@ -182,21 +182,23 @@ per_decision_returns = Exercise(
 )
 
 
-@per_decision_returns.part("one step", 0.5)
+@per_decision_returns.part("one step", 1)
 def _(answer: Answer, rng: Generator) -> None:
     for reward, ratio in (3.0, 2.0), (-4.0, 0.25), (3.0, 0.0):
         answer.replay(np.array([reward]), np.array([ratio]), gamma=1.0)
 
 
-@per_decision_returns.part("several steps", 1.5)
+@per_decision_returns.part("several steps", 1.25)
 def _(answer: Answer, rng: Generator) -> None:
+    if not answer.passed():  # the only reward comes with a ratio of 1
+        return answer.replay(np.array([0.0, 0, 4]), np.array([2.0, 3, 1]), gamma=1.0)
     for T, zeros in (5, []), (2, []), (6, [3]):
-        ratios = some_ratios(rng, T) if answer.passed() else np.ones(T)
-        ratios[zeros] = not answer.passed()
+        ratios = some_ratios(rng, T)
+        ratios[zeros] = 0
         answer.replay(signed(rng, T), ratios, gamma=1.0)
 
 
-@per_decision_returns.part("discount", 1)
+@per_decision_returns.part("discount", 0.75)
 def _(answer: Answer, rng: Generator) -> None:
     for gamma in discounts(rng):
         rewards = signed(rng, 6) * [1, 1, 0, 1, 1, 1]

@@ -47,6 +47,18 @@ NEAREST = {
     "double_dqn_targets": "replay",
     "n_step_replay": "replay",
     "actor_critic": "reinforce_with_baseline",
+    "ucb_choice": "upper_confidence",
+    "gaussian_posterior": "thompson_bandit",
+    "thompson_choice": "thompson_bandit",
+    "gradient_bandit": "add_score",
+    "bonus_q_learning": "q_learning",
+    "rmax_backup": "plan_with_bonus",
+    "importance_estimates": "ratios_and_returns",
+    "per_decision_returns": "discounted_returns",
+    "doubly_robust_returns": "discounted_returns",
+    "tree_backup_targets": "discounted_returns",
+    "buffer_advantages": "gae",
+    "clipped_gradient": "clipped_objective",
 }
 
 

@@ -13,6 +13,7 @@ PREDICT = "episodes=episodes, alpha=alpha, gamma=gamma, rng=rng"
 CONTROL = PREDICT + ", epsilon=epsilon"
 LINEAR = "env, features, w, n_actions=n_actions, "
 AVERAGE = LINEAR + "steps=steps, alpha=alpha, beta=beta, epsilon=epsilon, rng=rng"
+RETURNS = "return [np.polyval(rewards[t:][::-1], gamma) for t in range(len(rewards))]"
 # For each form that the package lacks, the nearest one that it has, under the new name.
 RENAMED = {
     "hw1_planning": {
@@ -62,6 +63,32 @@ RENAMED = {
         "    delta = r - rate + v[s2] - v[s]\n"
         "    rate, v[s], s = rate + beta * delta, v[s] + alpha * delta, s2\n"
         "return v, rate",
+    },
+    "hw8_exploration": {
+        "gaussian_posterior": "return Q, 1 / np.sqrt(N + 1)",
+        "thompson_choice": "return np.argmax(mean + std)",
+        "gradient_bandit": "env.reset()\n"
+        "for _ in range(steps):\n"
+        "    a = h.argmax()\n"
+        "    h[a] += alpha * (env.step(a)[1] - h[a])\n"
+        "return h, 0.0",
+        "bonus_q_learning": "for _ in range(episodes):\n"
+        "    (s, _), done = env.reset(), False\n"
+        "    while not done:\n"
+        "        a = rl.epsilon_greedy(q[s], epsilon, rng)\n"
+        "        s2, r, ended, cut, _ = env.step(a)\n"
+        "        q[s, a] += alpha * (r + gamma * q[s2].max() * (not ended) - q[s, a])\n"
+        "        s, done = s2, ended or cut\n"
+        "return q, 0 * q",
+        "rmax_backup": "return (totals + gamma * counts @ v) / np.maximum(counts.sum(axis=2), 1)",
+    },
+    "hw9_off_policy": {
+        "per_decision_returns": RETURNS,
+        "doubly_robust_returns": RETURNS,
+        "tree_backup_targets": "return rewards + gamma * next_q.max(axis=1) * ~terminated",
+        "clipped_gradient": "rho = (policy / old_policy)[range(len(actions)), actions]\n"
+        "terms = np.minimum(rho * advantages, rho.clip(1 - clip, 1 + clip) * advantages)\n"
+        "return terms.mean(), 0 * policy",
     },
 }
 
