@@ -28,9 +28,12 @@ def confirmed(exercise: Exercise, small: Sequence[Trial], seen: Sequence[Trial])
     suspects += [
         k for k in silent if k not in suspects and any(t.fits(frozenset([k])) for t in large)
     ]
-    for trial in small:  # a case may show a further mistake on top of one of those
+    # Without a tape, results are the same for every student, so a wider search is worked out once.
+    cheap = [t for t in seen if not (t.passed or t.fault or t.case.call.tape)]
+    largest = sorted(cheap, key=lambda trial: trial.flat.size)[-1:]
+    for trial in [*small, *largest]:  # a case may show a further mistake on top of one of those
         if not any(trial.fits(frozenset([key])) for key in suspects):
-            known = [*suspects, *trial.case.forgive]
+            known = [*suspects, *trial.case.forgive] or [*exercise.mistakes] * bool(cheap)
             pairs = (frozenset([key, other]) for key in exercise.mistakes for other in known)
             suspects = [*{*suspects, *(key for pair in pairs if trial.fits(pair) for key in pair)}]
     seen = sorted((t for t in seen if not t.fault), key=lambda trial: trial.passed)
