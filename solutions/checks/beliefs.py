@@ -34,6 +34,7 @@ def ucb_rule(Q: np.ndarray, N: np.ndarray, *, c: float, slip: Slips) -> tuple[np
     untried = Q if "untried_plain" in slip else bounds if "untried_once" in slip else np.inf
     untried = -np.inf if "untried_never" in slip else untried
     ranks = np.where(N > 0, Q if "greedy" in slip else bounds, untried)
+    ranks = ranks.clip(0) if "from_0" in slip else ranks
     best = np.flatnonzero(ranks == (ranks.min() if "lowest" in slip else ranks.max()))
     arm = best[-1 if "last_tie" in slip or ("last_untried" in slip and not N.all()) else 0]
     working("the first of the best is arm {}", arm)
@@ -61,6 +62,7 @@ ucb_choice = Exercise(
         "minus": "subtracting the bonus",
         "greedy": "choosing by the means instead of the bounds",
         "lowest": "choosing the lowest bound",
+        "from_0": "starting the search for the highest bound at 0",
         "last_tie": "taking the last of several best arms",
         "last_untried": "taking the last of several untried arms",
         "untried_plain": "giving an untried arm no bonus",
@@ -113,8 +115,10 @@ def posterior_rule(
     each = 1.0 if "unit_noise" in slip else sigma ** (-1 if "noise_unsquared" in slip else -2)
     n = np.maximum(N, 1) if "untried_once" in slip else N + ("n_plus_1" in slip)
     precision = prior + each * (np.ones(len(N)) if "no_count" in slip else n)
-    total = prior_mean * (0 if "no_prior_mean" in slip else 1 if "bare_prior" in slip else prior)
-    total += Q * (1 if "mean_for_sum" in slip else n) * (1 if "bare_sum" in slip else each)
+    weight = 1 if "bare_prior" in slip else 1 / s0 if "prior_by_std" in slip else prior
+    n = N > 0 if "tried_once" in slip else 1 if "mean_for_sum" in slip else n
+    total = prior_mean * weight * ("no_prior_mean" not in slip)
+    total += Q * n * (1 if "bare_sum" in slip else each)
     mean = total * precision ** (-0.5 if "times_std" in slip else 1 if "times" in slip else -1)
     power = -1 if "variance" in slip else 0.5 if "root_precision" in slip else -0.5
     for a, p in enumerate(precision):
@@ -140,6 +144,8 @@ gaussian_posterior = Exercise(
         "no_prior_mean": "leaving out the prior's mean",
         "bare_prior": "not dividing the prior's mean by its variance",
         "mean_for_sum": "using the mean reward where the sum, N × Q, belongs",
+        "tried_once": "using a tried arm's mean reward where the sum, N × Q, belongs",
+        "prior_by_std": "dividing the prior's mean by its standard deviation, not its variance",
         "bare_sum": "not dividing the sum of the rewards by sigma squared",
         "times_std": "scaling the mean by the standard deviation instead of the variance",
         "times": "multiplying the mean by the precision instead of dividing",
@@ -182,6 +188,7 @@ thompson_choice = Exercise(
         "greedy": "choosing the highest mean, with no draw",
         "bound": "choosing the highest mean + std, with no draw",
         "lowest": "choosing the lowest draw",
+        "from_0": "starting the search for the highest draw at 0",
         "variance": "scaling the draws by the variance instead of the standard deviation",
         "root": "scaling the draws by the square root of the standard deviation",
         "unit": "giving every draw a standard deviation of 1",
@@ -208,7 +215,9 @@ def require_draws(answer: Answer, rng: Generator, means: Any, stds: Any, when: s
     """Each chance must be 0 or well above the error of `chances_of_best`."""
     mean, std = np.array(means, float), np.array(stds, float)
     arms, shared = np.eye(len(mean)), (mean + np.outer(NORMAL, std)).argmax(axis=1)
+    floored = chances_of_best(np.append(mean, 0), np.append(std, 0))  # arm 0 gets 0's wins
     rivals = {
+        "from_0": floored[:-1] + floored[-1] * arms[0],
         "greedy": arms[mean.argmax()],
         "bound": arms[(mean + std).argmax()],
         "lowest": chances_of_best(-mean, std),
@@ -230,21 +239,22 @@ def require_draws(answer: Answer, rng: Generator, means: Any, stds: Any, when: s
 
 @thompson_choice.part("no doubt", 0.5, statistical=True)
 def _(answer: Answer, rng: Generator) -> None:
-    for means in [-30, -10, -20], [10, 0, 40], [20, 10], [5]:
-        require_draws(answer, rng, means, [0] * len(means), "every std 0")
+    for means in [10, 0, 40], [20, 10], [5], [-30, -10, -20]:
+        when = f"every std 0 and {'negative' if max(means) < 0 else 'positive'} means"
+        require_draws(answer, rng, means, [0] * len(means), when)
 
 
 @thompson_choice.part("one uncertain arm", 1, statistical=True)
 def _(answer: Answer, rng: Generator) -> None:
     # One draw decides each of these, so it does not matter whether the arms share it.
     for means, stds in ([3, 0], [0, 4]), ([0, 0.125], [0.25, 0]), ([-2, -1], [1, 0]):
-        require_draws(answer, rng, means, stds, f"std = {stds}")
+        require_draws(answer, rng, means, stds, f"mean = {means} and std = {stds}")
 
 
 @thompson_choice.part("several uncertain arms", 0.5, statistical=True)
 def _(answer: Answer, rng: Generator) -> None:
     when = "several uncertain arms"
-    require_draws(answer, rng, [0, 0, 0], [1, 1, 1], when)
+    require_draws(answer, rng, [9, 9, 9], [1, 1, 1], when)
     if answer.passed():
         require_draws(answer, rng, [1, 6], [3, 4], when)
         require_draws(answer, rng, [0, 0, 0], [0.01, 0.01, 5], when)

@@ -33,6 +33,7 @@ def baseline_after(rewards: list[float], alpha: float, slip: Slips) -> float:
 def gradient_rule(
     env: Log, h: np.ndarray, *, alpha: float, slip: Slips, **_: Any
 ) -> tuple[np.ndarray, float]:
+    h *= "ignores_h" not in slip
     rewards, start = [step.r for step in env.steps], softmax(h)
     for t, step in enumerate(env.steps):
         pi = start if "stale" in slip else softmax(h)
@@ -72,6 +73,7 @@ gradient_bandit = Exercise(
         "count_from_2": "dividing the sum of the rewards by one too many",
         "lagging": "leaving the last reward out of the baseline that is returned",
         "stale": "working out the softmax only once",
+        "ignores_h": "starting from preferences of 0 instead of h",
         "shifted": "subtracting the maximum from the preferences themselves, not from a copy",
         "no_pi": "not subtracting the probabilities in the gradient",
         "one_pi": "using the chosen arm's probability for every arm",
@@ -80,7 +82,7 @@ gradient_bandit = Exercise(
         "no_alpha": "leaving out the step size",
         "sign": "descending the gradient instead of climbing it",
         "greedy": "always pulling the arm with the highest preference",
-        "uniform": "choosing arms uniformly at random",
+        "uniform": "pulling every arm equally often, whatever h starts at",
     },
 )
 
@@ -117,9 +119,9 @@ def _(answer: Answer, rng: Generator) -> None:
         gradient_replay(answer, rng, preferences(rng, 2), payments(rng, steps), only=["baseline"])
 
 
-@gradient_bandit.part("several steps", 1, needs="one step")
+@gradient_bandit.part("several steps", 1)
 def _(answer: Answer, rng: Generator) -> None:
-    if not answer.passed("baseline"):  # after rewards of 0, any baseline is 0
+    if not answer.passed():  # after rewards of 0, any baseline is 0
         return gradient_replay(answer, rng, [1, 1], [0, 0, 4], only=["h"])
     for arms, steps in (2, 6), (4, 12), (3, 1), (1, 2):
         gradient_replay(answer, rng, preferences(rng, arms), payments(rng, steps))
@@ -128,6 +130,8 @@ def _(answer: Answer, rng: Generator) -> None:
 @gradient_bandit.part("large preferences", 0.5)
 def _(answer: Answer, rng: Generator) -> None:
     only = [] if answer.passed() else ["h"]
+    if answer.passed():
+        gradient_replay(answer, rng, [1000, 998], [30])
     for h in [1000, 1000], [-1000, -1000], [-1000, 1000, 999], [-1000, -1000, 1000]:
         gradient_replay(answer, rng, h, [30, -20] if answer.passed() else [0], only=only)
 
@@ -273,6 +277,7 @@ def rmax_rule(
         n, visits = counts[s, a].sum(), counts[s].sum()
         if n >= m + ("more_than_m" in slip):
             share = visits if "per_state" in slip else 1 if "raw_counts" in slip else n
+            share = m if "by_m" in slip else share
             paid = totals[s, a] / (1 if "raw_total" in slip else n)
             ahead = counts[s, a] @ v / share
             q[s, a] = paid + (1 if "no_gamma" in slip else gamma) * ahead
@@ -295,6 +300,7 @@ rmax_backup = Exercise(
     mistakes={
         "more_than_m": "needing more than m tries before a pair is known",
         "per_state": "dividing a pair's counts by the visits to its state",
+        "by_m": "dividing a pair's counts by m instead of its own tries",
         "raw_counts": "using the counts as if they were chances",
         "raw_total": "using the sum of the rewards instead of their mean",
         "no_gamma": UPDATES["no_gamma"],

@@ -233,7 +233,7 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @buffer_advantages.part("fading", 1)
 def _(answer: Answer, rng: Generator) -> None:
-    for gamma, lam in (0.8, between(rng, 0.3, 0.7)), (0.5, 1.0), (1.0, 0.5), (0.9, 0.0):
+    for gamma, lam in (0.8, between(rng, 0.3, 0.7)), (0.5, 1.0), (1.0, 0.5), (0.9, 0.0), (0.0, 0.5):
         advantage_replay(answer, rng, "." * 6, gamma, lam, critic=answer.passed())
 
 
@@ -359,7 +359,7 @@ def _(answer: Answer, rng: Generator) -> None:
     single_steps(answer, FLAT, ["gradient"] if answer.passed("gradient within the range") else [])
 
 
-@clipped_gradient.part("sloping sides", 0.75, needs="gradient within the range")
+@clipped_gradient.part("sloping sides", 0.75)
 def _(answer: Answer, rng: Generator) -> None:
     single_steps(answer, SLOPING, ["gradient"])
 

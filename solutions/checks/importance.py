@@ -165,6 +165,9 @@ def per_decision_rule(
 ) -> np.ndarray:
     if "whole" in slip:
         return recursion(rewards, ratios**0, gamma, slip) * ratios[::-1].cumprod()[::-1]
+    if "from_start" in slip:
+        return recursion(rewards, ratios, gamma, slip) * np.append(1, ratios[:-1]).cumprod()
+    ratios = ratios[::-1] if "ratios_reversed" in slip else ratios
     used = np.append(ratios[1:], 1) if "next_ratio" in slip else ratios
     return recursion(rewards, used, gamma, slip)
 
@@ -177,6 +180,8 @@ per_decision_returns = Exercise(
     mistakes=RECURSION
     | {
         "whole": "weighting every reward by the later ratios too",
+        "from_start": "weighting each estimate by the ratios before its step too",
+        "ratios_reversed": "pairing the rewards with the ratios in reverse order",
         "next_ratio": "using the next step's ratio",
     },
 )
@@ -200,6 +205,8 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @per_decision_returns.part("discount", 0.75)
 def _(answer: Answer, rng: Generator) -> None:
+    if not answer.passed("one step"):  # the ratios are 1, and the first estimate is 0
+        return answer.replay(np.array([-1.0, 2]), np.ones(2), gamma=0.5)
     for gamma in discounts(rng):
         rewards = signed(rng, 6) * [1, 1, 0, 1, 1, 1]
         answer.replay(rewards, some_ratios(rng, 6) ** answer.passed(), gamma=gamma)

@@ -30,6 +30,7 @@ ANSWERS = {
         wrong("greedy", "bounds.argmax()", "np.where(N > 0, Q, np.inf).argmax()"),
         wrong("last_tie", "bounds.argmax()", "len(Q) - 1 - bounds[::-1].argmax()"),
         wrong("untried_plain", "np.full(len(Q), np.inf)", "Q.copy()"),
+        wrong("from_0", "bounds.argmax()", "bounds.clip(0).argmax()"),
         wrong(None, "np.inf", "1e9"),
     ],
     "gaussian_posterior": [
@@ -61,6 +62,7 @@ ANSWERS = {
         wrong("unit", "std * ", ""),
         wrong("one_draw", NOISE, "rng.standard_normal()"),
         wrong("uniform_noise", NOISE, "rng.random(len(mean))"),
+        wrong("from_0", "guesses.argmax", "guesses.clip(0).argmax"),
         wrong("not_an_action", "argmax", "max"),
     ],
     "gradient_bandit": [
@@ -80,6 +82,7 @@ ANSWERS = {
         wrong("only_chosen", SCORE, "(np.arange(len(h)) == a) * (1 - pi)"),
         wrong("one_pi", "- pi)", "- pi[a])"),
         wrong("sign", "h += ", "h -= "),
+        wrong("ignores_h", "env.reset()", "env.reset()\nh = np.zeros(len(h))"),
         wrong("stale", "h - h.max()", "h0 - h0.max()", "env.reset()", "env.reset()\nh0 = h.copy()"),
         wrong("shifted", "weights = np", "h -= h.max()\nweights = np"),
         wrong("greedy", "rng.choice(len(h), p=pi)", "pi.argmax()"),
