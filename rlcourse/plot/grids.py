@@ -137,7 +137,10 @@ def q_values(
     inches = min(1, 9 / width, 6 / (last - first + 1))
     size = (max(inches * width + 1.2, 4), inches * (last - first + 1) + 0.5)
     ax = maze(grid, ax=given_or_new(ax, figsize=size), title=title)
-    ax.set_ylim(last + 0.5, first - 0.5)
+    if rows:
+        columns = np.flatnonzero((grid.drawing[first : last + 1] != "#").any(axis=0))
+        left, right = columns[[0, -1]] if columns.size else (0, width - 1)
+        ax.set(xlim=(left - 0.5, right + 0.5), ylim=(last + 0.5, first - 0.5))
     for label in ax.texts:
         label.set_visible(first <= label.get_position()[1] <= last)
 

@@ -118,5 +118,6 @@ def test_a_close_up_shows_only_its_rows():
     maze, q = rl.maze(), np.zeros((28, 4))
     rl.plot.q_values(maze, q, rows=(1, 2))
     assert len(numbers_shown()) == (6 + 4) * 4
+    assert plt.gcf().axes[0].get_xlim() == (-0.5, 6.5)  # the walls on the right are left out
     with pytest.raises(ValueError, match="from 0 to 7"):
         rl.plot.q_values(maze, q, rows=(3, 8))
