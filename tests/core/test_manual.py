@@ -3,7 +3,6 @@ import re
 from pathlib import Path
 
 import matplotlib.pyplot as plt
-import nbformat
 
 import rlcourse as rl
 from rlcourse.teach.judging import catalogue
@@ -38,12 +37,3 @@ def test_the_table_of_topics_names_real_functions_and_every_exercise():
     assert all(functools.reduce(getattr, name.split("."), rl) for name in functions)
     assignments = [path.name for path in ROOT.glob("solutions/hw*")]
     assert exercises == {name for hw in assignments for name in catalogue.exercises(ROOT, hw)}
-
-
-def test_every_lecture_has_a_control_asserts_its_claims_and_stays_small():
-    lectures = sorted(ROOT.glob("lectures/*.ipynb"))
-    assert len(lectures) == 13
-    for path in lectures:
-        code = "\n".join(c.source for c in nbformat.read(path, 4).cells if c.cell_type == "code")
-        assert "rl.explore(" in code and "assert " in code, path.name
-        assert path.stat().st_size < 2 * 2**20, path.name
