@@ -3,12 +3,11 @@
 import contextlib
 import functools
 import json
-import linecache
 import traceback
 import warnings
 from typing import Any
 
-from rlcourse.checks import guard, wire
+from rlcourse.checks import agents, guard, wire
 from rlcourse.checks.props import Stop, TapeEnv, built
 from rlcourse.checks.watch import line_that_writes
 
@@ -18,6 +17,8 @@ def serve(namespace: dict[str, Any], request: bytes) -> bytes:
 
     The list of replies ends early after an endless loop, or once it is large.
     """
+    if request.startswith((agents.START, agents.STEP, agents.FINISH)):
+        return agents.serve_agents(namespace, request)
     asked = wire.unpack(request)
     replies: list[str] = []
     printed = guard.Printed()
@@ -77,17 +78,11 @@ def _describe(error: BaseException, namespace: dict[str, Any], asked: dict[str, 
     if isinstance(error, guard.Overtime):
         limit = f"{asked['seconds']:g} s"
         return ["loop", f"was still running after {limit} on a small input. Does every loop end?"]
-    own = [
-        (frame.f_code, number)
-        for frame, number in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals is namespace
-    ]
-    if isinstance(error, NotImplementedError) and own:
-        name = own[-1][0].co_name
+    name, line = guard.own_line(error, namespace)
+    if isinstance(error, NotImplementedError) and name:
         if name == asked["function"]:
             return ["unanswered", "is not answered yet."]
         return ["unanswered", f"calls {name}, which is not answered yet."]
-    line = linecache.getline(own[-1][0].co_filename, own[-1][1]).strip() if own else ""
     where = f" at `{line:.120}`" if line else ""
     what = traceback.format_exception_only(error)[-1].strip()
     return ["raised", f"raised an error{where}: {what:.300}"]

@@ -5,6 +5,7 @@ import contextlib
 import functools
 import io
 import itertools
+import linecache
 import sys
 import threading
 import time
@@ -65,12 +66,12 @@ class TimeLimit:
         if self._watcher.ident:
             self._watcher.join()
 
-    def call(self, function: Callable[[], Any]) -> Any:
+    def call(self, function: Callable[..., Any], *args: Any) -> Any:
         """Call `function`, with the whole allowance."""
         self._started = _now()
         try:
             self._base = sys._getframe()
-            return function()
+            return function(*args)
         finally:
             self._base = None
 
@@ -145,6 +146,15 @@ def briefly(seconds: float, namespace: dict[str, Any], function: Callable[[], An
         return function()
     finally:
         sys.settrace(outer)
+
+
+def own_line(error: BaseException, namespace: dict[str, Any]) -> tuple[str, str]:
+    """The notebook's last function on the way to an error, and the text of its line; or blanks."""
+    for frame, number in reversed([*traceback.walk_tb(error.__traceback__)]):
+        if frame.f_globals is namespace:
+            code = frame.f_code
+            return code.co_name, linecache.getline(code.co_filename, number or 0).strip()
+    return "", ""
 
 
 class Printed(io.StringIO):

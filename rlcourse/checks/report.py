@@ -10,6 +10,7 @@ from types import CodeType, FunctionType
 from typing import Any, NamedTuple, TextIO
 
 from rlcourse.checks import display, visible
+from rlcourse.checks.arena import Tryout
 from rlcourse.checks.call import serve
 from rlcourse.checks.examples import Example
 from rlcourse.checks.reply import Caller, Reply, Wrong
@@ -36,7 +37,7 @@ class Standing(NamedTuple):
     looped: bool = False
 
 
-_checked: dict[str, list[Example]] = {}
+_checked: visible.Examples = {}
 _looped: dict[str, tuple[list[CodeType], Standing]] = {}
 
 
@@ -115,12 +116,14 @@ def _standing(namespace: dict[str, Any], name: str) -> Standing:
 
 
 def try_examples(
-    namespace: dict[str, Any], name: str, examples: Sequence[Example], seconds: float
+    namespace: dict[str, Any], name: str, examples: Sequence[Example | Tryout], seconds: float
 ) -> Standing:
-    """Try the function `name` on its examples, as far as the first that it fails."""
+    """Try the function `name` on its examples, as far as the first that it fails or a tryout."""
     caller = Caller(functools.partial(serve, namespace), name, seconds)
     printed = ""
     for number, example in enumerate(examples, 1):
+        if isinstance(example, Tryout):
+            return _try_out(namespace, name, example, seconds)
         caller.may_call = example.may_call
         [reply] = caller.send([example.call])
         shown = _block("It printed:\n" + caller.printed) if caller.printed else ""
@@ -138,6 +141,17 @@ def try_examples(
             return Standing(False, headline, details, looped=wrong.kind == "loop")
     count = "its example" if len(examples) == 1 else f"all {len(examples)} examples"
     return Standing(True, f"✓ {name} passes {count}.", printed)
+
+
+def _try_out(namespace: dict[str, Any], name: str, tryout: Tryout, seconds: float) -> Standing:
+    card = tryout.arena.play(functools.partial(serve, namespace), name, 0, seconds)
+    printed = _block("It printed:\n" + card.printed) if card.printed else ""
+    if card.faults and card.faults[0].kind in ("unanswered", "missing"):
+        return Standing(False, f"○ {name}{str(card.faults[0]).removeprefix('Your agent')}")
+    if fault := tryout.fault_in(card):
+        return Standing(False, f"✗ {name} fails its tryout.", _block(fault) + printed)
+    about = f"{card.score:.2f} ± {card.error:.2f} on {card.tasks} practice tasks"
+    return Standing(True, f"✓ {name} keeps the rules, and scores {about}.", printed)
 
 
 def _inputs(function: Any, example: Example, reply: Reply) -> str:

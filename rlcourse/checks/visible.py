@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from rlcourse.checks import wire
+from rlcourse.checks.arena import Tryout
 from rlcourse.checks.chance import Shares
 from rlcourse.checks.examples import Example, require_one_of
 from rlcourse.checks.reply import Call
@@ -22,7 +23,7 @@ WORKED, GENERATED = "examples.py", "examples.json"
 ANY_ACTIONS = "any"  # the key of results that do not depend on the actions
 TRIES = 4  # of an example whose result does depend on them
 
-Examples = dict[str, list[Example]]
+Examples = dict[str, list[Example | Tryout]]
 
 
 def assignment_with(exercise: str) -> Examples:
