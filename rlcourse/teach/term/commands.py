@@ -139,9 +139,13 @@ def export(assignment: str | None, to: Path, template: Path | None, column: str 
 @click.argument("assignment")
 def report(assignment: str) -> None:
     """Write one page about how the class did."""
+    from rlcourse.teach.term.ranking import for_students
     from rlcourse.teach.term.report import report
 
-    click.echo(f"Wrote {report(_course(), assignment)}")
+    course = _course()
+    click.echo(f"Wrote {report(course, assignment)}")
+    if (ranking := for_students(course, course.assignment(assignment))).exists():
+        click.echo(f"Wrote {ranking}, which names nobody.")
 
 
 @click.command(context_settings={"ignore_unknown_options": True})

@@ -44,7 +44,8 @@ def questions_in(notebook: str, cells: list[Cell], folder: Path) -> dict[str, Qu
         if labels.get("solution"):
             question.answers[key] = cell
         elif cell["cell_type"] == "markdown":
-            question.asking.append(cell)
+            if "experiment" not in cell["metadata"].get("tags", []):
+                question.asking.append(cell)
         elif not questions and not question.answers and not labels.get("task"):
             question.asking.clear()  # The introduction ends at the set-up cell.
         if labels.get("grade") or labels.get("task"):

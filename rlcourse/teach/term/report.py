@@ -12,6 +12,7 @@ from rlcourse.teach.gradebook.results import Status, StudentResult, load_results
 from rlcourse.teach.term.copying.circles import circles
 from rlcourse.teach.term.markup import student_cell
 from rlcourse.teach.term.output import PAGES
+from rlcourse.teach.term.ranking import for_students, rankings, write_for_students
 from rlcourse.teach.term.sections import Sections
 
 BINS = 10
@@ -57,7 +58,7 @@ class Mistake:
 
 
 def report(course: Course, assignment: str) -> Path:
-    """Writes `reports/<assignment>.html`."""
+    """Writes `reports/<assignment>.html` and, for a contest, the students' ranking."""
     assignment = course.assignment(assignment)
     results = load_results(course, assignment)
     judged = [result for result in results if result.auto_score is not None]
@@ -65,6 +66,8 @@ def report(course: Course, assignment: str) -> Path:
         raise CourseError(f"No {assignment} has been graded yet: run `rlcourse grade` first.")
     automatic = sum(e.max_score for e in judged[0].exercises if not e.manual)
     mistakes, sections = _mistakes(judged)
+    ranked = rankings(course, assignment, results)
+    write_for_students(course, assignment, ranked)
     page = PAGES.get_template("report.html").render(
         assignment=assignment,
         judged=len(judged),
@@ -72,6 +75,8 @@ def report(course: Course, assignment: str) -> Path:
         automatic=Spread(automatic, [_automatic(result) for result in judged]),
         total=Spread(judged[0].max_score, [r.score for r in judged if r.score is not None]),
         exercises=_exercises(judged),
+        rankings=ranked,
+        for_students=for_students(course, assignment).name,
         mistakes=mistakes,
         sections=sections,
         find_section=Sections(course.root).find,
@@ -96,7 +101,8 @@ def _exercises(results: list[StudentResult]) -> dict[str, Spread]:
             if exercise.score is not None:
                 spread.scores.append(exercise.score)
                 lost = exercise.score < exercise.max_score and not exercise.manual
-                spread.unexplained += lost and not any(part.mistake for part in exercise.parts)
+                explained = any(p.mistake or p.score is not None for p in exercise.parts)
+                spread.unexplained += lost and not explained
     return spreads
 
 

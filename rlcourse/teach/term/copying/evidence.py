@@ -14,6 +14,7 @@ LEAST_PHRASES, SHARE_OF_PHRASES = 20, 0.6
 LEAST_COMMENTS, LEAST_NAMES, SHARE_OF_HABITS = 4, 8, 0.7
 LEAST_COMMENT_WORDS = 30
 LEAST_RUNS, SHARE_OF_RUNS = 25, 0.8
+LONG_PROGRAM = 150  # runs
 SEVERAL = 3  # exercises
 FALSE_ALARMS = 1e-4  # the number of pairs in a class that chance alone may be expected to list
 
@@ -41,6 +42,7 @@ def clues(writings: list[Writing], reference: Writing) -> Iterator[Clue]:
     for cell, answers in table.items():
         for pair in _alike([a.phrases for a in answers], LEAST_PHRASES, SHARE_OF_PHRASES):
             yield Clue(pair, "The same written answer", (cell,))
+    yield from _long_programs(table)
     yield from _habits(table, "comments", LEAST_COMMENTS, 2)
     yield from _habits(table, "names", LEAST_NAMES, SEVERAL)
     yield from _coincidences(table, everyone)
@@ -70,6 +72,14 @@ def _alike(
     shared = _shared(sets)
     sizes = shared.diagonal()
     return _pairs((shared >= least) & (shared >= share * of.outer(sizes, sizes)))
+
+
+def _long_programs(table: dict[str, list[Traits]]) -> Iterator[Clue]:
+    """Where there are too few exercises for matches to add up, as in a project, one must do."""
+    programs = [cell for cell, answers in table.items() if any(a.shape for a in answers)]
+    for cell in programs if len(programs) < SEVERAL else ():
+        for pair in _alike([a.shape for a in table[cell]], LONG_PROGRAM, SHARE_OF_RUNS, np.maximum):
+            yield Clue(pair, "The same long program, but for names and layout", (cell,))
 
 
 def _habits(table: dict[str, list[Traits]], kind: str, least: int, places: int) -> Iterator[Clue]:
