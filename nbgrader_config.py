@@ -15,3 +15,4 @@ configure_term(c)
 # c.Term.weights = {"hw1": 1, "hw2": 2}  # in the term's total; default: equal
 # c.Term.slip_days = 3  # late days that each student has free; default 0
 # c.Term.drop_lowest = 1  # grades left out of the term's total; default 0
+# c.Term.seed = "autumn 2027"  # change it each term, for new tasks in the project

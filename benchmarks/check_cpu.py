@@ -40,7 +40,8 @@ def wrong_answers(assignment: str) -> tuple[float, float]:
 
 def measure(peers: bool, repeats: int = 5) -> dict[str, Any]:
     right, wrong = {}, []
-    for assignment in catalogue.assignments(ROOT):
+    with_exercises = functools.partial(catalogue.exercises, ROOT)
+    for assignment in filter(with_exercises, catalogue.assignments(ROOT)):
         work = functools.partial(mark, assignment, notebook_with(ROOT, assignment))
         work()  # the first student also pays for drawing the inputs
         right[f"{assignment}_cpu_seconds"] = sum(timed(work)[1] for _ in range(repeats)) / repeats

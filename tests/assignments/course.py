@@ -7,7 +7,8 @@ from pathlib import Path
 from rlcourse.teach.judging import audit, catalogue
 
 ROOT = Path(__file__).parents[2]
-ASSIGNMENTS = catalogue.assignments(ROOT)
+# The project has no exercises with right answers. Its tests are in tests/project.
+ASSIGNMENTS = [hw for hw in catalogue.assignments(ROOT) if catalogue.exercises(ROOT, hw)]
 EXERCISES = [(hw, name) for hw in ASSIGNMENTS for name in catalogue.exercises(ROOT, hw)]
 notebook_with = functools.partial(audit.notebook_with, ROOT)
 verdict_on = functools.partial(audit.verdict_on, ROOT)

@@ -14,7 +14,7 @@ from rlcourse.teach.grading.grade import grade
 from rlcourse.teach.grading.job import GradingJob
 from rlcourse.teach.grading.settings import Grader
 from rlcourse.teach.grading.template import load_template
-from rlcourse.teach.judging.judge import sample_answers
+from rlcourse.teach.judging import catalogue
 from rlcourse.teach.term import generated
 from tests.grading.classroom import BODIES, REPOSITORY, Work, copy_course, hand_in, results, right
 
@@ -80,11 +80,11 @@ def test_solved_gets_every_mark_and_untouched_none(assignment, tmp_path):
     shutil.copy(REPOSITORY / "nbgrader_config.py", tmp_path)
     course = Course.find(tmp_path)
     notebook = load_template(course, assignment).released
-    samples = sample_answers(course.root, assignment)
+    answers = catalogue.answer_cells(course.root, assignment)
     hand_in(course, "untouched", {"a.ipynb": json.dumps(notebook).encode()}, assignment)
     for cell in notebook.cells:
-        if (name := cell.metadata.get("nbgrader", {}).get("grade_id")) in samples:
-            cell.source = samples[name][0].source
+        if (name := cell.metadata.get("nbgrader", {}).get("grade_id")) in answers:
+            cell.source = answers[name].solved()
     hand_in(course, "solved", {f"{assignment}.ipynb": json.dumps(notebook).encode()}, assignment)
     grade(course, assignment, jobs=1)
     solved, untouched = results(course, assignment).values()

@@ -11,8 +11,8 @@ def small_course(tmp_path):
     """The course with one assignment."""
     root = tmp_path / "course"
     init(root)
-    for folder in root.glob("solutions/hw*"):
-        if folder.name != "hw2_td":
+    for folder in root.glob("solutions/*/"):
+        if folder.name not in ("checks", "hw2_td"):
             shutil.rmtree(folder)
     return root
 

@@ -9,6 +9,7 @@ from typing import Any
 import rlcourse
 from rlcourse.teach.course import CHECKS_FOLDER, Course, read_cells
 from rlcourse.teach.files import digest, files_digest, files_in
+from rlcourse.teach.gradebook.seed import term_seed
 from rlcourse.teach.gradebook.timestamps import TIMESTAMP_FILE
 
 SECRET_FILE = "submission_secret.txt"  # by which nbgrader's exchange returns feedback
@@ -29,7 +30,7 @@ def work_digest(folder: Path) -> str:
 
 
 def tests_digest(course: Course, assignment: str) -> str:
-    """The code, points, data and hidden checks. Prose, comments and layout are left out."""
+    """The code, points, data, hidden checks and seed. Prose, comments and layout are left out."""
     checks = _checks_used(course.solutions / CHECKS_FOLDER, assignment)
     frame = course.config.get("IncludeHeaderFooter", {})
     paths = [course.source(assignment, name) for name in course.notebooks(assignment)]
@@ -41,7 +42,15 @@ def tests_digest(course: Course, assignment: str) -> str:
     data = [p for p in files_in(folder) if p not in paths and not _is_only_shown(p, everything)]
     data = [path for path in data if not (checks and path.name in _VISIBLE_EXAMPLES)]
     files = {path.relative_to(folder).as_posix(): _content(path) for path in data}
-    return digest(cells, files, checks, [*map(_content, course.root.glob("autotests.yml"))])
+    autotests = [*map(_content, course.root.glob("autotests.yml"))]
+    seed = [term_seed(course)] if _has_contest(checks) else []
+    return digest(cells, files, checks, autotests, *seed)
+
+
+def seed_for(course: Course, assignment: str) -> int | None:
+    """The term's seed, if this assignment's marks depend on it."""
+    checks = _checks_used(course.solutions / CHECKS_FOLDER, assignment)
+    return term_seed(course) if _has_contest(checks) else None
 
 
 def grader_digest(limits: object) -> str:
@@ -109,6 +118,10 @@ def _checks_used(folder: Path, assignment: str) -> dict[str, object]:
             if path.suffix != ".py" or path.relative_to(folder).with_suffix("").parts[0] in words
         }
     return used
+
+
+def _has_contest(checks: dict[str, object]) -> bool:
+    return bool(re.search(r"\bContest\b", str(checks)))
 
 
 def _is_only_shown(path: Path, cells: list[dict[str, Any]]) -> bool:

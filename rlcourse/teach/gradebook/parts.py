@@ -9,6 +9,8 @@ class Part:
 
     For a lost mark, `message` is the whole explanation. `depends` repeats what it says the failure
     depends on, and `rerun` its line of Python that repeats the failing case.
+
+    A contest's part has the agent's `score`, and in `error` half the width of its 95% interval.
     """
 
     name: str
@@ -19,3 +21,5 @@ class Part:
     section: str | None = None
     depends: str | None = None
     rerun: str | None = None
+    score: float | None = None
+    error: float | None = None

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, tzinfo
 
 from dateutil import tz
-from traitlets import Bool, Dict, Float, Integer, List, TraitError, Unicode
+from traitlets import Bool, CUnicode, Dict, Float, Integer, List, TraitError, Unicode
 from traitlets.config import Config, Configurable
 
 from rlcourse.errors import CourseError
@@ -21,6 +21,7 @@ class Term(Configurable):
     drop_lowest = Integer(0, min=0, help="Grades left out of the term's total.").tag(config=True)
     excused = Dict(List(Unicode()), help="Assignments to leave out, by student.").tag(config=True)
     show_rubric = Bool(False, help="List the rubric items given, in feedback.").tag(config=True)
+    seed = CUnicode(help="Any text or number. Another gives a contest new tasks.").tag(config=True)
 
     @classmethod
     def of(cls, config: Config) -> "Term":

@@ -62,6 +62,7 @@ class _Exam:
         self.template: Template = resources["template"]
         self.sandbox, self.files = resources["sandbox"], resources["files"]
         self.allowance, self.is_proof = resources["allowance"], resources["is_proof"]
+        self.term_seed: int = resources["term_seed"] or 0
         slots = {slot.cell.id: slot for slot in self.template.slots}
         code = [(cell, slots.get(cell.id)) for cell in nb.cells if cell.cell_type == "code"]
         code = [(cell, slot) for cell, slot in code if not (slot and slot.is_experiment)]
@@ -130,7 +131,8 @@ class _Exam:
         if slot.name in self._slow_verdicts:
             return self._slow_verdicts[slot.name]
         budget = self.allowance.budget()
-        verdict = judge(self.template.root, slot.exercise, partial(runner.call, budget=budget))
+        ask = partial(runner.call, budget=budget)
+        verdict = judge(self.template.root, slot.exercise, ask, term_seed=self.term_seed)
         scale = slot.points / verdict.max_points  # the cell's points may have been changed
         parts = [
             replace(part, points=part.points * scale, max_points=part.max_points * scale)

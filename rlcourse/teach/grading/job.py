@@ -13,7 +13,7 @@ from nbgrader.utils import is_task
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import CONFIG_FILE, Course
 from rlcourse.teach.files import digest
-from rlcourse.teach.gradebook.digests import grader_digest, tests_digest, work_digest
+from rlcourse.teach.gradebook.digests import grader_digest, seed_for, tests_digest, work_digest
 from rlcourse.teach.gradebook.parts import Part
 from rlcourse.teach.gradebook.record import GRADER_ERROR, UNREADABLE, Record, cell_key
 from rlcourse.teach.grading.examine import Examine, marks_of
@@ -46,6 +46,7 @@ class GradingJob:
             tests_digest(course, self.assignment),
             grader_digest(sandbox.limits),
         )
+        self.term_seed = seed_for(course, self.assignment)
         # nbgrader's settings for its own grader hold for ours.
         settings = Autograde(coursedir=course.coursedir, config=course.config)
         steps = [*settings.sanitize_preprocessors, *settings.autograde_preprocessors]
@@ -98,6 +99,7 @@ class GradingJob:
             "template": template,
             "sandbox": self.sandbox,
             "allowance": allowance,
+            "term_seed": self.term_seed,
             "is_proof": student == INSTRUCTOR,
             "files": template.files | self._own_files(template, submission),
             "documents": submission.documents,

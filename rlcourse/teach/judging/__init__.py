@@ -4,6 +4,7 @@ from rlcourse.checks.chance import implausible
 from rlcourse.checks.props import Lookup, Rng, Tape, Transcript
 from rlcourse.checks.reply import Call, Wrong, numbers, results
 from rlcourse.teach.judging.answer import Answer
+from rlcourse.teach.judging.contest import Contest
 from rlcourse.teach.judging.exercise import Exercise, KnownMistake
 from rlcourse.teach.judging.replay import Log, Slips, Step, working
 from rlcourse.teach.judging.samples import BODY, right, wrong
@@ -12,6 +13,7 @@ __all__ = [
     "BODY",
     "Answer",
     "Call",
+    "Contest",
     "Exercise",
     "KnownMistake",
     "Log",

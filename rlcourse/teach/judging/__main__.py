@@ -9,6 +9,7 @@ import click
 from rlcourse.errors import CourseError
 from rlcourse.teach.judging import catalogue, survivors
 from rlcourse.teach.judging.audit import audit
+from rlcourse.teach.judging.contest import Contest
 from rlcourse.teach.judging.export import generated_examples
 
 SAMPLES = (
@@ -35,7 +36,10 @@ def _chosen(root: Path, names: tuple[str, ...]) -> Iterator[tuple[str, str]]:
         if name in assignments:
             yield from ((name, exercise) for exercise in catalogue.exercises(root, name))
         else:
-            yield catalogue.find(root, name)[0], name
+            assignment, checks = catalogue.find(root, name)
+            if isinstance(checks, Contest):
+                raise CourseError(f"{name} is a contest: try agents on its notebook's scoreboard.")
+            yield assignment, name
 
 
 @click.command()

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from rlcourse.errors import CourseError
+from rlcourse.teach.judging.contest import Contest
 from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.samples import STARTER_TAG, AnswerCell
 
@@ -41,19 +42,26 @@ def exercises(root: Path, assignment: str) -> dict[str, Exercise]:
     return {value.name: value for value in found if isinstance(value, Exercise)}
 
 
-def find(root: Path, name: str) -> tuple[str, Exercise]:
-    """The exercise of this name, and its assignment."""
+def contests(root: Path, assignment: str) -> dict[str, Contest]:
+    """Likewise, every `Contest`."""
+    found = vars(load(root, assignment)).values()
+    return {value.name: value for value in found if isinstance(value, Contest)}
+
+
+def find(root: Path, name: str) -> tuple[str, Exercise | Contest]:
+    """The exercise or contest of this name, and its assignment."""
     return _find(root, name, _version(root))
 
 
 @functools.lru_cache(maxsize=256)
-def _find(root: Path, name: str, version: int) -> tuple[str, Exercise]:
+def _find(root: Path, name: str, version: int) -> tuple[str, Exercise | Contest]:
     folder = root / "solutions" / "checks"
     for assignment in assignments(root):
         # Load only modules that mention the name, so that an error in one spares the others.
         mentioned = name in (folder / f"{assignment}.py").read_text(encoding="utf-8-sig")
-        if mentioned and (exercise := exercises(root, assignment).get(name)):
-            return assignment, exercise
+        for kind in (exercises, contests) if mentioned else ():
+            if found := kind(root, assignment).get(name):
+                return assignment, found
     raise CourseError(f"No assignment's module in {folder} defines the exercise {name!r}.")
 
 

@@ -12,6 +12,7 @@ from rlcourse.teach.gradebook.parts import Part
 from rlcourse.teach.judging import catalogue
 from rlcourse.teach.judging.answer import Answer
 from rlcourse.teach.judging.cases import Subject
+from rlcourse.teach.judging.contest import Contest
 from rlcourse.teach.judging.exercise import Exercise, Property
 from rlcourse.teach.judging.explain import Explainer, Explanation, Failure, without_quotes
 from rlcourse.teach.judging.samples import Sample
@@ -39,9 +40,17 @@ class Verdict:
         return sum(part.max_points for part in self.parts)
 
 
-def judge(root: Path, exercise: str, ask: Ask, *, seed: int = 0) -> Verdict:
-    """Run an exercise's hidden checks. `ask` takes a request to `serve` and returns its reply."""
+def judge(root: Path, exercise: str, ask: Ask, *, seed: int = 0, term_seed: int = 0) -> Verdict:
+    """Run an exercise's hidden checks. `ask` takes a request to `serve` and returns its reply.
+
+    A contest's tasks come from `term_seed`. By default they are the students' practice tasks.
+    """
     assignment, checks = catalogue.find(root, exercise)
+    if isinstance(checks, Contest):
+        try:
+            return Verdict([checks.mark(root, ask, term_seed, SECONDS)])
+        except (Lost, Wrong) as error:
+            return Verdict([checks.no_marks(str(error))])
 
     def explain(sitting: Hearing, failures: Mapping[str, Failure]) -> dict[str, Explanation]:
         if not failures:

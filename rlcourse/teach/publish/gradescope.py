@@ -14,7 +14,9 @@ from typing import Any
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import CONFIG_FILE, Course
+from rlcourse.teach.gradebook.digests import seed_for
 from rlcourse.teach.gradebook.results import ExerciseMark, Status, StudentResult, load_results
+from rlcourse.teach.gradebook.seed import SEED_FILE
 from rlcourse.teach.gradebook.settings import Term
 from rlcourse.teach.grading.grade import grade
 from rlcourse.teach.grading.proof import prove
@@ -48,6 +50,8 @@ def write_autograder(course: Course, assignment: str, file: Path, *, trusted: bo
         for folder in assignment, "checks":
             files = [f for f in visible_files(course.solutions / folder) if f.suffix != ".pyc"]
             copy_files(files, course.solutions, source / "course" / "solutions")
+        if seed_for(course, assignment):  # or each submission would draw tasks of its own
+            copy_files([course.root / SEED_FILE], course.root, source / "course")
         for path in visible_files(source):
             archive.write(path, path.relative_to(source))
         config = (course.root / CONFIG_FILE).read_bytes()
