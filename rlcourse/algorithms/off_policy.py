@@ -71,7 +71,8 @@ def tdc(
             a = sample(behaviour[s], rng)
             s_next, r, terminated, truncated, _ = env.step(a)
             x, x_next = features(s), features(s_next)
-            rho, discount = policy[s, a] / behaviour[s, a], 0.0 if terminated else gamma
+            rho = policy[s, a] / behaviour[s, a]
+            discount = 0.0 if terminated else gamma
             delta, expected = r + discount * (x_next @ w) - x @ w, x @ u
             w += alpha * rho * delta * x  # semi-gradient TD
             w += -alpha * rho * discount * expected * x_next  # the correction
