@@ -18,7 +18,7 @@ ADVICE = [
         "hand it to each helper that reads it, as in choose(q, s)",
     ),
     (
-        r"(\w+) may be used before",
+        r"(\w+)(?: may be used before|' is not defined)",
         r"\1 may be used before it has a value",
         r"give \1 a first value before the loop or the `if`",
     ),
@@ -43,7 +43,12 @@ ADVICE = [
         "return the new value, or keep it in an array that you pass in",
     ),
     (
-        r"readonly|read-only|Cannot modify",
+        r"array index type float",
+        "an index has become a float, as whole numbers do in a list that also holds fractions",
+        "keep a step in a tuple, such as (s, a, r), or write int(s)",
+    ),
+    (
+        r"^(?!getitem).*(readonly|read-only|Cannot modify)",
         "it changes a global array",
         "pass that array in as an argument",
     ),
@@ -66,6 +71,26 @@ ADVICE = [
         r"Cannot unify (?=.*array)(?=.*(?:int\]|64 |none)).+? for '([A-Za-z_]\w*)",
         r"\1 is sometimes an array and sometimes not",
         r"start \1 as an array, such as np.zeros(len(w))",
+    ),
+    (
+        r"Cannot unify (?=.*array)(?=.*(?:int\]|64 |none))",
+        "this gives sometimes an array and sometimes not",
+        "give an array either way, such as np.zeros(len(w)) in place of 0",
+    ),
+    (
+        r"OptionalType",
+        "it uses a variable that is sometimes None",
+        "give that variable a number throughout, such as 0, and keep a flag beside it",
+    ),
+    (
+        r"^tuple\(",
+        "it makes a tuple whose length is not known beforehand",
+        "write the items out, as in (tables[0], tables[1])",
+    ),
+    (
+        r"LiteralStrKey",
+        "it keeps values of several types in a dictionary",
+        "use a tuple, such as (s, a, r)",
     ),
     (
         r"Cannot unify (.+?) and (.+?) for '([A-Za-z_]\w*)",

@@ -5,7 +5,9 @@ import collections
 from typing import Any
 
 from rlcourse.engine import internals, library
-from rlcourse.engine.syntax import Rewriter
+from rlcourse.engine.syntax import Rewriter, names_in
+
+NEVER_APPEND = "if len(first) < 0: first.append(item)"
 
 
 class Containers(Rewriter):
@@ -80,6 +82,8 @@ class Containers(Rewriter):
         if getattr(node.func, "attr", "") == "setdefault" and ast.unparse(node.args[-1]) == "[]":
             node.args[-1] = self.expression("f()", node, f=library.no_numbers)
         self.generic_visit(node)
+        if self.calls(node, list) and not node.args:
+            return self.expression("[]", node)
         if getattr(node, "as_dict", False):
             return self.expression("{}", node)
         if getattr(node, "as_list", False):
@@ -150,6 +154,39 @@ class Containers(Rewriter):
         return [*first, then]
 
 
+class Restarts(Rewriter):
+    """Shows what an empty list will hold when its name also gets other lists, as in `ties = [a]`.
+
+    Numba learns that from an `append`, but only if the name can stand for no other list there.
+    """
+
+    def generic_visit(self, node: ast.AST) -> Any:
+        for field in ("body", "orelse"):
+            if isinstance(lines := getattr(node, field, None), list):
+                for line in list(lines):
+                    match line:
+                        case ast.Assign([ast.Name(name)], ast.List([])):
+                            self._hint(name, lines, lines.index(line))
+        return super().generic_visit(node)
+
+    def _hint(self, name: str, lines: list[Any], place: int) -> None:
+        """Give the empty list a name of its own, and a twin of each `append` that never runs."""
+        later = [node for line in lines[place + 1 :] for node in ast.walk(line)]
+        assigned = (n for n in later if isinstance(n, ast.Assign) and ast.unparse(n.value) != "[]")
+        if not any(n.id == name for line in assigned for n in names_in(line, ast.Store)):
+            return
+        parts = {"first": self.fresh(), "items": name}
+        blocks = [lines, *(getattr(n, field, None) for n in later for field in ("body", "orelse"))]
+        for block in (block for block in blocks if isinstance(block, list)):
+            for line in [line for line in block if line in later]:
+                match line:
+                    case ast.Expr(ast.Call(ast.Attribute(ast.Name(owner), "append"), [item])):
+                        if owner == name:
+                            [hint] = self.code(NEVER_APPEND, line, **parts, item=item)
+                            block.insert(block.index(line), hint)
+        lines[place : place + 1] = self.code("first = []\nitems = first", lines[place], **parts)
+
+
 class Placeholders(Rewriter):
     """Lets `[0] * n` and `[None] * n` take their type from what is put in them later."""
 
@@ -161,6 +198,8 @@ class Placeholders(Rewriter):
 
     def visit_Assign(self, node: ast.Assign) -> Any:
         match node:
+            case ast.Assign([ast.Tuple(targets) as left]) if any(map(self._is_entry, targets)):
+                return self._one_by_one(node, left)
             case ast.Assign([ast.Name(name)], ast.List([])):
                 self.empty.add(name)
             case ast.Assign(
@@ -192,6 +231,22 @@ class Placeholders(Rewriter):
                 )
                 return [*hint, node]
         return node
+
+    def _is_entry(self, node: ast.expr) -> bool:
+        return isinstance(node, ast.Subscript) and ast.unparse(node.value) in self.lists
+
+    def _one_by_one(self, node: ast.Assign, left: ast.Tuple) -> Any:
+        """Unpack into new names, and then assign each target on a line of its own."""
+        lines: list[Any] = [node]
+        for i, target in enumerate(left.elts):
+            name = ast.copy_location(ast.Name(self.fresh(), ast.Store()), node)
+            if isinstance(target, ast.Starred):
+                left.elts[i], target = ast.Starred(name, ast.Store()), target.value
+            else:
+                left.elts[i] = name
+            new = self.visit(self.code("a = b", node, a=target, b=name.id)[0])
+            lines += new if isinstance(new, list) else [new]
+        return lines
 
     def _blank(self, node: ast.AST, name: str, n: ast.expr, first: str) -> Any:
         self.lists.add(name)

@@ -17,6 +17,7 @@ PRODUCTS = {  # what np.einsum comes to, with its letters renamed in order of ap
 }
 DTYPES = {bool: np.bool_, int: np.int64, float: np.float64}
 CONSUMERS = (sum, max, min, any, all, list, sorted, set, np.fromiter)
+SHAPED = (np.zeros, np.ones, np.empty, np.full)
 MAKERS = (np.zeros, np.ones, np.empty, np.array, np.asarray, np.zeros_like, np.ones_like)
 
 
@@ -34,6 +35,10 @@ class Expressions(Rewriter):
         if getattr(node.func, "attr", "") == "astype" or self.calls(node, *MAKERS, np.full):
             node.args = [*map(self._dtype, node.args)]
         match node:
+            case ast.Call(_, [ast.List(sizes), *_]) if self.calls(node, *SHAPED):
+                node.args[0] = ast.copy_location(ast.Tuple(sizes, ast.Load()), node)
+            case ast.Call(_, [x], []) if self.calls(node, float) and type(x) is not ast.Constant:
+                node.args = [self.expression("x * 1", node, x=x)]  # a flag becomes a number
             case ast.Call(_, [items], [ast.keyword("key", key)]) if self.calls(node, max, min):
                 best = library.highest_by_key if self.calls(node, max) else library.lowest_by_key
                 return self.expression("f(pairs)", node, f=best, pairs=self._keyed(items, key))

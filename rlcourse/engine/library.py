@@ -1,5 +1,6 @@
 """Stand-ins for the functions of Python and NumPy that Numba has only in part."""
 
+import copy
 import itertools
 import math
 import time
@@ -110,7 +111,7 @@ def _column_stack(arrays: Any) -> Any:
     return lambda arrays: np.column_stack(arrays)
 
 
-def _reduction(reduce: Any, *others: Any) -> None:
+def _reduction(reduce: Any, *others: Any) -> Any:
     """Let one of NumPy's reductions take a list or action values, and an axis of a matrix."""
 
     @stands_for(reduce, *others)
@@ -131,12 +132,39 @@ def _reduction(reduce: Any, *others: Any) -> None:
             return lambda items, axis=None: quick(items)
         return lambda items, axis=None: reduce(_as_array(items))
 
+    return choose
+
 
 QUICK = {np.max: vectors.highest, np.argmax: vectors.first_highest, np.mean: vectors.mean}
 _reduction(np.max, np.amax)
 _reduction(np.min, np.amin)
-for _function in (np.argmax, np.argmin, np.mean, np.sum, np.std):
+_mean = _reduction(np.mean)
+for _function in (np.argmax, np.argmin, np.sum, np.std):
     _reduction(_function)
+
+
+@stands_for(np.average)
+def _average(items: Any, axis: Any = None, weights: Any = None) -> Any:
+    def weighted(items: Any, axis: Any = None, weights: Any = None) -> Any:
+        if not -2 <= axis < 2:
+            raise ValueError("axis is out of bounds")
+        total = _dot(items, weights) if axis % 2 else _dot(weights, items)
+        return total / _as_array(weights).sum()
+
+    if is_none(weights):
+        return lambda items, axis=None, weights=None: _mean(items, axis)
+    if is_none(axis):
+        return lambda items, axis=None, weights=None: np.average(
+            _as_array(items), weights=_as_array(weights)
+        )
+    is_matrix = getattr(items, "ndim", 1 + _holds_arrays(items)) == 2
+    return weighted if is_matrix and getattr(weights, "ndim", 1) == 1 else None
+
+
+@stands_for(copy.copy, copy.deepcopy)
+def _copy(items: Any) -> Any:
+    is_flat = isinstance(getattr(items, "dtype", None), types.Number | types.Boolean)
+    return (lambda items: items.copy()) if is_flat else None
 
 
 @stands_for(np.dot)
@@ -294,6 +322,11 @@ def _logsumexp(x: Any) -> Any:
 @stands_for(np.flatnonzero)
 def _flatnonzero(items: Any) -> Any:
     return lambda items: np.flatnonzero(_as_array(items))
+
+
+@stands_for(np.diag)
+def _diag(items: Any, k: Any = 0) -> Any:
+    return lambda items, k=0: np.diag(_as_array(items), k)
 
 
 @stands_for(np.cumsum)

@@ -3,7 +3,7 @@
 from types import CodeType
 from typing import Any
 
-from rlcourse.engine.containers import Containers, Placeholders
+from rlcourse.engine.containers import Containers, Placeholders, Restarts
 from rlcourse.engine.expressions import Expressions, Optionals, Products
 from rlcourse.engine.helpers import Helpers
 from rlcourse.engine.lean import Appends, LazyTraces, Shortlists
@@ -32,6 +32,7 @@ def rewritten(
             Printing,
             Containers,
             Placeholders,
+            Restarts,
             Horizons,
             Optionals,
             Keywords,

@@ -84,6 +84,32 @@ SAME_AS_PYTHON = {
         shortest = q[min(T, 9), 0]
         return sum(rewards), shortest, ahead, steps @ values, order[0], np.cumsum(q, axis=1)[2, 2]
     """,
+    "lists that start again": """
+        best, ties, waiting, slots = -1.0, [], list(), [None] * 2
+        for a, value in enumerate([0.0, 2.0, 1.0, 2.0]):
+            if value > best:
+                best, ties = value, [a]
+            elif value == best:
+                ties.append(a)
+            waiting.append(q[a, 0])
+            waiting = waiting[-2:]
+        mixed = []
+        mixed.append(0)
+        mixed.append(q[0, 0])
+        mixed = np.array(mixed)
+        slots[0], *_ = env.reset()
+        slots[1], reward = env.step(1)[:2]
+        return ties[0], ties[1], sum(waiting), slots[0], slots[1], reward, mixed.sum()
+    """,
+    "other spellings": """
+        import copy
+        row, weights = copy.deepcopy(q[0]), np.array([1.0, 2, 3, 4])
+        row += float(row[0] > 0)
+        down, across = np.average(q[:4], axis=0, weights=weights), np.average(q, 1, weights)
+        square = np.zeros([2, 2]) + np.diag([0.5] * 2)
+        plain = np.average(q, axis=1)[3], np.average(row), np.average(row, weights=weights)
+        return q[0, 0], row[0], down[1], across[5], square.sum(), sum(plain)
+    """,
     "bars and prints": """
         total = 0.0
         for i in tqdm(range(3), desc="episodes", disable=True):
@@ -165,6 +191,10 @@ def test_a_state_is_an_array_where_the_code_needs_one(capsys):
         ("LOG = [0.0]", "LOG.append(1.0)", "make the list inside"),
         ("OWN = np.random.default_rng(0)", "return OWN.random()", "pass rng in"),
         ("TABLE = {0: 1}", "return TABLE[0]", "use a NumPy array"),
+        ("", "q[0] += 0 if s else q[1]", "give an array either way"),
+        ("", "[].append({'s': s, 'r': q[0, 0]})", "use a tuple"),
+        ("", "pair = tuple([q, q])", "write the items out"),
+        ("ONES = np.ones(9)", "q[0] = ONES[s * 0.0 if len(q) < 0 else s]", "write int(s)"),
     ],
 )
 def test_what_cannot_compile_gets_its_line_and_a_rewrite(before, line, advice, capsys):
