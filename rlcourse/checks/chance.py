@@ -38,15 +38,19 @@ class Shares:
     """How often each action is due in a call, whose choices cycle through some situations.
 
     Choice t is made in `situations[t % k]`, where the actions have the chances `chances[t % k]`.
+    A choice that comes once in a call needs several `runs` of it, each with other random numbers.
     """
 
     call: Call
     situations: Sequence[str]
     chances: np.ndarray
+    runs: int = 1
 
     def sample(self, caller: Caller, first: Reply) -> np.ndarray:
-        """The actions of one run or, if that leaves doubt, of several: a row for each run."""
+        """The actions, with a row for each run. Counts that leave doubt earn more runs."""
         runs = self._actions(first)[None]
+        if self.runs > 1:
+            runs = self.enlarged(caller, runs, self.runs - 1)
         if self.misfit(runs, SUSPICION) and not self.misfit(runs):
             return self.enlarged(caller, runs)
         return runs

@@ -74,12 +74,13 @@ def _generated(
     may_call: list[str],
     situations: list[str] | None = None,
     chances: list[list[float]] | None = None,
+    runs: int = 1,
     results: Any = None,
     tolerance: float = 0,
 ) -> list[Example]:
     asked = Call(**call)
     if situations:
-        shares = Shares(asked, situations, np.array(chances))
+        shares = Shares(asked, situations, np.array(chances), runs)
         return [Example("", asked, lambda value, actions: None, may_call, shares)]
 
     def test(value: Any, actions: list[int]) -> None:

@@ -14,9 +14,10 @@ def line_that_writes(
 ) -> tuple[Any, str]:
     """The result of `run`, and the first line after which a variable held `number` at `index`.
 
-    The line is "" if the number was there from the start, or no variable ever held it.
+    Only a variable that ends up equal to a thing returned counts, since others may hold the number
+    by chance. The line is "" if the number was there from the start, or no such variable held it.
     """
-    found: list[str] = []
+    holders: dict[int, tuple[Any, str]] = {}
     previous: dict[FrameType, int] = {}
 
     def holds(value: Any) -> bool:
@@ -27,13 +28,14 @@ def line_that_writes(
         return isinstance(value, float | np.floating) and value == number
 
     def trace(frame: FrameType, event: str, result: Any) -> Any:
-        if found or frame.f_globals is not namespace:
+        if frame.f_globals is not namespace:
             return None
         values = list(frame.f_locals.values())
         if event == "return" and frame.f_back and frame.f_back.f_globals is not namespace:
-            values += result if isinstance(result, tuple) else [result]
-        if any(map(holds, values)):
-            found.append(linecache.getline(frame.f_code.co_filename, previous.get(frame, 0)))
+            values += _things(result)
+        for value in filter(holds, values):
+            line = linecache.getline(frame.f_code.co_filename, previous.get(frame, 0))
+            holders.setdefault(id(value), (value, line.strip()))
         if event == "line":
             previous[frame] = frame.f_lineno
         return trace
@@ -41,6 +43,16 @@ def line_that_writes(
     outer = sys.gettrace()
     sys.settrace(trace)
     try:
-        return run(), "".join(found).strip()
+        result = run()
     finally:
         sys.settrace(outer)
+    lines = (
+        line
+        for value, line in holders.values()
+        if any(np.array_equal(value, thing) for thing in _things(result))
+    )
+    return result, next(lines, "")
+
+
+def _things(result: Any) -> list[Any]:
+    return list(result) if isinstance(result, tuple) else [result]

@@ -17,7 +17,6 @@ from rlcourse.teach.judging import (
     Rng,
     Slips,
     Tape,
-    Wrong,
     working,
 )
 
@@ -174,8 +173,8 @@ class Explorer:
             self._choices(answer, rng, table, epsilon, steps)
         if answer.passed():
             self._latest_values(answer)
-        if self.endless:
-            self._first_action(answer, rng)
+        if self.endless:  # a call has only one first action, so this takes many calls
+            self._choices(answer, rng, THREE, 1.0, len(THREE), "on the first steps", runs=28)
 
     def _values(self, table: Any) -> tuple[np.ndarray, np.ndarray]:
         """The action values and the flags of the legal actions."""
@@ -204,6 +203,7 @@ class Explorer:
         steps: int,
         where: str = "",
         short: bool = False,
+        runs: int = 1,
     ) -> None:
         q, legal = self._values(table)
         best = greedy(q, legal)
@@ -217,7 +217,8 @@ class Explorer:
         if short:
             others |= {"first_greedy": 1.0 * best, "first_blind": blind}
         elif where:
-            others["first_blind"] = np.vstack([blind[0], due[1]])
+            others["first_greedy"] = np.vstack([best[0], due[1:]])
+            others["first_blind"] = np.vstack([blind[0], due[1:]])
         elif epsilon:
             others |= {"first_greedy": due, "first_blind": due}
         if not (epsilon or short):
@@ -230,6 +231,7 @@ class Explorer:
             situations(q, legal, epsilon),
             others,
             when=f"epsilon = {epsilon:g} {where}".strip(),
+            runs=runs,
         )
 
     def _latest_values(self, answer: Answer) -> None:
@@ -243,16 +245,3 @@ class Explorer:
         words += [f"{text}, but after the best action has paid -50 there" for text in words]
         due = np.vstack([q[:4] == -1, q[:4] == -2])
         answer.chooses(due, call, words, when="values that an earlier update has changed")
-
-    def _first_action(self, answer: Answer, rng: Generator) -> None:
-        """The best action moves, so an answer that seeds its own generator passes too."""
-        for k in range(21):  # all are greedy by chance once in 10**10
-            q = np.roll([[-1.0, -2, -3]], k, axis=1)
-            call = self._walk(q, 1, False, epsilon=1.0, rng=luck(rng))
-            if answer.play(*call.args, **call.kwargs)[1].steps[0].a != q.argmax():
-                return
-        raise Wrong(
-            "With epsilon = 1, your first action was the greedy one in all of 21 calls. Each of "
-            "the three actions should have the chance 1 / 3.",
-            "first_greedy",
-        )

@@ -250,23 +250,30 @@ scenes.ending_parts(double_q_learning, (0.25, 0.25), double_replay, lengths=(2, 
 Explorer(double_call, misread=HALVES).part(double_q_learning, 0.5)
 
 
-@double_q_learning.part("the coin", 1, statistical=True)
-def _(answer: Answer, rng: Generator) -> None:
-    n, luck = 1000, scenes.luck(rng)
+def tables_moved(answer: Answer, n: int, luck: Rng) -> list[np.ndarray]:
+    """For each table, whether it moved at each step of a walk through `n` new states."""
     env = Tape([(list(range(n + 1)), [1.0] * n, "terminated")], n + 1, 2)
     start = np.zeros((n + 1, 2))
     value = answer.call(env, start, start, episodes=1, alpha=0.2, gamma=0.9, epsilon=0.9, rng=luck)
-    q1, q2 = results(value, {"q1": start.shape, "q2": start.shape}, finite=False)
-    first = np.count_nonzero(q1[:n], axis=1) > 0
+    tables = results(value, {"q1": start.shape, "q2": start.shape}, finite=False)
+    return [np.count_nonzero(table[:n], axis=1) > 0 for table in tables]
+
+
+@double_q_learning.part("the coin", 1, statistical=True)
+def _(answer: Answer, rng: Generator) -> None:
+    n, luck = 1000, scenes.luck(rng)
+    first, second = tables_moved(answer, n, luck)
     changes = int(np.count_nonzero(np.diff(first)))
     pairs = np.bincount(2 * first[::2] + first[1::2], minlength=4)
     if implausible(pairs, [0.25] * 4) or implausible(np.bincount(first, minlength=2), [0.5] * 2):
+        in_q1, in_q2 = tables_moved(answer, 4, luck)
+        moved = [("neither", "q1", "q2", "both")[k] for k in in_q1 + 2 * in_q2]
         raise Wrong(
-            f"In {n} steps your function updated q1 {first.sum()} times and changed tables "
-            f"{changes} times. With a fair coin at every step, both "
-            f"would be near {n // 2}.",
+            f"In the 4 steps below your function updated {', '.join(moved)}. In {n} such steps it "
+            f"updated q1 {first.sum()} times and changed tables {changes} times. With a fair coin "
+            f"at every step, both would be near {n // 2}.",
             {0: "one_table", n - 1: "alternating"}.get(changes)
-            if (q2[:n].any(axis=1) != first).all()
+            if (second != first).all()
             else None,
             "This is about which table is updated, whatever the update is.",
         )

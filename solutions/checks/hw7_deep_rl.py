@@ -259,8 +259,9 @@ actor_critic = Exercise(
 
 def actor_critic_replay(answer: Answer, scene: Scene, only: Sequence[str] = ()) -> None:
     args = scene.env, *actor(scene), scene.features(2), scene.weights(2)
-    beta = 0.25 if scene.plain else between(scene.rng, 0.42, 0.55)
-    given = {"n_actions": scene.env.n_actions, "beta": beta, **scene.settings()}
+    beta = None if scene.plain else between(scene.rng, 0.42, 0.55)
+    given = {"n_actions": scene.env.n_actions, **scene.settings()}
+    given["beta"] = beta or given["alpha"]  # in a plain scene, taking one for the other is harmless
     answer.replay(*args, **given, only=["w"] if scene.plain else only)
 
 

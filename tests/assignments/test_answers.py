@@ -22,8 +22,7 @@ def test_right_answers_get_full_marks_and_wrong_ones_their_diagnosis(hw, name):
     totals, misjudged = audit(ROOT, hw, name)
     assert not misjudged, "\n".join(misjudged)
     assert totals["right"] >= 4 and totals["wrong"] >= 4
-    # Only a continuing task's very first action is beyond what one visible call can test.
-    assert totals["ticked"] == (name == "differential_sarsa")
+    assert totals["ticked"] == 0
 
 
 @every_exercise

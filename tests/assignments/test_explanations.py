@@ -7,16 +7,25 @@ import numpy as np
 import pytest
 
 from rlcourse.checks.call import serve
+from rlcourse.checks.reply import Caller
+from rlcourse.teach.judging import Call, Rng, Tape, catalogue
+from rlcourse.teach.judging.cases import Subject, case_of
+from rlcourse.teach.judging.depends import depends_on
 from rlcourse.teach.judging.judge import judge, sample_answers
 from tests.assignments.course import ROOT, cell_of, edited, notebook_with, verdict_on
 
 HW1, HW2, HW3, HW4 = "hw1_planning", "hw2_td", "hw3_q_learning", "hw4_approximation"
+HW5, HW6 = "hw5_control", "hw6_differential_sarsa"
 MASKED_REWARD = "r + gamma * v_next", "(r + gamma * v[s2]) * (1 - terminated)"
 CUT_IS_END = "if terminated else", "if terminated or truncated else"
 
 
 def lost(hw, name, *texts):
-    verdict = verdict_on(hw, name, edited(hw, name, *texts))
+    return lost_by(hw, name, edited(hw, name, *texts))
+
+
+def lost_by(hw, name, source):
+    verdict = verdict_on(hw, name, source)
     return {part.name: part for part in verdict.parts if part.points < part.max_points}
 
 
@@ -81,6 +90,64 @@ def test_a_slip_in_every_bootstrap_is_not_put_down_to_time_limits():
 def test_a_revisit_is_not_blamed_for_being_in_every_long_episode():
     [part] = lost("hw7_deep_rl", "reinforce", "gamma**t * ", "").values()
     assert "second time" not in part.depends
+
+
+def test_a_revisit_is_not_blamed_because_one_part_alone_shows_the_mistake():
+    [part] = lost(HW5, "watkins_q_lambda", "q[a] < q.max()", "a != q.argmax()").values()
+    assert "second time" not in part.depends
+
+
+def test_a_choice_that_one_step_hides_is_not_put_down_to_longer_episodes():
+    [part] = lost(HW5, "normalised_sarsa", "features(s2, a2)", "features(s2, a)").values()
+    assert "only when some step leads to a state that is not terminal" in part.depends
+
+
+def test_a_continuing_task_is_not_said_to_have_episodes():
+    parts = lost(HW6, "differential_sarsa", "r - average_reward", "r + average_reward")
+    assert "only when there is more than one step" in parts["average reward"].depends
+
+
+def test_an_input_that_meets_a_0_by_coincidence_is_not_said_to_play_no_part():
+    namespace = notebook_with(HW3, edited(HW3, "expected_sarsa", "q[s2].max()", "q[s2].min()"))
+    subject = Subject(Caller(functools.partial(serve, namespace), "expected_sarsa", 10))
+    q = np.array([[-3.0, -4], [1, -3], [0, 0]])  # state 1 is worth 0.5 × 1 + 0.5 × (-1)
+    given = {"episodes": 1, "alpha": 0.4, "gamma": 0.8, "epsilon": 0.5, "rng": Rng()}
+    call = Call([Tape([([0, 1], [-2.0], "truncated")], 3, 2), q], given)
+    trial = subject.trial(case_of(catalogue.find(ROOT, "expected_sarsa")[1], call))
+    said = " ".join(depends_on(subject, trial, [], ["env", "q"], thorough=True))
+    assert not trial.passed and "gamma" not in said
+
+
+def test_a_mistake_between_episodes_gets_two_steps():
+    afresh = "s, _ = env.reset()", "s, _ = env.reset(); visits[:] = 0"
+    [part] = lost(HW3, "masked_q_learning", *afresh).values()
+    assert "step 2:" in part.message and "step 3:" not in part.message
+
+
+def test_a_coin_that_is_not_tossed_gets_four_steps():
+    [part] = lost(HW3, "double_q_learning", "rng.random() < 0.5", "True").values()
+    assert "updated q1, q1, q1, q1." in part.message
+    assert "step 4:" in part.message and "step 5:" not in part.message
+
+
+def test_a_case_that_cannot_be_cut_is_still_rounded():
+    part = lost_by(HW2, "batch_td", cell_of(HW2, "batch_td").solved("return 0 * v"))[
+        "states never left"
+    ]
+    assert not re.search(r"\d\.\d{3}", part.message)
+
+
+def test_a_variable_that_holds_the_wrong_number_by_chance_is_not_blamed():
+    body = """
+        scratch = np.array(rewards, float) + 1
+        result = np.array(rewards, float)
+        result += 1
+        scratch[:] = 0
+        return result
+    """
+    source = cell_of(HW2, "discounted_returns").solved(body)
+    [part, *_] = lost_by(HW2, "discounted_returns", source).values()
+    assert "Your line `result += 1` wrote" in part.message
 
 
 def test_a_name_needs_more_than_agreement_on_the_small_case():

@@ -68,14 +68,15 @@ class Answer:
         situations: Sequence[str],
         rivals: Mapping[str, ArrayLike] = {},
         when: str = "",
+        runs: int = 1,
     ) -> None:
         """Require that the actions on the call's tape, or those it returns, have these chances.
 
         Choice t is made in `situations[t % k]` ("In state 1") with the chances `chances[t % k]`.
         `rivals` gives the chances under known mistakes, and `when` ("epsilon = 0") tells this test
-        from the part's others.
+        from the part's others. The call is made `runs` times, with other random numbers in each.
         """
-        shares = Shares(call, situations, np.array(chances, float))
+        shares = Shares(call, situations, np.array(chances, float), runs)
         self.require(Choosing(shares, {k: np.array(x, float) for k, x in rivals.items()}, when))
 
     def require(self, demand: Demand) -> None:

@@ -25,6 +25,7 @@ class Trait(NamedTuple):
     words: str
     holds: Callable[[Sequence[Episode]], bool]
     incidental: bool = False  # a long tape is bound to have it, whatever the fault
+    revealing: bool = False  # without it, a wrong choice of the next action may go unseen
 
 
 def _ends(*kinds: str) -> Callable[[Sequence[Episode]], bool]:
@@ -46,7 +47,8 @@ TRAITS = [
     Trait("there is more than one episode", lambda episodes: len(episodes) > 1, incidental=True),
     Trait(
         "an episode has more than one step",
-        lambda episodes: any(len(r) > 1 for _, r, _ in episodes),
+        lambda episodes: any(len(r) > 1 and end != "never" for _, r, end in episodes),
+        revealing=True,
     ),
     Trait(
         "some step leads to a state that is not terminal",
@@ -120,8 +122,13 @@ def _retellings(case: Case) -> list[Case]:
 
 def _short(case: Case) -> list[Case]:
     """Stretches of two or three steps from a case."""
-    calls = (call for size in (2, 3) for call in shrink.cuts(case.call, size, 3))
+    calls = (call for size in (2, 3) for call in shrink.cuts(case.call, size, 6))
     return [*filter(None, map(case.like, calls))]
+
+
+def _leeway(case: Case) -> int:
+    """How many results are right. There are several if the tape does not see some choice."""
+    return len(case.allowed((0,) * shrink.size_of(case.call)).results)
 
 
 def _episodes(subject: Subject, trial: Trial, hidden: Sequence[Case]) -> Iterator[str]:
@@ -129,17 +136,19 @@ def _episodes(subject: Subject, trial: Trial, hidden: Sequence[Case]) -> Iterato
     legal = set().union(*(case.derived(_end_kinds) for case in hidden))
     others = [c for c in trial.case.derived(_retellings) if c.derived(_end_kinds) <= legal]
     right = [case for case, fine in zip(others, _passes(subject, others), strict=True) if fine]
-    failed = [t.case.derived(_traits) for t in subject.trials.values() if not t.passed]
+    failed = [t.case for t in subject.trials.values() if not t.passed]
     for k, trait in enumerate(TRAITS):
-        if not all(traits[k] for traits in failed):
+        if not all(case.derived(_traits)[k] for case in failed):
             continue
         lacking = [case for case in right if not case.derived(_traits)[k]]
         if trait.incidental:  # then look hard for a failure without it
             lacking = [
-                c for case in hidden for c in case.derived(_short) if not c.derived(_traits)[k]
+                c for case in failed for c in case.derived(_short) if not c.derived(_traits)[k]
             ]
             lacking = lacking[:: len(lacking) // SEARCH + 1]
             lacking = lacking if all(t.passed for t in subject.try_all(lacking)) else []
+        if trait.revealing and len({case.derived(_leeway) for case in lacking}) > 1:
+            continue
         if lacking:
             yield f"It goes wrong only when {trait.words}: without that, it came out right."
             return
@@ -259,11 +268,20 @@ def _influences(subject: Subject, trial: Trial, names: Sequence[str]) -> Iterato
         old, new = (exercise.view(arrays[k])[index] for arrays in (before, after))
         return float(abs(new - old) / (1 + abs(old)) / noise)
 
+    def matters_nearby(key: int | str, nudged: Case) -> bool:
+        """An input can play no part by coincidence, as gamma does beside a value of 0."""
+        for (other_key, _), near in nudges.items():
+            both = near.like(near.call.changed({key: nudged.call.inputs[key]}))
+            if other_key != key and both:
+                pairs = zip(*(c.allowed(trial.actions).results for c in (near, both)), strict=False)
+                if any(moves(*pair) > 0.1 for pair in pairs):
+                    return True
+        return False
+
     again, *others = subject.try_all([dataclasses.replace(trial.case), *nudges.values()])
     if again.fault or again.actions != trial.actions or moves(trial.got, again.got):
         return  # the answer has random numbers of its own
     ignored, heeded = [], []
-    standstill = trial.case.holds(trial.expected[k])  # then no rate matters, by coincidence
     allowed = trial.case.allowed(trial.actions).results
     for (key, pattern), other in zip(nudges, others, strict=True):
         if other.fault or other.actions != trial.actions:
@@ -274,7 +292,7 @@ def _influences(subject: Subject, trial: Trial, names: Sequence[str]) -> Iterato
             continue
         if due[trial.nearest] > 5 and seen < 0.1:
             ignored.append(pattern.format(name_of(key, names)))
-        elif max(due) < 0.1 and seen > 5 and not (pattern == "{}" and standstill):
+        elif max(due) < 0.1 and seen > 5 and not matters_nearby(key, other.case):
             heeded.append(pattern.format(name_of(key, names)))
     if ignored:
         yield f"Here that number should change with {_listed(ignored)}, but yours does not."

@@ -21,9 +21,11 @@ from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.replay import worked
 
 PATIENCE = 6.0  # seconds, after which a slow answer's failures are shown as they stand
+FEW = 4  # versions on the first rungs, which settle most failures
 # The size of the versions to try, how many, and whether their numbers are rounded.
 RUNGS = [
-    *((size, most, True) for size, most in [(1, 4), (2, 4), (3, 6), (1, 12), (2, 16), (4, 12)]),
+    *((size, most, True) for size, most in [(1, FEW), (2, FEW), (3, 6)]),
+    *((size, most, True) for size, most in [(1, 12), (2, 16), (4, 12)]),
     *((size, 12, True) for size in (5, 7)),
     *((size, 12, False) for size in (1, 2, 3, 4, 6, 9)),
 ]
@@ -156,19 +158,29 @@ class Explainer:
     def _smallest(self, trial: Trial) -> Trial:
         """The smallest version of the case on which the answer fails in the same way."""
         for rung in _ladder(trial.case):
-            if not self._may_ask():
-                break
-            failed = []
-            for other in self.subject.try_all(rung):
-                if other.passed or other.kind == "slow":
-                    continue
-                if not is_fair(other.case, trial.case, self._reference):
-                    del self.subject.trials[other.case]
-                elif other.kind == trial.kind:
-                    failed.append(other)
-            if failed:
-                return min(failed, key=_is_coincidence)
+            if failed := self._failing_alike(rung, trial):
+                return self._roundest(min(failed, key=_is_coincidence))
+        return self._roundest(trial)
+
+    def _roundest(self, trial: Trial) -> Trial:
+        """Round each input in turn, where the failure does not need its digits."""
+        for key, value in shrink.rounded(trial.case.call).inputs.items():
+            rounder = trial.case.like(trial.case.call.changed({key: value}))
+            if rounder and rounder is not trial.case:
+                [trial] = self._failing_alike([rounder], trial) or [trial]
         return trial
+
+    def _failing_alike(self, cases: list[Case], trial: Trial) -> list[Trial]:
+        """Those of these versions of a failed case that are fair, and fail in the same way."""
+        failed = []
+        for other in self.subject.try_all(cases) if self._may_ask() else ():
+            if other.passed or other.kind == "slow":
+                continue
+            if not is_fair(other.case, trial.case, self._reference):
+                del self.subject.trials[other.case]
+            elif other.kind == trial.kind:
+                failed.append(other)
+        return failed
 
     def _shown(self, trial: Trial) -> Explanation:
         key = trial.case, trial.actions, 0 if trial.fault else trial.nearest
@@ -191,10 +203,10 @@ class Explainer:
             return []
         k, index = trial.wrong_entries[0]
         number = float(self.exercise.view(trial.got[k])[index])
-        [reply] = self.subject.caller.send([trial.case.call], watch=[index, number])
-        if not reply.line or (number == 0 and "zeros" in reply.line):  # left over, not written
+        if number == 0:  # as likely to be left over as written
             return []
-        return [f"Your line `{reply.line}` wrote the {number:.6g}."]
+        [reply] = self.subject.caller.send([trial.case.call], watch=[index, number])
+        return [f"Your line `{reply.line}` wrote the {number:.6g}."] if reply.line else []
 
     def _explain_choices(self, name: str, wrong: Wrong, failed: Choosing) -> None:
         explanation = self.found[name] = self._plain(Failure(wrong, failed))
@@ -241,7 +253,8 @@ def _is_small(case: Case) -> bool:
 
 @functools.lru_cache(maxsize=4_000)
 def _rung(case: Case, size: int, most: int, round_numbers: bool) -> list[Case]:
-    calls = shrink.cuts(case.call, size, most)
+    calls = [*shrink.cuts(case.call, size, most)]
+    calls += shrink.repeats(case.call, most // 2) if size == 2 and most > FEW else ()
     cases = (case.like(shrink.rounded(call) if round_numbers else call) for call in calls)
     return [other for other in dict.fromkeys(cases) if other]
 

@@ -57,6 +57,7 @@ def _entries(exercise: Exercise, reference: Any) -> Iterator[Entry]:
         yield {"call": wire.unpack(case.call.packed), **common, **given}
     for test in (each for each in demands if isinstance(each, Choosing)):
         given = {"situations": list(test.shares.situations), "chances": test.shares.chances}
+        given |= {"runs": test.shares.runs} if test.shares.runs > 1 else {}
         yield {"call": wire.unpack(test.call.packed), **common, **given}
 
 

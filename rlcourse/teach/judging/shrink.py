@@ -73,6 +73,16 @@ def cuts(call: Call, size: int, most: int) -> Iterator[Call]:
         yield from filter(None, (_narrowed(call, size, turn, rng) for turn in range(most)))
 
 
+def repeats(call: Call, most: int) -> Iterator[Call]:
+    """Versions with two episodes of one step from the same state, which a cut seldom gives."""
+    found = tape_in(call)
+    if found and len(found[1].episodes) > 1:
+        (states, first, end), (_, second, _) = found[1].episodes[:2]
+        path = [states[0], states[-1]]
+        twice = with_episodes(call, [(path, first[:1], end), (path, second[:1], end)])
+        yield from cuts(twice, 2, most)
+
+
 def _windows(tape: Tape, size: int, most: int) -> list[list[Episode]]:
     """Runs of consecutive steps, unlike each other as far as can be. Each episode keeps its end."""
     steps = [(k, t) for k, episode in enumerate(tape.episodes) for t in range(len(episode[1]))]
