@@ -23,7 +23,7 @@ class RandomAgent:
 
 
 class QLearner:
-    """ε-greedy Q-learning from zeros, with the best `alpha` and `epsilon` of a grid.
+    """ε-greedy Q-learning from zeros, with `alpha` and `epsilon` tuned on a grid.
 
     Its table is a list of lists, since for one short row Python's `max` is faster than NumPy's.
     """

@@ -100,5 +100,5 @@ ARENA = Arena(
     gamma=0.95,
     seconds=20,
     full_marks=0.89,
-    baselines={"random": 0.0, "Q-learning": 0.34, "R-max": 0.80},
+    baselines={"random": 0.0, "Q-learning": 0.33, "R-max": 0.80},
 )
