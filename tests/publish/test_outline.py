@@ -84,7 +84,7 @@ def test_renumbered_lectures_are_followed_and_plain_mentions_reported(course, pu
 def test_feedback_points_to_a_renumbered_lecture(course):
     (course / "lectures/02_second.ipynb").rename(course / "lectures/07_second.ipynb")
     section = Sections(course).find("02_second.ipynb#Idea")
-    assert (section.title, section.url) == ("Lecture 7, Idea", "07_second.ipynb#Idea")
+    assert (section.title, section.file) == ("Lecture 7, Idea", "07_second.ipynb")
 
 
 def test_a_renumbered_assignment_is_followed(course, publish):

@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from rlcourse.teach.course import read_cells
 from rlcourse.teach.files import digest
+from rlcourse.teach.links import PageNames
 from rlcourse.teach.term import markup
 
 _HEADING = re.compile(r"(?ms)^```.*?^```|^(#+) +([^\n]*?) *$")
@@ -32,10 +33,12 @@ class Sections:
 
     def __init__(self, root: Path) -> None:
         self.folder = root / "lectures"
+        self.names = PageNames(root, root / "solutions")
         self.find = cache(self._find)
 
     def _find(self, address: str) -> Section:
         file, _, anchor = address.partition("#")
+        file = Path(self.names.find(f"lectures/{file}") or file).name  # It may have a new number.
         path = self.folder / file
         heading, level, html = anchor.replace("-", " "), 0, Markup()
         for cell in read_cells(path) if path.is_file() else []:
