@@ -240,3 +240,13 @@ def test_checks_that_know_nothing_of_small_cases_get_them(tmp_path):
     assert "only when there is more than one episode" in failed.depends
     assert "after step 2: average =" in failed.message and "step 3" not in failed.message
     assert lenient.points == 1
+
+
+def test_an_unlisted_slip_is_traced_to_a_zero_or_to_a_sign():
+    hw = "hw9_off_policy"
+    part = lost(hw, "importance_estimates", "weights.any()", "weights.all()")["weighted"]
+    assert "only when some entry of ratios is 0." in part.depends
+    part = lost(hw, "per_decision_returns", "(rewards[t]", "(abs(rewards[t])")["one step"]
+    assert "only when some entry of rewards is negative." in part.depends
+    part = lost(hw, "per_decision_returns", "(rewards[t]", "(2 * rewards[t]")["one step"]
+    assert "some entry" not in part.message

@@ -64,6 +64,8 @@ def depends_on(
     """Sentences on a failed trial. `hidden` shows which inputs the exercise allows."""
     found = [*_episodes(subject, trial, hidden), *_settings(subject, trial, hidden, names)]
     found += [*_flags(subject, trial, names), *_outputs(subject, trial)]
+    if thorough:
+        found += _entries(subject, trial, names)
     if not trial.fault and (thorough or not found):
         found += _influences(subject, trial, names)
     if not found and not any(t.passed for t in subject.trials.values()):
@@ -208,6 +210,32 @@ def _flags(subject: Subject, trial: Trial, names: Sequence[str]) -> Iterator[str
             lowered = trial.case.like(trial.case.call.changed({key: flags & False}))
             if lowered and subject.trial(lowered).passed:
                 yield f"It goes wrong only when some entry of {name_of(key, names)} is true."
+
+
+def _cleared(case: Case) -> dict[tuple[int | str, str], Case | None]:
+    """The case with one array's negative entries, or its zeros, made positive."""
+    calls = {}
+    for key, x in case.call.inputs.items():
+        if isinstance(x, np.ndarray) and x.dtype != bool and not shrink.is_distribution(x):
+            for words, other in ("negative", np.abs(x)), ("0", x + (x == 0)):
+                if not np.array_equal(other, x):
+                    calls[key, words] = case.call.changed({key: other})
+    return {change: case.like(call) for change, call in calls.items()}
+
+
+def _entries(subject: Subject, trial: Trial, names: Sequence[str]) -> Iterator[str]:
+    """The one kind of entry without which every failure, large or small, comes out right."""
+    if trial.case.call.tape:  # a learner makes entries of its own as it goes
+        return
+    failed = [t.case for t in subject.trials.values() if not t.passed]
+    needed = []
+    for change in trial.case.derived(_cleared):
+        others = [*filter(None, (case.derived(_cleared).get(change) for case in failed))]
+        if len(others) == len(failed) > 1 and all(t.passed for t in subject.try_all(others)):
+            needed.append(change)
+    if len(needed) == 1:
+        [(key, words)] = needed
+        yield f"It goes wrong only when some entry of {name_of(key, names)} is {words}."
 
 
 def _outputs(subject: Subject, trial: Trial) -> list[str]:
