@@ -36,7 +36,7 @@ ANSWERS = {
     "last": ("6 * 7", "6 * 9"),
     "wait": ("import asyncio\nw = await asyncio.sleep(0, 5)", "w = 0"),
     "plot": ("fig, ax = plt.subplots()\nax.plot([1, 2]);", "fig, ax = plt.subplots()"),
-    "credit": ("def credit():\n    return 8.2", "def credit():\n    return 0.82"),
+    "credit": ("def credit():\n    return 10", "def credit():\n    return 0.82"),
     "f": ("def f():\n    return 1", None),
     "f_again": ("def f():\n    return 2", "def f():\n    return 2"),
     "point": (
@@ -100,7 +100,7 @@ def varied(course):
 def nbgraders_example(course):
     shutil.copytree(EXAMPLE / "source" / "ps1", course.solutions / "ps1")
     shutil.copy(EXAMPLE / "source" / "header.ipynb", course.solutions)
-    shutil.copytree(EXAMPLE / "submitted", course.root / "submitted")
+    shutil.copytree(EXAMPLE / "submitted", course.root / "submitted", dirs_exist_ok=True)
     course = configure(course, "c.IncludeHeaderFooter.header = 'solutions/header.ipynb'")
     release(course, "ps1")
 
@@ -144,7 +144,7 @@ def test_the_marks_are_those_of_stock_nbgrader(course, tmp_path, assignment):
 def test_what_the_varied_assignment_tells_people(course):
     grade(course, "varied")
     half, right, wrong = map(results(course, "varied").get, ("half", "right", "wrong"))
-    assert (right.auto_score, right.repairs, right.flags) == (18.2, [], [])
+    assert (right.auto_score, right.repairs, right.flags) == (20, [], [])
     assert [e.score for e in wrong.exercises if e.cell.startswith("test_f")] == [0, 1]
     assert not wrong.flags and "The test gave part of the marks." in said(wrong)
     assert (half.total, half.flags) == (7, ["two.ipynb: This notebook was not handed in."])
@@ -160,4 +160,4 @@ def test_renamed_and_swapped_notebooks_are_told_apart_and_a_damaged_one_is_no_ze
     hand_in(course, "cut", {"one.ipynb": one, "two.ipynb": two[:99]}, "varied")
     grade(course, "varied")
     found = results(course, "varied")
-    assert (found["swapped"].auto_score, found["cut"].status) == (18.2, "unreadable")
+    assert (found["swapped"].auto_score, found["cut"].status) == (20, "unreadable")

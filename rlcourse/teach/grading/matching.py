@@ -95,7 +95,16 @@ class Matching:
                 home = next((place for place in same if place > last), same[-1])
             if home is not None:
                 homes[index] = last = home
-        return homes
+        # A cell to fill in, such as `NAME = ""`, is known by the names that it sets.
+        for place, slot in enumerate(self.slots):
+            if slot.role is Role.OPEN and not slot.is_experiment and place not in homes.values():
+                wanted = names.defined(slot.cell.source)
+                for index, cell in enumerate(self.cells):
+                    is_free = index not in homes and cell.cell_type == "code"
+                    if is_free and wanted and names.defined(cell.source) == wanted:
+                        homes[index] = place
+                        break
+        return dict(sorted(homes.items()))
 
     def _find_work(self, slot: int) -> list[int]:
         function, own = self.slots[slot].function, self.copies[slot]

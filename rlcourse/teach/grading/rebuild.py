@@ -146,7 +146,7 @@ class _Builder:
         for place, slot in enumerate(self.slots):
             if slot.role is not Role.ANSWER or slot.points is None or is_students(filled[place]):
                 continue
-            alike = added if slot.is_code else list(filter(_is_prose, added))
+            alike = [c for c in added if (c.cell_type == "code" if slot.is_code else _is_prose(c))]
             in_a_cell = alike or self.added[place] or self.added[place + 1]
             if places := ["a cell that was added"] * bool(in_a_cell) + self.documents[:5]:
                 note = _LOOK_ELSEWHERE.format(" or ".join(places))

@@ -15,6 +15,7 @@ import nbformat
 from nbformat import NotebookNode
 from nbgrader import utils
 from nbgrader.converters import GenerateAssignment
+from nbgrader.nbgraderformat import ValidationError
 from nbgrader.preprocessors import SaveCells
 from traitlets import import_item
 from traitlets.config import Config
@@ -159,7 +160,8 @@ def load_template(course: Course, assignment: str, name: str = "") -> Template:
                 else:
                     notebook, resources = preprocessor(notebook, resources)
     except Exception as error:
-        cause = error.__context__ or error  # nbgrader wraps the error that names the cell
+        # nbgrader wraps the error that names the cell in another of its kind.
+        cause = error.__context__ if isinstance(error.__context__, ValidationError) else error
         raise CourseError(f"{source} cannot be used: {cause}") from error
     _give_ids(notebook)
     given = [path for path in files_in(source.parent) if path.suffix != ".ipynb"]

@@ -47,6 +47,7 @@ class Shell(InteractiveShell):
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
+        self.db = {}  # `%cd` keeps its history here, as IPython's own folder is out of reach
         self.output = CappedOutput()
         self.ending: tuple[object, bool] = None, False  # a value, and whether `;` hides it
         self._errors: list[str] = []
