@@ -56,7 +56,7 @@ def test_from_release_to_fetched_feedback(lab, page, tmp_path):
     student.locator("#fetched_assignments_list a", has_text="plain").first.click()
     student.locator("#fetched_assignments_list .nested_list_item a").click()
     notebook = student.get_by_role("tabpanel", name="plain.ipynb")
-    notebook.locator(".jp-Cell").nth(2).locator(".cm-content").fill(right("total"))
+    notebook.locator(".cm-content", has_text="def total").fill(right("total"))
     with student.expect_response(lambda r: r.request.method == "PUT" and "plain.ipynb" in r.url):
         notebook.locator("[data-command='docmanager:save']").click()
     student.get_by_role("tab", name="Assignments").click()
