@@ -1,6 +1,7 @@
-/* One-step Sarsa on Mountain Car in plain C, with every size fixed: 8 tilings of 8 by 8 tiles,
+/* One-step Sarsa on Mountain Car in C, with every size fixed: 8 tilings of 8 by 8 tiles,
  * alpha = 0.5 / 8, no exploration. Takes a number of runs and of episodes in each, and prints the
- * steps taken and the CPU seconds. benchmarks/mountain_car.py builds and runs it. */
+ * steps taken and the CPU seconds. benchmarks/mountain_car.py builds and runs it twice: as plain
+ * loops, and with -DBY_HAND, which uses vector types and a choice of action with few branches. */
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -12,8 +13,15 @@
 #define ACROSS 9 /* tiles, with one more to cover the shifts */
 #define ALPHA (0.5 / GRIDS)
 
+#ifdef BY_HAND
 typedef double Values __attribute__((vector_size(32))); /* three actions, and a spare lane */
 typedef int Tiles __attribute__((vector_size(4 * GRIDS)));
+#define AT(v, i) (v)[i]
+#else
+typedef struct { double at[4]; } Values;
+typedef struct { int at[GRIDS]; } Tiles;
+#define AT(v, i) (v).at[i]
+#endif
 
 static Values weights[GRIDS * ACROSS * ACROSS];
 static uint64_t seed = 1;
@@ -24,6 +32,7 @@ static inline double draw(void) {
     return (double)(seed >> 11) / 9007199254740992.0;
 }
 
+#ifdef BY_HAND
 static inline Tiles tiles_at(double position, double velocity) {
     const Tiles grid = {0, 1, 2, 3, 4, 5, 6, 7};
     int column = (int)((position + 1.2) * (64 / 1.7)), row = (int)((velocity + 0.07) * (64 / 0.14));
@@ -44,6 +53,32 @@ static inline int best_of(Values q) {
         if (q[a] == fmax(q[0], fmax(q[1], q[2]))) tied[count++] = a;
     return tied[(int)(draw() * count)];
 }
+#else
+static inline Tiles tiles_at(double position, double velocity) {
+    int column = (int)((position + 1.2) * (64 / 1.7)), row = (int)((velocity + 0.07) * (64 / 0.14));
+    Tiles on;
+    for (int g = 0; g < GRIDS; g++)
+        on.at[g] = (g * ACROSS + ((column + g) >> 3)) * ACROSS + ((row + (3 * g & 7)) >> 3);
+    return on;
+}
+
+static inline Values values_at(Tiles on) {
+    Values sum = weights[on.at[0]];
+    for (int g = 1; g < GRIDS; g++)
+        for (int a = 0; a < 4; a++) sum.at[a] += weights[on.at[g]].at[a];
+    return sum;
+}
+
+static inline int best_of(Values q) {
+    int chosen = 0, equals = 1;
+    for (int a = 1; a < 3; a++) {
+        if (q.at[a] < q.at[chosen]) continue;
+        equals = q.at[a] == q.at[chosen] ? equals + 1 : 1;
+        if (equals == 1 || draw() * equals < 1) chosen = a;
+    }
+    return chosen;
+}
+#endif
 
 static long drive(void) {
     double position = 0.2 * draw() - 0.6, velocity = 0;
@@ -58,9 +93,9 @@ static long drive(void) {
         Tiles ahead = tiles_at(position, velocity);
         Values q = values_at(ahead);
         int chosen = best_of(q);
-        double error = (position < 0.5 ? q[chosen] : 0) - 1;
-        for (int g = 0; g < GRIDS; g++) error -= weights[on[g]][action];
-        for (int g = 0; g < GRIDS; g++) weights[on[g]][action] += ALPHA * error;
+        double error = (position < 0.5 ? AT(q, chosen) : 0) - 1;
+        for (int g = 0; g < GRIDS; g++) error -= AT(weights[AT(on, g)], action);
+        for (int g = 0; g < GRIDS; g++) AT(weights[AT(on, g)], action) += ALPHA * error;
         on = ahead, action = chosen, steps++;
     }
     return steps;

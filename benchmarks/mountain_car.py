@@ -25,12 +25,12 @@ def trial(rng: np.random.Generator, episodes: int = 500) -> np.ndarray:
     return env.lengths
 
 
-def beside_c(runs: int, rounds: int) -> dict[str, float]:
+def beside_c(name: str, flags: list[str], runs: int, rounds: int) -> dict[str, float]:
     """The two loops take turns, since a shared machine's speed drifts. Figures are medians."""
     speeds = []
     with tempfile.TemporaryDirectory() as folder:
         program, source = Path(folder, "sarsa"), Path(__file__).with_suffix(".c")
-        options = ["-O3", "-march=native", "-ffast-math"]
+        options = ["-O3", "-march=native", "-ffast-math", *flags]
         subprocess.run(["cc", *options, source, "-lm", "-o", program], check=True)
         for _ in range(rounds):
             printed = subprocess.check_output([program, str(runs), "500"])
@@ -40,7 +40,7 @@ def beside_c(runs: int, rounds: int) -> dict[str, float]:
             agree("steps in all", steps, c_steps, within=0.1 * steps)
             speeds.append((c_steps / c_seconds, steps / seconds / (c_steps / c_seconds)))
     c_speed, ratio = np.median(speeds, axis=0).tolist()
-    return {"c_steps_per_cpu_second": c_speed, "times_c": ratio}
+    return {f"{name}_steps_per_cpu_second": c_speed, f"times_{name}": ratio}
 
 
 def measure(peers: bool, runs: int = 100, rounds: int = 15) -> dict[str, Any]:
@@ -50,7 +50,8 @@ def measure(peers: bool, runs: int = 100, rounds: int = 15) -> dict[str, Any]:
     steps = int(result.values.sum())
     figures = {"steps": steps, "cpu_seconds": seconds, "steps_per_cpu_second": steps / seconds}
     if shutil.which("cc"):
-        figures |= beside_c(runs, rounds)
+        figures |= beside_c("c", [], runs, rounds)
+        figures |= beside_c("c_by_hand", ["-DBY_HAND"], runs, rounds)
     if peers:
         from benchmarks._gymnax import prepare
 
