@@ -16,12 +16,12 @@ def train(steps):
     return v
 values = train(10**10)
 """
-NO_WAY_OUT = """def td0(env=None, v=None, **settings):
+NO_WAY_OUT = """def td0(*arguments, **settings):
     episode = 0
     while episode < 10:
         change = episode / 10
 """
-NEVER_SETTLES = """def td0(env=None, v=None, **settings):
+NEVER_SETTLES = """def td0(*arguments, **settings):
     change = 1.0
     while change > 1e-9:
         change = abs(change - 3) + 1
