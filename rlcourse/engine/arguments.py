@@ -14,6 +14,7 @@ from rlcourse.engine.threads import RESET, check_stop, here
 from rlcourse.engine.translate import Translator, own
 
 MOST_SLOTS = 32  # more active features than this would not fit in registers
+MOST_SHARES = 2**13  # larger tables of tiles would crowd the weights out of the processor's cache
 
 
 class Arguments:
@@ -90,7 +91,11 @@ class Arguments:
                 getattr(features, "all_ones", False)
                 and 0 < (n := features.n_active()) <= MOST_SLOTS
             ):
-                return own(encoders.Binary(own(features), size, like, (0,) * n))
+                fields = own(features), size, like, (0,) * n
+                sides = getattr(features, "sides", ())
+                if sides and len(sides) * max(sides) * n**2 <= MOST_SHARES:
+                    return own(encoders.Tiled(*fields, encoders.shares_of(features)))
+                return own(encoders.Binary(*fields))
         return own(encoders.Listed(self._part(features), size, like))
 
     def _function_domain(self) -> Any:

@@ -1,5 +1,7 @@
 """Feature maps as compiled code sees them. Calling one gives x(s) as a sparse vector."""
 
+import functools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +25,37 @@ class Binary(NamedTuple):
         for k in range(len(at)):
             at = with_item(at, k, np.int64(self.features.active(state, k)[0]))
         return sparse((at, None, self.size))
+
+
+class Tiled(NamedTuple):
+    """For a small tile coding. Each dimension's share of each index is looked up."""
+
+    features: Any
+    size: int
+    like: Any
+    slots: tuple[int, ...]
+    shares: np.ndarray  # [d, step * tilings + k]
+
+    def __call__(self, s: Any) -> Any:
+        state, at = as_state(s, self.like), self.slots
+        for k in range(len(at)):
+            at = with_item(at, k, 0)
+        for d in range(len(state)):
+            first = unsigned(self.features.step(state, d) * len(at))
+            for k in range(len(at)):
+                at = with_item(at, k, at[k] + self.shares[d, first + unsigned(k)])
+        return sparse((at, None, self.size))
+
+
+@functools.lru_cache(64)
+def shares_of(tiles: Any) -> np.ndarray:
+    """The table for `Tiled`. Its first row also says where each tiling's features begin."""
+    n, sides = len(tiles.tilings), tiles.sides
+    shares = np.zeros((len(sides), max(sides) * n, n), np.int64)
+    for d, step, k in np.ndindex(shares.shape):
+        shares[d, step, k] = tiles.tile(step, d, k) * math.prod(sides[d + 1 :])
+    shares[0] += np.arange(n) * math.prod(sides)
+    return shares.reshape(len(sides), -1)
 
 
 class Tabulated(NamedTuple):

@@ -98,6 +98,34 @@ def _multiply(a: Any, b: Any) -> Any:
         return lambda a, b: scaled((np.float64(b), a))
 
 
+def _lanes(builder: Any, numbers: list[Any]) -> Any:
+    """Some floats, side by side in one register."""
+    lanes = ir.VectorType(ir.DoubleType(), len(numbers))(ir.Undefined)
+    for k, number in enumerate(numbers):
+        lanes = builder.insert_element(lanes, number, ir.IntType(32)(k))
+    return lanes
+
+
+def _items(builder: Any, values: Any) -> list[Any]:
+    return [builder.extract_value(values, k) for k in range(len(values.type))]
+
+
+@intrinsic
+def _plus_row(typing: Any, q: Any, w: Any, i: Any, by: Any) -> Any:
+    """q + w[i] * by, all at once. Numba would add one entry at a time."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        n, total = len(q), _lanes(builder, _items(builder, args[0]))
+        data = context.make_array(w)(context, builder, args[1]).data
+        start = builder.gep(data, [builder.mul(args[2], args[2].type(n))])
+        weights = builder.load(builder.bitcast(start, total.type.as_pointer()), align=8)
+        total = builder.fadd(total, builder.fmul(weights, _lanes(builder, [args[3]] * n)))
+        sums = [builder.extract_element(total, ir.IntType(32)(k)) for k in range(n)]
+        return context.make_tuple(builder, q, sums)
+
+    return q(q, w, types.uint64, types.float64), build
+
+
 @compiles(operator.matmul)
 def _product(x: Any, w: Any) -> Any:
     zeros = (-0.0,) * getattr(w, "columns", 0)  # adding to -0.0 changes nothing, so is skipped
@@ -117,8 +145,7 @@ def _product(x: Any, w: Any) -> Any:
         q = zeros
         for k in range(count(x)):
             i, value = entry(x, k)
-            for a in range(len(zeros)):
-                q = with_item(q, a, q[a] + w[i, a] * value)
+            q = _plus_row(q, w, i, value)
         return row((q,))
 
     def many(x: Any, w: Any) -> Any:
@@ -178,12 +205,7 @@ def _lane(typing: Any, values: Any, i: Any) -> Any:
     """values[i]. Numba's own way is a branch on i, which the processor has to guess."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lanes = ir.VectorType(ir.DoubleType(), len(values))(ir.Undefined)
-        for k in range(len(values)):
-            lanes = builder.insert_element(
-                lanes, builder.extract_value(args[0], k), args[1].type(k)
-            )
-        return builder.extract_element(lanes, args[1])
+        return builder.extract_element(_lanes(builder, _items(builder, args[0])), args[1])
 
     return types.float64(values, types.int64), build
 

@@ -46,15 +46,22 @@ class Tiles(NamedTuple):
     def n_active(self) -> int:
         return len(self.tilings)
 
+    def step(self, s: Any, d: int) -> int:
+        """How many steps from the box's edge the state lies, along dimension d."""
+        z, top = (s[d] - self.low[d]) * self.scale[d], (self.sides[d] - 1) * len(self.tilings)
+        z = z if z > 0 else 0.0
+        return int(z if z < top else top)
+
+    def tile(self, step: int, d: int, k: int) -> int:
+        """Which of tiling k's tiles along dimension d holds that step."""
+        width = len(self.tilings)
+        shift = (2 * d + 1) * k % width  # odd multiples, so that tiles do not line up
+        return int(unsigned(step + shift) // unsigned(width))
+
     def active(self, s: Any, k: int) -> tuple[int, float]:
-        width, i = len(self.tilings), k
+        i = k
         for d in range(len(self.low)):
-            z = (s[d] - self.low[d]) * self.scale[d]
-            top = (self.sides[d] - 1) * width
-            z = z if z > 0 else 0.0
-            step = int(z if z < top else top)
-            shift = (2 * d + 1) * k % width  # odd multiples, so that tiles do not line up
-            i = i * self.sides[d] + int(unsigned(step + shift) // unsigned(width))
+            i = i * self.sides[d] + self.tile(self.step(s, d), d, k)
         return i, 1.0
 
 

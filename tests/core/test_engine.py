@@ -133,3 +133,18 @@ def test_any_number_of_actions_learns_as_in_python(actions):
 def test_compiling_leaves_the_garbage_collector_on():
     assert rl.compiled(lambda x: x + 1)(1) == 2
     assert gc.isenabled()
+
+
+@pytest.mark.parametrize("tiles", [1, [3, 7], 200])  # the last is too fine for a table
+@pytest.mark.parametrize("low", [[-1.2, -0.07], [-0.55, 0.0]])  # the car leaves the second box
+def test_tiles_that_are_looked_up_are_the_tiles_that_are_worked_out(tiles, low):
+    features = rl.tile_coding(low, [-0.4, 0.01], tilings=5, tiles=tiles)
+
+    def weights(learn):
+        rng, w = np.random.default_rng(0), np.zeros((features.size, 3))
+        env = rl.Env(rl.MountainCar(), rng, time_limit=60)
+        return learn(env, features, w, episodes=2, alpha=0.1, gamma=1, epsilon=1, rng=rng)
+
+    compiled = weights(rl.semi_gradient_sarsa)
+    assert np.count_nonzero(compiled) >= 15
+    np.testing.assert_allclose(compiled, weights(rl.semi_gradient_sarsa.uncompiled), atol=1e-12)
