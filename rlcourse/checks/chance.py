@@ -90,6 +90,26 @@ class Shares:
             )
         return None
 
+    def clues(self, runs: np.ndarray) -> list[str]:
+        """Sentences on where in a call the wrong choices lie, if that cannot be chance."""
+        k, steps = len(self.chances), np.arange(runs.shape[1])
+        due = self.chances[steps % k, runs]
+        sure = [row for row in range(min(k, len(steps))) if (due[:, row::k] == 1).all()]
+        clues = [f"{self.situations[row]}, it chose rightly." for row in sure[:1]]
+        half, m = len(steps) // (2 * k) * k, self.chances.shape[1]
+        for row in range(k if half else 0):
+            parts = runs[:, row:half:k], runs[:, half + row : 2 * half : k]
+            early, late = (np.bincount(part.ravel(), minlength=m) for part in parts)
+            if implausible([early, late], (early + late) / (2 * early.sum()), 1e-4):
+                counts = (
+                    f"{early.tolist()} in the first half of a run and {late.tolist()} in the second"
+                )
+                return [
+                    *clues,
+                    f"They change with time. {self.situations[row]}, it took the actions {counts}.",
+                ]
+        return clues
+
     @functools.cached_property
     def _ranking(self) -> np.ndarray | None:
         ranked = np.sort(self.chances, axis=1)

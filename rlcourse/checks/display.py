@@ -87,6 +87,11 @@ def plainly(value: Any) -> str:
     return f"{value + 0.0:.6g}" if isinstance(value, float) else str(value)
 
 
+def listed(words: Sequence[str]) -> str:
+    """Words joined by commas and a last "and"."""
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
 def name_of(key: int | str, names: Sequence[str]) -> str:
     """What an input is called, given the names of the function's parameters."""
     if isinstance(key, str):

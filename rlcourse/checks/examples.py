@@ -11,6 +11,7 @@ from rlcourse.checks.reply import Call, Caller, Reply, Wrong, differs, mismatch,
 
 Test = Callable[[Any, list[int]], None]
 Expected = Mapping[str, Any]
+TRIES_OF_TYPE = 30
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,11 @@ class Example:
         call = replace(self.call, times=times)
         return replace(self, call=call, shares=Shares(call, ["Here"], np.array([shares], float)))
 
+    def gives_an_integer(self) -> "Example":
+        """What it returns, in several calls, must be an integer and not just a whole number."""
+        tried = replace(self, call=replace(self.call, times=TRIES_OF_TYPE))
+        return tried.satisfies(lambda values, actions: require_integers(values))
+
     def require(self, caller: Caller, reply: Reply) -> None:
         """Raise `Wrong` unless this reply to the example's call is right."""
         if reply.fault:
@@ -80,3 +86,10 @@ def require_one_of(allowed: Sequence[Expected], value: Any, tolerance: float) ->
             return
         nearest = min(nearest or faults, faults, key=len)
     raise Wrong(nearest[0])
+
+
+def require_integers(values: Sequence[Any]) -> None:
+    """Raise `Wrong` unless each of the things returned could serve as an index."""
+    for value in values:
+        if type(value) is not int:
+            raise Wrong(f"Your function gave the {type(value).__name__} {value}, not an integer.")

@@ -195,8 +195,13 @@ def results(
 
 
 def differs(got: np.ndarray, expected: np.ndarray, tolerance: float) -> np.ndarray:
-    """Which entries are off by more than rounding. Where NaN is expected, anything will do."""
-    return ~(np.abs(got - expected) <= tolerance * (1 + np.abs(expected))) & ~np.isnan(expected)
+    """Which entries are off by more than rounding. Where NaN is expected, anything will do.
+
+    A small entry among very large ones may carry their rounding errors, up to a point.
+    """
+    sizes = np.abs(expected)
+    scale = sizes + min(max(1, np.fmax.reduce(sizes, axis=None, initial=0) / 100), 1000)
+    return ~(np.abs(got - expected) <= tolerance * scale) & ~np.isnan(expected)
 
 
 def mismatch(name: str, index: tuple[int, ...], got: np.ndarray, expected: np.ndarray) -> str:

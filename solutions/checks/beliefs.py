@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Call, Exercise, Slips, working
+from rlcourse.teach.judging import Answer, Call, Exercise, Rng, Slips, working
 
+from .common import add_edge_cases, add_integer_check
 from .scenes import between, luck
 
 LECTURE = "11_exploration.ipynb#"
@@ -229,12 +230,17 @@ def require_draws(answer: Answer, rng: Generator, means: Any, stds: Any, when: s
         "one_draw": arms[shared].mean(axis=0),
     }
     words = f"With mean = {means} and std = {stds}"
+    chances = chances_of_best(mean, std)
     if len(mean) == 2 and std.any():
         gap, spread = mean[1] - mean[0], np.hypot(*std)
-        words += f" (arm 1 leads by a normal amount with mean {gap:g} and std {spread:.3g})"
+        chances = np.array([NormalDist().cdf(sign * gap / spread) for sign in (-1, 1)])
+        words += (
+            f" (arm 1 leads by a normal amount with mean {gap:g} and std {spread:.3g}, which is "
+            f"above 0 with chance Φ({gap:g} / {spread:.3g}) = {chances[1]:.3f})"
+        )
     call = Call([mean, std, luck(rng)], {}, 500 if std.any() else 20)
     rows = {key: [row] for key, row in rivals.items()}
-    answer.chooses([chances_of_best(mean, std)], call, [words], rows, when)
+    answer.chooses([chances], call, [words], rows, when)
 
 
 @thompson_choice.part("no doubt", 0.5, statistical=True)
@@ -259,3 +265,16 @@ def _(answer: Answer, rng: Generator) -> None:
         require_draws(answer, rng, [1, 6], [3, 4], when)
         require_draws(answer, rng, [0, 0, 0], [0.01, 0.01, 5], when)
         require_draws(answer, rng, [-1, -3, -2, -1.5], [0.5, 3, 1, 0], when)
+        # The arm with the highest mean is the least likely to be the best.
+        require_draws(answer, rng, [1, 0, 0], [0, 50, 50], when)
+
+
+@thompson_choice.edge_case("very small and very large numbers")
+def _(answer: Answer, rng: Generator) -> None:
+    for means, stds in ([0, 1e-5], [1e-5, 0]), ([-60_000, -50_000], [10_000, 0]):
+        require_draws(answer, rng, means, stds, f"mean = {means} and std = {stds}")
+
+
+add_integer_check(thompson_choice, np.zeros(2), np.ones(2), Rng())
+add_edge_cases(ucb_choice, c=[0, 1000])
+add_edge_cases(gaussian_posterior, prior_std=[0.001, 1000], sigma=[0.001, 1000], prior_mean=[0])

@@ -9,10 +9,12 @@ from rlcourse.teach.judging import (
     Answer,
     Call,
     Exercise,
+    Rng,
 )
 
 from . import acting
 from .acting import EXPLORING
+from .common import add_integer_check
 from .scenes import luck
 
 epsilon_greedy = Exercise(
@@ -27,7 +29,9 @@ epsilon_greedy = Exercise(
 )
 
 
-def require_choices(answer: Answer, rng: Generator, row: Any, epsilon: float, times: int) -> None:
+def require_choices(
+    answer: Answer, rng: Generator, row: Any, epsilon: float, times: int, about: str = ""
+) -> None:
     q = np.array([row], float)
     best, every = acting.greedy(q), np.ones(q.shape, bool)
     rank = best.cumsum(axis=1) * best
@@ -39,7 +43,8 @@ def require_choices(answer: Answer, rng: Generator, row: Any, epsilon: float, ti
         Call([q[0], epsilon, luck(rng)], {}, times),
         acting.situations(q, every, epsilon),
         rivals,
-        when=f"epsilon = {epsilon:g}" + " and tied values" * (best.sum() > 1).item(),
+        when=f"epsilon = {epsilon:g}"
+        + (about or (" and tied values" if best.sum() > 1 else " and one clear best action")),
     )
 
 
@@ -65,6 +70,15 @@ def _(answer: Answer, rng: Generator) -> None:
     for row in [0.5, 2, -1, 2, 2], [-3, -3, -5], [0, 0, 0, 0]:
         require_choices(answer, rng, row, epsilon, 150)
     if answer.passed():
-        require_choices(answer, rng, [4, 1, 0, 4], 0.4, 300)
-        for row in [1000, 1000.001], [1e-9, 0, -1]:  # close is not equal
-            require_choices(answer, rng, row, 0.0, 30)
+        require_choices(answer, rng, [4, 4, 0, 4], 0.5, 500)
+        for row in [1000, 1000.001], [1e-9, 0, -1]:
+            require_choices(answer, rng, row, 0.0, 30, " and values that are close but not equal")
+
+
+@epsilon_greedy.edge_case("very large numbers")
+def _(answer: Answer, rng: Generator) -> None:
+    for row in [-70_000, -50_000, -60_000], [50_000, 70_000]:
+        require_choices(answer, rng, row, 0.0, 12)
+
+
+add_integer_check(epsilon_greedy, np.array([1.0, 2.0]), 0.5, Rng())

@@ -1,5 +1,6 @@
 """Tapes, mistakes and pieces of rules that several assignments share."""
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
@@ -7,7 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, KnownMistake, Log, Slips, Step, Tape, working
+from rlcourse.checks.examples import TRIES_OF_TYPE, require_integers
+from rlcourse.teach.judging import (
+    Answer,
+    Exercise,
+    KnownMistake,
+    Log,
+    Slips,
+    Step,
+    Tape,
+    add_unusual_inputs,
+    working,
+)
 
 # Mistakes about the end of an episode, made by `ahead`.
 ENDS = "03_estimating_value.ipynb#Ends-and-Time-Limits"
@@ -44,6 +56,24 @@ ACTING = {
     "old_row": "drawing each action from the previous state's probabilities",
     "first_row": "drawing every action from the probabilities of the episode's first state",
 }
+# The extreme settings that the statements allow, unless one says otherwise.
+EXTREMES: dict[str, Sequence[float]] = {"gamma": [0, 1], "lam": [0, 1], "alpha": [1], "n": [1, 50]}
+
+
+def add_edge_cases(
+    *exercises: Exercise, fixed: Sequence[str] = (), without: Sequence[str] = (), **settings: Any
+) -> None:
+    """`add_unusual_inputs` for each exercise, with the course's usual extremes."""
+    for exercise in exercises:
+        add_unusual_inputs(exercise, EXTREMES | settings, fixed, without)
+
+
+def add_integer_check(exercise: Exercise, *args: Any) -> None:
+    """Add an edge case: on these arguments, the function must return an integer."""
+
+    @exercise.edge_case("the type of the result")
+    def _(answer: Answer, rng: Generator) -> None:
+        require_integers(answer.repeat(TRIES_OF_TYPE, *args))
 
 
 def ahead(step: Step, value: Any, slip: Slips) -> Any:
@@ -98,6 +128,7 @@ def add_loop_mistakes(exercise: Exercise, *keys: str) -> None:
             return [step._replace(s=step.s2) for step in episode]
         return episode[:-1] if "skips_last" in slip else episode
 
+    @functools.wraps(rule)
     def misled(env: Log, *args: Any, slip: Slips, **kwargs: Any) -> Any:
         episodes = [as_seen(episode, slip) for episode in env.episodes]
         seen = env.retold(list(accumulate(episodes)) if "uncleared" in slip else episodes)

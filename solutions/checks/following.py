@@ -17,6 +17,7 @@ from .scenes import luck
 
 POLICY = np.array([[0.7, 0.05, 0.25], [0.05, 0.3, 0.65], [0.4, 0.6, 0.0], [0.25, 0.25, 0.5]])
 ROUNDS = 40
+LONG = 210
 
 # Given a tape, a policy and a generator, the call that should follow that policy.
 Follow = Callable[[Tape, np.ndarray, Rng], Call]
@@ -52,3 +53,15 @@ def following_part(exercise: Exercise, points: float, follow: Follow, **options:
     @exercise.part("following the policy", points, statistical=True)
     def _(answer: Answer, rng: Generator) -> None:
         require_policy(answer, rng, follow, **options)
+
+    if not options.get("endless"):
+        add_long_episode(exercise, follow)
+
+
+def add_long_episode(exercise: Exercise, follow: Follow) -> None:
+    """Add an edge case for a loop that gives up on an episode after 100 or 200 steps."""
+
+    @exercise.edge_case("a long episode")
+    def _(answer: Answer, rng: Generator) -> None:
+        env, policy = Tape([([0] * LONG + [1], [0.0] * LONG, "terminated")], 2, 2), [0.5, 0.5]
+        answer.chooses([policy], follow(env, np.array([policy] * 2), luck(rng)), ["In state 0"])

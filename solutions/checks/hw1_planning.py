@@ -13,6 +13,7 @@ from rlcourse.teach.judging import (
     Wrong,
     working,
 )
+from rlcourse.teach.judging.unusual import LARGE_NUMBERS
 
 from .bellman import (
     BACKUP,
@@ -28,6 +29,7 @@ from .bellman import (
     start,
     sweep,
 )
+from .common import add_edge_cases
 from .scenes import between
 
 LECTURE = "02_optimality.ipynb#"
@@ -329,3 +331,16 @@ def _(answer: Answer, rng: Generator) -> None:
     for terminal in 2, 0, 4:
         gaps = [0, 0.04, 0.06] if answer.passed() else [0, 0.2, 0.5]
         actions_replay(answer, rng, gaps, answer.passed("clear winners"), terminal)
+
+
+@optimal_actions.edge_case("very large numbers")
+def _(answer: Answer, rng: Generator) -> None:
+    for top, tolerance in (-50_000.0, 0.5), (50_000.0, 0.5), (0.0, 100.0):
+        stay = np.ones((1, 3, 1)), top - tolerance * np.array([[2, 0, 0.5]]), np.zeros(1, bool)
+        answer.replay(*stay, np.array([top]), gamma=0.0, tolerance=tolerance)
+
+
+# With very large values, a fair stopping rule could ask for more digits than a float has.
+add_edge_cases(policy_values, optimal_values, gamma=[0, 0.95], without=[LARGE_NUMBERS])
+add_edge_cases(modified_policy_iteration, gamma=[0, 0.95], rounds=[1, 12], sweeps=[1, 12])
+add_edge_cases(finite_horizon, horizon=[0, 1, 60])

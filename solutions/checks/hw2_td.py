@@ -18,6 +18,7 @@ from rlcourse.teach.judging import (
     Transcript,
     working,
 )
+from rlcourse.teach.judging.unusual import LARGE_NUMBERS
 
 from . import common, scenes
 from .common import ACTING, ENDINGS, UPDATES, ahead, step_size, td_error
@@ -284,3 +285,15 @@ def _(answer: Answer, rng: Generator) -> None:
         require_policy(
             answer, rng, lambda env, policy, luck: td_call(env, [policy, np.zeros(5)], luck)
         )
+
+
+@off_policy_td.edge_case("a very large ratio")
+def _(answer: Answer, rng: Generator) -> None:
+    # One step in twenty has a ratio of 15.
+    env = Tape([([0, 1], [float(r)], "terminated") for r in range(60)], 2, 2)
+    policies = np.tile([0.25, 0.75], (2, 1)), np.tile([0.95, 0.05], (2, 1))
+    answer.replay(env, *policies, np.zeros(2), episodes=60, alpha=0.1, gamma=0.5, rng=Rng())
+
+
+common.add_edge_cases(td0, off_policy_td, td_variance)
+common.add_edge_cases(batch_td, gamma=[0, 0.9], without=[LARGE_NUMBERS])

@@ -19,6 +19,7 @@ from rlcourse.teach.judging import (
     results,
     working,
 )
+from rlcourse.teach.judging.unusual import TIES
 
 from . import acting, common, scenes
 from .acting import EXPECTING, EXPLORING, MASKING, Explorer
@@ -351,3 +352,7 @@ def _(answer: Answer, rng: Generator) -> None:
 
 def shaped_call(env: Tape, values: Any, given: dict[str, Any]) -> Call:
     return loop_call(env, [values[0], np.zeros(env.n_states)], given)
+
+
+common.add_edge_cases(q_learning, masked_q_learning, expected_sarsa, shaped_q_learning)
+common.add_edge_cases(double_q_learning, without=[TIES])  # it matters how they are broken

@@ -301,3 +301,6 @@ def _(answer: Answer, rng: Generator) -> None:
 common.add_loop_mistakes(true_online_td, "stuck")
 scenes.ending_parts(true_online_td, (0.25, 0.25), trace_replay)
 add_following(true_online_td, np.zeros(1), alpha=0.1, lam=0.5)
+common.add_edge_cases(msve, fixed=["X"])
+common.add_edge_cases(gradient_mc, semi_gradient_td, true_online_td)
+common.add_edge_cases(lstd, ridge=[0.01, 100])

@@ -1,5 +1,6 @@
 """Hidden checks for hw5_control: control with linear action values."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -109,7 +110,7 @@ n_step_sarsa = Exercise(
 n_step_expected_sarsa = Exercise(
     "n_step_expected_sarsa",
     LECTURE + "Single-Step-vs-Multi-Step",
-    rule=lambda *args, **kwargs: n_step_rule(*args, **kwargs, expected=True),
+    rule=partial(n_step_rule, expected=True),
     mistakes=N_STEP | EXPECTING | {"sampled": "bootstrapping from one sampled action"},
     **LOOP,
 )
@@ -298,3 +299,6 @@ def _(answer: Answer, rng: Generator) -> None:
             given = scene.settings(epsilon=True)
             answer.replay(scene.env, features, scene.weights(5), n_actions=m, **given)
         explorer().require(answer, rng)
+
+
+common.add_edge_cases(n_step_sarsa, n_step_expected_sarsa, watkins_q_lambda, normalised_sarsa)

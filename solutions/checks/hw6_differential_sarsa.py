@@ -1,6 +1,7 @@
 """Hidden checks for hw6_differential_sarsa: tasks that never end."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -108,11 +109,27 @@ def _(answer: Answer, rng: Generator) -> None:
 def _(answer: Answer, rng: Generator) -> None:
     # Several, since rounding decides which of the eigenvalues of size 1 a solver lists first.
     m, only = 3 if answer.passed("distribution") else 1, [] if answer.passed() else ["d"]
+    for following in [1, 0], [1, 2, 1], [1, 2, 0]:  # sure moves. In the second, state 0 is left
+        P = np.eye(len(following))[following][:, None]
+        answer.replay(P, np.arange(len(P))[:, None] * 2.0, np.ones((len(P), 1)), only=only)
     for phase in map(np.array, [[0, 1, 1], [0, 1, 1, 1, 2, 2], [0, 1, 2, 2, 3], [1, 0, 0, 1]] * 2):
         long_run_replay(answer, rng, (phase[:, None] + 1) % (phase.max() + 1) == phase, m, only)
     if answer.passed():  # a chain that takes a thousand steps to forget its start
         P = np.array([[[0.996, 0.004]], [[0.001, 0.999]]])
         answer.replay(P, np.array([[1.0], [6.0]]), np.ones((2, 1)))
+
+
+@long_run.edge_case("states that are left for good")
+def _(answer: Answer, rng: Generator) -> None:
+    for following in [1, 1], [0, 0], [1, 1, 1], [1, 0, 0]:
+        P = np.eye(len(following))[following][:, None]
+        answer.replay(P, np.arange(len(P))[:, None] - 2.0, np.ones((len(P), 1)))
+
+
+@long_run.edge_case("a state that is seldom visited")
+def _(answer: Answer, rng: Generator) -> None:
+    P = np.array([[[0.9995, 0.0005]], [[1.0, 0.0]]])
+    answer.replay(P, np.array([[0.0], [20.0]]), np.ones((2, 1)))
 
 
 def differential_rule(
@@ -240,7 +257,7 @@ def _(answer: Answer, rng: Generator) -> None:
 differential_q_learning = Exercise(
     "differential_q_learning",
     CONTROL,
-    rule=lambda *args, **kwargs: differential_rule(*args, **kwargs, greedy=True),
+    rule=partial(differential_rule, greedy=True),
     mistakes=SLIPS
     | EXPLORING
     | {
@@ -320,3 +337,7 @@ def unbiased_call(env: Tape, policy: np.ndarray, rng: Rng) -> Call:
 
 common.add_loop_mistakes(unbiased_differential_td, "stuck")
 following_part(unbiased_differential_td, 0.5, unbiased_call, endless=True)
+common.add_edge_cases(unbiased_differential_td, beta=[1e-5, 1])
+common.add_edge_cases(
+    differential_sarsa, n_step_differential_sarsa, differential_q_learning, alpha=[0, 1], beta=[1]
+)

@@ -18,10 +18,11 @@ from rlcourse.teach.judging import (
     Wrong,
     working,
 )
+from rlcourse.teach.judging.unusual import LARGE_NUMBERS
 
 from . import common, scenes
 from .common import ACTING, ENDINGS, ahead, climb, td_error
-from .following import require_policy
+from .following import add_long_episode, require_policy
 from .monte_carlo import RETURNS, returns_rule
 from .replay_targets import LECTURE, double_dqn_targets, dqn_targets, n_step_replay  # noqa: F401
 from .scenes import Scene, between, tape
@@ -170,11 +171,11 @@ def softmax_part(exercise: Exercise, critic: bool) -> None:
         given = {"n_actions": env.n_actions, "episodes": len(env.episodes), "alpha": alpha}
         return Call(args, given | ({"beta": 1e-9} if critic else {}) | {"gamma": 0.9, "rng": rng})
 
+    def follow(env: Tape, policy: np.ndarray, luck: Rng) -> Call:
+        return call(env, np.log(policy).round(6), 1e-9, luck)
+
     @exercise.part("following the policy", 0.5, statistical=True)
     def _(answer: Answer, rng: Generator) -> None:
-        def follow(env: Tape, policy: np.ndarray, luck: Rng) -> Call:
-            return call(env, np.log(policy).round(6), 1e-9, luck)
-
         require_policy(answer, rng, follow, positive=True)
         # With many actions, a way of drawing that is only roughly right is far out.
         weights = np.array([5.0] + [1.0] * 11)
@@ -202,6 +203,8 @@ def softmax_part(exercise: Exercise, critic: bool) -> None:
                 f"{taken.count(1 - taken[0])} times in the next 29 steps.",
                 depends="Your choices are right until theta changes.",
             )
+
+    add_long_episode(exercise, follow)
 
 
 softmax_part(reinforce, critic=False)
@@ -281,3 +284,5 @@ def _(answer: Answer, rng: Generator) -> None:
 common.add_loop_mistakes(actor_critic, "stuck")
 scenes.ending_parts(actor_critic, (0.75, 0.75), actor_critic_replay)
 softmax_part(actor_critic, critic=True)
+common.add_edge_cases(softmax_score, fixed=["X"], without=[LARGE_NUMBERS])
+common.add_edge_cases(reinforce, actor_critic, beta=[0, 1], alpha=[0, 1], without=[LARGE_NUMBERS])

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rlcourse.teach.judging import Answer, Call, Exercise, Log, Rng, Slips, Tape, Wrong, working
+from rlcourse.teach.judging.unusual import LARGE_NUMBERS
 
 from . import acting, common, scenes, tabular
 from .beliefs import LECTURE, gaussian_posterior, thompson_choice, ucb_choice  # noqa: F401
@@ -339,3 +340,8 @@ def _(answer: Answer, rng: Generator) -> None:
             totals, v = tries * rng.uniform(-2, 2, tries.shape), rng.uniform(-3, 2, states)
             model = counts, totals.round(2), v.round(2)
             answer.replay(*model, m=m, gamma=gamma, r_max=between(rng, 2, 4))
+
+
+common.add_edge_cases(gradient_bandit, without=[LARGE_NUMBERS])
+common.add_edge_cases(bonus_q_learning, c=[100])
+common.add_edge_cases(rmax_backup, fixed=["totals"], gamma=[0, 0.999], m=[1, 1000])

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from rlcourse.teach.judging import Answer, Exercise, Slips, Step, working
 
-from .common import ENDINGS, ENDS, UPDATES, ahead, td_error
+from .common import ENDINGS, ENDS, UPDATES, add_edge_cases, ahead, td_error
 from .importance import (  # noqa: F401
     LECTURE,
     doubly_robust_returns,
@@ -384,3 +384,13 @@ def with_chance(rng: Generator, actions: np.ndarray, m: int, chance: np.ndarray)
     """A policy that gives each step's action this chance."""
     rows = np.column_stack([chance, policy_rows(rng, len(actions), m - 1) * (1 - chance[:, None])])
     return np.array([np.roll(row, a) for row, a in zip(rows.round(4), actions, strict=True)])
+
+
+@clipped_gradient.edge_case("a very large or a tiny ratio")
+def _(answer: Answer, rng: Generator) -> None:
+    rare, even = np.array([[0.0001, 0.9999]]), np.full((1, 2), 0.5)
+    for old, new, advantage in (rare, even, -1.0), (even, rare, 5000.0):
+        answer.replay(np.array([0]), np.array([advantage]), old, new, clip=0.25)
+
+
+add_edge_cases(tree_backup_targets, buffer_advantages, clipped_gradient, n=[1, 100], clip=[0.01, 3])

@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from rlcourse.teach.judging import Answer, Exercise, Slips, working
 
-from .common import UPDATES
+from .common import UPDATES, add_edge_cases
 from .scenes import between
 
 LECTURE = "12_off_policy.ipynb#"
@@ -301,3 +301,23 @@ def _(answer: Answer, rng: Generator) -> None:
     for gamma, m in zip(discounts(rng), (2, 4, 2), strict=True):
         q = signed(rng, 5, m) * answer.passed()
         robust_replay(answer, rng, q, gamma, off_policy=answer.passed("ratios"))
+
+
+@importance_estimates.edge_case("a very large ratio")
+def _(answer: Answer, rng: Generator) -> None:
+    answer.replay(np.array([[1.0, 2], [4, 0]]), np.array([[5000.0, 2], [1, 4000]]), gamma=0.5)
+
+
+@per_decision_returns.edge_case("a very large or a tiny ratio")
+def _(answer: Answer, rng: Generator) -> None:
+    for ratios in [2.0, 5000.0], [1e9, 1e-9]:
+        answer.replay(np.array([0.0, 2]), np.array(ratios), gamma=0.5)
+
+
+@doubly_robust_returns.edge_case("a very large ratio")
+def _(answer: Answer, rng: Generator) -> None:
+    behaviour, policy, q = np.array([[[0.0001, 0.9999]], [[0.5, 0.5]], [[2, 4]]])
+    answer.replay(np.array([0]), np.array([3.0]), behaviour, policy, q, gamma=0.5)
+
+
+add_edge_cases(importance_estimates, per_decision_returns, doubly_robust_returns, fixed=["ratios"])

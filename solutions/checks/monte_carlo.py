@@ -171,3 +171,4 @@ def mc_call(env: Tape, policy: np.ndarray, rng: Rng) -> Call:
 
 
 following_part(first_visit_mc, 0.5, mc_call)
+common.add_edge_cases(discounted_returns, first_visit_mc)

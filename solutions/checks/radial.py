@@ -67,3 +67,17 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(np.array([[900.0], [1.0]]), np.array([[0.0], [2.0]]), np.ones(1))
     centres = np.array([[0.0, -0.5], [0.0, 0.25], [0.01, 1.0]])
     answer.replay(np.array([[30.0, 0.1], [0.2, 0.3], [-25.0, 0.0]]), centres, np.array([0.5, 0.8]))
+
+
+@radial_basis.edge_case("very narrow and very wide bumps")
+def _(answer: Answer, rng: Generator) -> None:
+    for unit in 1e-5, 1e5:
+        answer.replay(
+            unit * np.array([[0.0], [3]]), unit * np.array([[0.0], [2]]), np.array([unit])
+        )
+
+
+@radial_basis.edge_case("a state on a centre, and centres that coincide")
+def _(answer: Answer, rng: Generator) -> None:
+    centres = np.array([[1.0, 2], [1, 2], [0, 2]])
+    answer.replay(centres[1:], centres, np.array([1.0, 2]))

@@ -1,5 +1,6 @@
 """Hidden checks for the exercises of hw7_deep_rl that build targets from a replay buffer."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from rlcourse.teach.judging import (
     working,
 )
 
-from .common import ENDINGS, ENDS, UPDATES
+from .common import ENDINGS, ENDS, UPDATES, add_edge_cases
 from .scenes import between
 
 LECTURE = "10_deep_and_model_based.ipynb#"
@@ -66,7 +67,7 @@ double_dqn_targets = Exercise(
     "double_dqn_targets",
     LECTURE + "Deep-Q-Network",
     returns=["y"],
-    rule=lambda *args, **kwargs: targets_rule(*args, **kwargs, double=True),
+    rule=partial(targets_rule, double=True),
     mistakes=TARGETS
     | {
         "plain": "letting the target network choose as well as value",
@@ -183,3 +184,4 @@ add_result("last", 0.5)
 add_result("discounts", 1)
 add_ending("termination", [3, 4, 9, 11], [9])
 add_ending("truncation", [], [0, 2, 7, 8])
+add_edge_cases(dqn_targets, double_dqn_targets, n_step_replay)

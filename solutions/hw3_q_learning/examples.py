@@ -71,6 +71,12 @@ EXAMPLES = {
             Rng(),
         ).chooses([0, 1, 0], times=50),
         example(
+            "An action is an integer, so that it can serve as an index.",
+            np.array([-3.0, -1, -2]),
+            0.5,
+            Rng(),
+        ).gives_an_integer(),
+        example(
             "With the same q and epsilon = 0.6, each action gets 0.6 / 3 = 20% from exploring, and "
             "action 1 gets the other 40% as well.",
             np.array([-3.0, -1, -2]),

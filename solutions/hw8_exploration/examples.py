@@ -59,6 +59,12 @@ EXAMPLES = {
             Rng(),
         ).chooses([0, 1, 0], times=20),
         example(
+            "An arm is an integer, so that it can serve as an index.",
+            np.zeros(2),
+            np.ones(2),
+            Rng(),
+        ).gives_an_integer(),
+        example(
             "Arm 0 is known to pay 3. Arm 1 has mean 0 and std 3, so it is the best only if it "
             "lies one standard deviation above its mean, which has the chance 15.9%.",
             np.array([3.0, 0]),

@@ -10,7 +10,7 @@ from rlcourse.checks.call import serve
 from rlcourse.checks.reply import Caller
 from rlcourse.teach.judging import Call, Rng, Tape, catalogue
 from rlcourse.teach.judging.cases import Subject, case_of
-from rlcourse.teach.judging.depends import depends_on
+from rlcourse.teach.judging.depends import Inquiry
 from rlcourse.teach.judging.judge import judge, sample_answers
 from tests.assignments.course import ROOT, cell_of, edited, notebook_with, verdict_on
 
@@ -114,7 +114,7 @@ def test_an_input_that_meets_a_0_by_coincidence_is_not_said_to_play_no_part():
     given = {"episodes": 1, "alpha": 0.4, "gamma": 0.8, "epsilon": 0.5, "rng": Rng()}
     call = Call([Tape([([0, 1], [-2.0], "truncated")], 3, 2), q], given)
     trial = subject.trial(case_of(catalogue.find(ROOT, "expected_sarsa")[1], call))
-    said = " ".join(depends_on(subject, trial, [], ["env", "q"], thorough=True))
+    said = " ".join(Inquiry(subject, trial, [], ["env", "q"]).findings(thorough=True))
     assert not trial.passed and "gamma" not in said
 
 
@@ -245,8 +245,8 @@ def test_checks_that_know_nothing_of_small_cases_get_them(tmp_path):
 def test_an_unlisted_slip_is_traced_to_a_zero_or_to_a_sign():
     hw = "hw9_off_policy"
     part = lost(hw, "importance_estimates", "weights.any()", "weights.all()")["weighted"]
-    assert "only when some entry of ratios is 0." in part.depends
+    assert "right if each 0 in ratios is made 1." in part.depends
     part = lost(hw, "per_decision_returns", "(rewards[t]", "(abs(rewards[t])")["one step"]
-    assert "only when some entry of rewards is negative." in part.depends
+    assert "right if the negative entries of rewards are made positive." in part.depends
     part = lost(hw, "per_decision_returns", "(rewards[t]", "(2 * rewards[t]")["one step"]
-    assert "some entry" not in part.message
+    assert "made" not in part.message

@@ -8,6 +8,7 @@ from rlcourse.teach.judging.contest import Contest
 from rlcourse.teach.judging.exercise import Exercise, KnownMistake
 from rlcourse.teach.judging.replay import Log, Slips, Step, working
 from rlcourse.teach.judging.samples import BODY, right, wrong
+from rlcourse.teach.judging.unusual import add_unusual_inputs
 
 __all__ = [
     "BODY",
@@ -24,6 +25,7 @@ __all__ = [
     "Tape",
     "Transcript",
     "Wrong",
+    "add_unusual_inputs",
     "implausible",
     "numbers",
     "results",

@@ -20,8 +20,10 @@ Demand = Case | Choosing
 class Answer:
     """Calls one function. Every method raises `Wrong` if the call goes badly."""
 
-    def __init__(self, exercise: Exercise, subject: Subject, failed: frozenset[str]) -> None:
-        self.exercise = exercise
+    def __init__(
+        self, exercise: Exercise, subject: Subject, failed: frozenset[str], seed: int
+    ) -> None:
+        self.exercise, self.seed = exercise, seed
         self.latest: Demand | Call | None = None  # what a failure is about
         self._subject = subject
         self._failed = failed
@@ -94,16 +96,16 @@ class Answer:
             raise reply.fault
         return reply.value, Log(call.tape, reply.actions) if call.tape else None
 
-    def sit(self, part: Property, seed: int) -> None:
+    def sit(self, part: Property) -> None:
         """Raise `Wrong` unless the answer passes the part."""
-        demands, complete = script(self.exercise, part, seed, self._failed)
+        demands, complete = script(self.exercise, part, self.seed, self._failed)
         if complete:
             self.latest = demands[0] if demands else None
             self._subject.fetch(demands)
             for demand in demands:
                 self.require(demand)
         else:
-            part.test(self, _generator(part, seed))
+            part.test(self, _generator(part, self.seed))
 
 
 class Rehearsed(NamedTuple):
@@ -120,8 +122,10 @@ class _NeedsAnswer(BaseException):
 class _Rehearsal(Answer):
     """Notes a part's demands. It meets them all, or all before the one numbered `failing`."""
 
-    def __init__(self, exercise: Exercise, failed: frozenset[str], failing: int = -1) -> None:
-        self.exercise, self._failed, self._failing = exercise, failed, failing
+    def __init__(
+        self, exercise: Exercise, failed: frozenset[str], seed: int, failing: int = -1
+    ) -> None:
+        self.exercise, self._failed, self.seed, self._failing = exercise, failed, seed, failing
         self.demands: list[Demand] = []
         self.failure = Wrong("")
 
@@ -148,10 +152,10 @@ def script(
             return error
         return None
 
-    whole = _Rehearsal(exercise, failed)
+    whole = _Rehearsal(exercise, failed, seed)
     complete = ending(whole) is None
     # A part that catches a failure, to allow a second form or to reword it, must really be run.
-    trials = (_Rehearsal(exercise, failed, k) for k in range(len(whole.demands)))
+    trials = (_Rehearsal(exercise, failed, seed, k) for k in range(len(whole.demands)))
     return Rehearsed(whole.demands, complete and all(ending(t) is t.failure for t in trials))
 
 
@@ -159,7 +163,12 @@ def _generator(part: Property, seed: int) -> np.random.Generator:
     return np.random.default_rng([seed, zlib.crc32(part.name.encode())])
 
 
-def all_cases(exercise: Exercise, seed: int) -> list[Case]:
-    """The cases that a wholly right answer is replayed on."""
-    demands = (each for part in exercise.parts for each in script(exercise, part, seed).demands)
-    return [each for each in demands if isinstance(each, Case)]
+def demands_of(exercise: Exercise, seed: int, edge_cases: bool = False) -> list[Demand]:
+    """What a wholly right answer must meet in the parts, or else in the edge cases."""
+    parts = (part for part in exercise.parts if bool(part.deduction) == edge_cases)
+    return [each for part in parts for each in script(exercise, part, seed).demands]
+
+
+def cases_of(exercise: Exercise, seed: int, edge_cases: bool = False) -> list[Case]:
+    """The replays among those."""
+    return [each for each in demands_of(exercise, seed, edge_cases) if isinstance(each, Case)]

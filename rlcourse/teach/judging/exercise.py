@@ -41,7 +41,10 @@ Test = Callable[[Any, np.random.Generator], None]
 
 
 class Property(NamedTuple):
-    """One part of an exercise, passed or failed as a whole."""
+    """One part of an exercise, passed or failed as a whole.
+
+    One with a `deduction` earns no points. It is tried last, and only if nothing else has failed.
+    """
 
     name: str
     points: float
@@ -49,6 +52,7 @@ class Property(NamedTuple):
     needs: str | None
     statistical: bool
     section: str | None
+    deduction: float = 0.0
 
 
 @dataclass(eq=False)
@@ -97,6 +101,18 @@ class Exercise:
 
         def add(test: Test) -> Test:
             self.parts.append(Property(name, points, test, needs, statistical, section))
+            return test
+
+        return add
+
+    def edge_case(self, name: str, deduction: float = 0.25) -> Callable[[Test], Test]:
+        """Decorate a test of an otherwise right answer. The first that fails costs `deduction`.
+
+        Add these after the parts. `name` completes "This check tries ...".
+        """
+
+        def add(test: Test) -> Test:
+            self.parts.append(Property(name, 0.0, test, None, False, None, deduction))
             return test
 
         return add

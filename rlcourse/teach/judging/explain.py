@@ -4,7 +4,7 @@ import contextlib
 import functools
 import itertools
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -14,20 +14,21 @@ from rlcourse.checks.call import serve
 from rlcourse.checks.display import inputs_in_words, plainly, rerun_line, section
 from rlcourse.checks.reply import Call, Caller, Fault, Wrong
 from rlcourse.teach.judging import naming, shrink
-from rlcourse.teach.judging.answer import Demand, all_cases, script
+from rlcourse.teach.judging.answer import Demand, cases_of, demands_of, script
 from rlcourse.teach.judging.cases import NO_RESULT, Case, Choosing, Subject, Trial
-from rlcourse.teach.judging.depends import depends_on
+from rlcourse.teach.judging.depends import Inquiry
 from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.replay import worked
+from rlcourse.teach.judging.versions import alike
 
 PATIENCE = 6.0  # seconds, after which a slow answer's failures are shown as they stand
 FEW = 4  # versions on the first rungs, which settle most failures
-# The size of the versions to try, how many, and whether their numbers are rounded.
+# The size of the versions to try, how many, and what becomes of their numbers.
 RUNGS = [
-    *((size, most, True) for size, most in [(1, FEW), (2, FEW), (3, 6)]),
-    *((size, most, True) for size, most in [(1, 12), (2, 16), (4, 12)]),
-    *((size, 12, True) for size in (5, 7)),
-    *((size, 12, False) for size in (1, 2, 3, 4, 6, 9)),
+    *((size, most, "rounded") for size, most in [(1, FEW), (2, FEW), (3, 6), (1, 12), (2, 16)]),
+    *((size, 32, "redrawn") for size in (1, 2, 3)),
+    *((size, 12, "rounded") for size in (4, 5, 7)),
+    *((size, 12, "as they are") for size in (1, 2, 3, 4, 6, 9)),
 ]
 NO_CASE = ("missing", "unanswered", "borrowed", "unreadable")
 
@@ -137,7 +138,7 @@ class Explainer:
     def _explain_trials(self, trials: Mapping[str, Trial]) -> None:
         if not trials:
             return
-        hidden = all_cases(self.exercise, self.seed) + [trial.case for trial in trials.values()]
+        hidden = cases_of(self.exercise, self.seed) + [trial.case for trial in trials.values()]
         small = {part: self._smallest(trial) for part, trial in trials.items()}
         shown = {trial: self._shown(trial) for trial in small.values()}
         self.found |= {part: shown[trial] for part, trial in small.items()}
@@ -147,11 +148,13 @@ class Explainer:
         seen = [*self.subject.trials.values()]
         slip = naming.confirmed(self.exercise, [*shown], seen)
         idle = "unchanged" if all(not t.fault and t.case.holds(t.got[0]) for t in seen) else None
+        rare = any(part.deduction for part in self.exercise.parts if part.name in trials)
         for trial, explanation in shown.items():
             explanation.kind = naming.shown_by(trial, slip) or explanation.kind or idle
             if self._may_ask():
                 unnamed = explanation.kind not in self.exercise.mistakes
-                depends = depends_on(self.subject, trial, hidden, self._names, thorough=unnamed)
+                inquiry = Inquiry(self.subject, trial, hidden, self._names)
+                depends = inquiry.findings(thorough=unnamed, rare=rare)
                 explanation.depends = depends if self._may_ask() else []
                 explanation.case += self._culprit(trial)
 
@@ -159,15 +162,20 @@ class Explainer:
         """The smallest version of the case on which the answer fails in the same way."""
         for rung in _ladder(trial.case):
             if failed := self._failing_alike(rung, trial):
-                return self._roundest(min(failed, key=_is_coincidence))
+                trial = min(failed, key=_is_coincidence)
+                break
+        while not trial.case.derived(_is_small):
+            if not (failed := self._failing_alike(trial.case.derived(_one_less), trial)):
+                break
+            trial = min(failed, key=_is_coincidence)
         return self._roundest(trial)
 
     def _roundest(self, trial: Trial) -> Trial:
         """Round each input in turn, where the failure does not need its digits."""
-        for key, value in shrink.rounded(trial.case.call).inputs.items():
-            rounder = trial.case.like(trial.case.call.changed({key: value}))
-            if rounder and rounder is not trial.case:
-                [trial] = self._failing_alike([rounder], trial) or [trial]
+        for key in trial.case.call.inputs:
+            rounder = alike(trial.case, shrink.roundings(trial.case.call, key))
+            if trial.case not in rounder:
+                [trial, *_] = self._failing_alike(rounder, trial) or [trial]
         return trial
 
     def _failing_alike(self, cases: list[Case], trial: Trial) -> list[Trial]:
@@ -211,11 +219,8 @@ class Explainer:
     def _explain_choices(self, name: str, wrong: Wrong, failed: Choosing) -> None:
         explanation = self.found[name] = self._plain(Failure(wrong, failed))
         part = next(part for part in self.exercise.parts if part.name == name)
-        tests = [failed] + [
-            test
-            for test in script(self.exercise, part, self.seed).demands
-            if isinstance(test, Choosing) and test.rivals and test.call.packed != failed.call.packed
-        ]
+        own = script(self.exercise, part, self.seed).demands
+        tests = _rivalled(failed, own)
         if not self._may_ask():
             return
         with contextlib.suppress(Wrong):
@@ -229,7 +234,17 @@ class Explainer:
             if failed.when:
                 explanation.depends = [f"Your choices of action are wrong with {'; '.join(bad)}."]
                 explanation.depends += [f"They are right with {'; '.join(good)}."] * bool(good)
-            explanation.kind = naming.confirmed_rival(self.subject, failed, tests)
+            everywhere = _rivalled(failed, demands_of(self.exercise, self.seed))
+            explanation.kind = naming.confirmed_rival(self.subject, failed, everywhere)
+            if not explanation.kind:
+                runs = failed.shares.enlarged(self.subject.caller, self.subject.sample(failed))
+                explanation.depends += failed.shares.clues(runs)
+
+
+def _rivalled(failed: Choosing, demands: Sequence[Demand]) -> list[Choosing]:
+    """A failed test of choices, and the others that can tell known mistakes apart."""
+    others = (each for each in demands if isinstance(each, Choosing) and each.rivals)
+    return [failed, *(test for test in others if test.call.packed != failed.call.packed)]
 
 
 def _ladder(case: Case) -> Iterator[list[Case]]:
@@ -251,12 +266,17 @@ def _is_small(case: Case) -> bool:
     return shrink.is_small(case.call)
 
 
+def _one_less(case: Case) -> list[Case]:
+    return alike(case, shrink.one_less(case.call))
+
+
 @functools.lru_cache(maxsize=4_000)
-def _rung(case: Case, size: int, most: int, round_numbers: bool) -> list[Case]:
+def _rung(case: Case, size: int, most: int, numbers: str) -> list[Case]:
     calls = [*shrink.cuts(case.call, size, most)]
     calls += shrink.repeats(case.call, most // 2) if size == 2 and most > FEW else ()
-    cases = (case.like(shrink.rounded(call) if round_numbers else call) for call in calls)
-    return [other for other in dict.fromkeys(cases) if other]
+    if numbers == "redrawn":
+        calls = [shrink.redrawn(call, turn) for turn, call in enumerate(calls)]
+    return alike(case, calls if numbers == "as they are" else map(shrink.rounded, calls))
 
 
 def is_fair(smaller: Case, original: Case, reference: Any) -> bool:

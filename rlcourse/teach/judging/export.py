@@ -5,7 +5,7 @@ down until every sequence of actions can be listed with its result.
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +46,9 @@ def _entries(exercise: Exercise, reference: Any) -> Iterator[Entry]:
         for case in (each for each in own if isinstance(each, Case) and not each.forgive):
             if whole := _results(case):
                 chosen[case] = whole
-            for cut in () if shrink.is_small(case.call) else _cuts(case, few=bool(whole)):
+            enough = shrink.is_small(case.call) or (whole and part.deduction)
+            sizes = (2,) if part.deduction else (1, 2) if whole else (2, 3, 4)
+            for cut in () if enough else _cuts(case, sizes, 1 if whole else CUTS):
                 new = _kind(cut) not in kinds and is_fair(cut, case, reference)
                 if new and (results := _results(cut)):
                     chosen[cut] = results
@@ -61,9 +63,9 @@ def _entries(exercise: Exercise, reference: Any) -> Iterator[Entry]:
         yield {"call": wire.unpack(test.call.packed), **common, **given}
 
 
-def _cuts(case: Case, few: bool) -> Iterator[Case]:
-    for size in (1, 2) if few else (2, 3, 4):
-        for call in shrink.cuts(case.call, size, 1 if few else CUTS):
+def _cuts(case: Case, sizes: Sequence[int], most: int) -> Iterator[Case]:
+    for size in sizes:
+        for call in shrink.cuts(case.call, size, most):
             if cut := case.like(shrink.rounded(call) if size < 3 else call):
                 yield cut
 

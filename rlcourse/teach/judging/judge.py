@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from rlcourse.checks.display import listed
 from rlcourse.checks.reply import Ask, Caller, Wrong
 from rlcourse.errors import CourseError
 from rlcourse.teach.gradebook.parts import Part
 from rlcourse.teach.judging import catalogue
-from rlcourse.teach.judging.answer import Answer
+from rlcourse.teach.judging.answer import Answer, demands_of
 from rlcourse.teach.judging.cases import Subject
 from rlcourse.teach.judging.contest import Contest
 from rlcourse.teach.judging.exercise import Exercise, Property
@@ -80,7 +81,7 @@ def judge(root: Path, exercise: str, ask: Ask, *, seed: int = 0, term_seed: int 
             }
             told = {part: told[part] for part in second.failures if part not in new}
             told |= explain(second, new)
-    return Verdict([_marked(checks, part, told) for part in checks.parts])
+    return _verdict(checks, told)
 
 
 class Hearing:
@@ -98,7 +99,8 @@ class Hearing:
 
     @property
     def points(self) -> float:
-        return sum(part.points for part in self.checks.parts if part.name not in self.failures)
+        parts = self.checks.parts
+        return sum(-p.deduction if p.name in self.failures else p.points for p in parts)
 
     @contextlib.contextmanager
     def ending_if_lost(self) -> Iterator[None]:
@@ -109,15 +111,19 @@ class Hearing:
 
     def try_part(self, part: Property, seed: int) -> Failure | None:
         """Why the answer fails this part, or None if it passes."""
+        if part.deduction and self.failures:
+            return None
         if self.hopeless:
             same = (f for f in self.failures.values() if f.wrong is self.hopeless)
             return next(same, Failure(self.hopeless))
         if part.needs in self.failures:
             return Failure(Wrong(f'This part counts only once "{part.needs}" is right.', "needs"))
-        answer = Answer(self.checks, self.subject, frozenset(self.failures))
+        answer = Answer(self.checks, self.subject, frozenset(self.failures), seed)
         try:
             with self.ending_if_lost():
-                answer.sit(part, seed)
+                if part.deduction:  # all in one request
+                    self.subject.fetch(demands_of(self.checks, seed, edge_cases=True))
+                answer.sit(part)
         except Wrong as wrong:
             return Failure(wrong, answer.latest)
         return Failure(self.hopeless, answer.latest) if self.hopeless else None
@@ -136,8 +142,22 @@ def attempt(checks: Exercise, ask: Ask, seed: int, helpers: str | None = "") -> 
         if failure := sitting.try_part(part, seed):
             sitting.failures[part.name] = failure
     if sitting.hopeless and sitting.hopeless.kind == "borrowed":
-        sitting.failures = {part.name: Failure(sitting.hopeless) for part in checks.parts}
+        parts = (part for part in checks.parts if not part.deduction)
+        sitting.failures = {part.name: Failure(sitting.hopeless) for part in parts}
     return sitting
+
+
+def _verdict(checks: Exercise, told: Mapping[str, Explanation]) -> Verdict:
+    """The parts. An edge case that failed is shown as one more, carved out of the largest."""
+    parts = [_marked(checks, part, told) for part in checks.parts if not part.deduction]
+    for edge in (part for part in checks.parts if part.deduction and part.name in told):
+        k = max(range(len(parts)), key=lambda k: parts[k].points)
+        cost = min(edge.deduction, parts[k].points)
+        parts[k] = replace(
+            parts[k], points=parts[k].points - cost, max_points=parts[k].points - cost
+        )
+        parts.append(_marked(checks, edge._replace(points=cost), told))
+    return Verdict(parts)
 
 
 def _marked(checks: Exercise, part: Property, told: Mapping[str, Explanation]) -> Part:
@@ -146,11 +166,17 @@ def _marked(checks: Exercise, part: Property, told: Mapping[str, Explanation]) -
         return Part(part.name, points, points, "Correct.")
     why = told[part.name]
     if why.kind == "needs" and part.needs and part.needs in told:
-        return Part(part.name, 0.0, points, why.headline, rerun=told[part.needs].rerun)
+        first = _marked(checks, next(p for p in checks.parts if p.name == part.needs), told)
+        return Part(part.name, 0.0, points, f"{why.headline}\n{first.message}", rerun=first.rerun)
     label = checks.label(why.kind)
-    passed = [f'"{other.name}"' for other in checks.parts if other.name not in told]
-    if passed and why.rerun and not (why.depends or label):
-        why = replace(why, depends=[f"It is right on the inputs of {' and '.join(passed)}."])
+    passed = [
+        f'"{other.name}"' for other in checks.parts if other.points and other.name not in told
+    ]
+    if part.deduction:
+        said = f"It was right on all the ordinary inputs. This check tries {part.name}."
+        why = replace(why, depends=[said, *why.depends])
+    elif passed and why.rerun and not (why.depends or label):
+        why = replace(why, depends=[f"It is right on the inputs of {listed(passed)}."])
     section = getattr(label, "section", None) or part.section or checks.section
     depends = " ".join(why.depends) or None
     name = str(label) if label else None

@@ -64,7 +64,7 @@ def shown_by(trial: Trial, slip: Slips) -> str | None:
 
 
 def confirmed_rival(subject: Subject, failed: Choosing, tests: Sequence[Choosing]) -> str | None:
-    """The one known way of choosing that fits the actions in all of a part's tests."""
+    """The one known way of choosing that fits the actions in all these tests."""
 
     def fitting(keys: Sequence[str]) -> list[str]:
         return [
@@ -72,7 +72,7 @@ def confirmed_rival(subject: Subject, failed: Choosing, tests: Sequence[Choosing
             for key in keys
             if not any(
                 Shares(test.call, test.shares.situations, test.rivals[key]).misfit(
-                    subject.samples[test], level=1e-3
+                    subject.sample(test), level=1e-3
                 )
                 for test in tests
                 if key in test.rivals

@@ -7,16 +7,17 @@ such as the states, and lose the same entries. Rows of probabilities stay rows o
 import dataclasses
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from rlcourse.checks.props import Lookup, Rng, Tape
+from rlcourse.checks.props import Lookup, Tape
 from rlcourse.checks.reply import Call
 
 Episode = tuple[Sequence[int], Sequence[float], str]
 ROUND_RATES = (0.5, 0.25, 0.8, 0.2, 0.1, 0.4)
+VAST = 2_000  # from here on, a round number has one digit that is not 0
 
 
 def tape_in(call: Call) -> tuple[int | str, Tape] | None:
@@ -45,6 +46,18 @@ def is_distribution(array: np.ndarray) -> bool:
     return bool(array.min() >= 0 and np.abs(array.sum(axis=-1) - 1).max() < 1e-9)
 
 
+def holds_amounts(value: Any) -> bool:
+    """Whether an input is an array of floats, other than rows of probabilities."""
+    array = array_in(value)
+    return array is not None and array.dtype.kind == "f" and not is_distribution(array)
+
+
+def ends_of(call: Call) -> set[str]:
+    """The ways in which its episodes end."""
+    found = tape_in(call)
+    return {end for _, _, end in found[1].episodes} if found else set()
+
+
 def size_of(call: Call) -> int:
     """The number of steps, or else the length of the longest axis."""
     if found := tape_in(call):
@@ -58,8 +71,13 @@ def with_episodes(call: Call, episodes: Sequence[Episode]) -> Call:
     found = tape_in(call)
     assert found
     tape = dataclasses.replace(found[1], episodes=episodes)
-    counts = {"episodes": len(episodes), "steps": tape.length}
-    return call.changed(counts | {found[0]: tape})
+    return call.changed({"episodes": len(episodes), "steps": tape.length, found[0]: tape})
+
+
+def with_rewards(tape: Tape, change: Callable[[np.ndarray], Any]) -> Tape:
+    """The tape with each episode's rewards changed."""
+    episodes = [(s, [*map(float, change(np.array(r, float)))], e) for s, r, e in tape.episodes]
+    return dataclasses.replace(tape, episodes=episodes)
 
 
 def cuts(call: Call, size: int, most: int) -> Iterator[Call]:
@@ -104,44 +122,87 @@ def _windows(tape: Tape, size: int, most: int) -> list[list[Episode]]:
     return list(itertools.islice(itertools.cycle(windows), most))
 
 
+def _arrays(call: Call) -> dict[int | str, np.ndarray] | None:
+    """The arrays among the inputs. None if there is nested data, which may index into them."""
+    arrays = {key: x for key, value in call.inputs.items() if (x := array_in(value)) is not None}
+    nested = any(
+        isinstance(x, list | tuple | dict) for k, x in call.inputs.items() if k not in arrays
+    )
+    return None if nested else arrays
+
+
+def narrowable(call: Call) -> list[int]:
+    """The lengths of the axes that can lose entries. A tape's states go by its steps instead."""
+    if (arrays := _arrays(call)) is None:
+        return []
+    lengths = {n for array in arrays.values() for n in array.shape}
+    if found := tape_in(call):
+        lengths = (lengths | {found[1].n_actions}) - {found[1].n_states}
+    return sorted(lengths - {1})
+
+
 def _narrowed(call: Call, size: int, turn: int, rng: np.random.Generator) -> Call | None:
     """The call with fewer entries along each axis, and smaller counts. None if that breaks it."""
-    arrays = {key: x for key, value in call.inputs.items() if (x := array_in(value)) is not None}
-    if any(isinstance(x, list | tuple | dict) for k, x in call.inputs.items() if k not in arrays):
-        return call  # nested data may hold indices into the arrays
-    found = tape_in(call)
-    lengths = {n for array in arrays.values() for n in array.shape}
-    lengths |= {found[1].n_actions, found[1].n_states} if found else set()
-    kept = {}
-    for n in sorted(lengths):
-        wanted = 2 + (turn % 4 == 3) if found else size
-        wanted = min(wanted, 2) if not found and n < max(lengths) and turn % 2 == 0 else wanted
-        kept[n] = np.sort(rng.permutation(n)[:wanted])
+    if _arrays(call) is None:
+        return call
+    lengths, has_tape, kept = narrowable(call), bool(tape_in(call)), {}
+    for n in lengths:
+        wanted = 2 + (turn % 4 == 3) if has_tape else size
+        wanted = min(wanted, 2) if not has_tape and n < max(lengths) and turn % 2 == 0 else wanted
+        kept[n] = sorted(rng.permutation(n)[:wanted].tolist())
+    lower = {key: min(call.inputs[key], max(size - turn % 2, 1)) for key in counts(call)}
+    return keeping(call.changed(lower), kept)
+
+
+def counts(call: Call) -> list[int | str]:
+    """The whole numbers among the inputs, other than the sizes of the rest."""
+    whole = (key for key, value in call.inputs.items() if type(value) is int)
+    return [key for key in whole if key not in ("episodes", "steps") and str(key)[:2] != "n_"]
+
+
+def keeping(call: Call, kept: Mapping[int, Sequence[int]]) -> Call | None:
+    """The call with only these entries of the axes of each length, and only the states visited."""
     changes: dict[int | str, Any] = {}
-    if found:
+    if found := tape_in(call):
         key, tape = found
         states = sorted({tape.n_states - 1, *(s for e in tape.episodes for s in e[0])})
-        kept[tape.n_states] = np.array(states)
+        kept = {**kept, tape.n_states: states}
         changes[key] = type(tape)(
             [([states.index(s) for s in path], r, end) for path, r, end in tape.episodes],
             len(states),
-            len(kept[tape.n_actions]),
+            len(kept.get(tape.n_actions, range(tape.n_actions))),
             None if tape.observations is None else tape.observations[states],
         )
     for key, value in call.inputs.items():
-        if key in arrays and arrays[key].ndim:
-            if (array := _entries(arrays[key], kept)) is None:
+        if (array := array_in(value)) is not None and array.ndim:
+            if (part := _entries(array, kept)) is None:
                 return None
-            changes[key] = in_form_of(value, array)
-        elif type(value) is int and str(key).startswith("n_"):
-            changes[key] = len(kept[value]) if value in kept else value
-        elif type(value) is int and key not in ("episodes", "steps"):
-            changes[key] = min(value, max(size - turn % 2, 1))
+            changes[key] = in_form_of(value, part)
+        elif type(value) is int and str(key).startswith("n_") and value in kept:
+            changes[key] = len(kept[value])
     return call.changed(changes)
 
 
-def _entries(array: np.ndarray, kept: dict[int, np.ndarray]) -> np.ndarray | None:
-    part = array[np.ix_(*(kept[n] for n in array.shape))]
+def one_less(call: Call) -> Iterator[Call]:
+    """Versions that lack one step, or one entry of an axis, or whose count is one lower."""
+    if _arrays(call) is None:
+        return
+    calls = [keeping(call, {n: [0]}) for n in narrowable(call)]
+    if (found := tape_in(call)) and found[1].length > 1:
+        episodes = list(found[1].episodes)
+        for k, (states, rewards, end) in enumerate(episodes):
+            for t in range(len(rewards)):
+                rest = [*states[:t], *states[t + 1 :]], [*rewards[:t], *rewards[t + 1 :]], end
+                shorter = [*episodes[:k], *[rest] * bool(rest[1]), *episodes[k + 1 :]]
+                calls.append(keeping(with_episodes(call, shorter), {}))
+    for n in narrowable(call):
+        calls += (keeping(call, {n: [*range(i), *range(i + 1, n)]}) for i in range(n))
+    calls += (call.changed({k: call.inputs[k] - 1}) for k in counts(call) if call.inputs[k] > 1)
+    yield from filter(None, calls)
+
+
+def _entries(array: np.ndarray, kept: Mapping[int, Sequence[int]]) -> np.ndarray | None:
+    part = array[np.ix_(*(kept.get(n, range(n)) for n in array.shape))]
     weighted = is_distribution(array)
     mask = array.dtype == bool and array.ndim > 1 and array.any(axis=-1).all()
     if (weighted or mask) and not part.any(axis=-1).all():
@@ -155,8 +216,7 @@ def rounded(call: Call) -> Call:
     rates = [x for x in ROUND_RATES if x not in [*filter(np.isscalar, call.inputs.values())]]
     for key, value in call.inputs.items():
         if isinstance(value, Tape):
-            episodes = [(s, [_whole_reward(r) for r in paid], e) for s, paid, e in value.episodes]
-            changes[key] = dataclasses.replace(value, episodes=episodes)
+            changes[key] = with_rewards(value, lambda paid: map(_whole_reward, paid))
         elif (array := array_in(value)) is not None and array.dtype.kind == "f":
             changes[key] = in_form_of(value, (_tenths if is_distribution(array) else _whole)(array))
         elif isinstance(value, float) and not _is_round(value):
@@ -167,17 +227,40 @@ def rounded(call: Call) -> Call:
     return call.changed(changes)
 
 
+def roundings(call: Call, key: int | str) -> list[Call]:
+    """The call with one input rounded. A rate has other round values to fall back on."""
+    value, first = call.inputs[key], rounded(call).inputs[key]
+    is_rate = isinstance(value, float) and 0 < value < 1 and first != value
+    return [call.changed({key: x}) for x in [first, *ROUND_RATES * is_rate]]
+
+
+def redrawn(call: Call, turn: int) -> Call:
+    """The call with other small whole numbers in its arrays. Signs and zeros are kept."""
+    rng, changes = np.random.default_rng(turn), {}
+    for key, value in call.inputs.items():
+        if holds_amounts(value) and (array := array_in(value)) is not None:
+            sizes = rng.choice([1.0, 2, 3, 4, 6, 10], array.shape)
+            changes[key] = in_form_of(value, np.sign(array) * sizes)
+    return call.changed(changes)
+
+
 def _is_round(number: float) -> bool:
+    if abs(number) >= VAST:
+        return number == float(f"{number:.1g}")
     return number % 0.25 == 0 or number in (0.95, float(f"{number:.1g}"))
 
 
 def _whole_reward(reward: float) -> float:
+    if abs(reward) >= VAST:
+        return float(f"{reward:.1g}")
     return float(reward if reward % 1 == 0 else np.sign(reward) * np.ceil(abs(2 * reward)))
 
 
 def _whole(array: np.ndarray) -> np.ndarray:
     if all(map(_is_round, array.flat)):
         return array
+    if np.abs(array).max() >= VAST:
+        return np.array([float(f"{x:.1g}") for x in array.flat]).reshape(array.shape)
     scaled = np.abs(array) * max(1, 3 / np.abs(array).max())
     return np.sign(array) * np.maximum(scaled.round(), 1)
 
@@ -186,13 +269,16 @@ def _tenths(array: np.ndarray) -> np.ndarray:
     if all(map(_is_round, array.flat)):
         return array
     units = 4 if array.shape[-1] <= 2 else 10 if array.shape[-1] <= 4 else 100
-    counts = np.where(array > 0, np.maximum((array * units).round(), 1), 0)
-    largest = np.arange(array.shape[-1]) == counts.argmax(axis=-1)[..., None]
-    return (counts + largest * (units - counts.sum(axis=-1, keepdims=True))) / units
+    shares = np.where(array > 0, np.maximum((array * units).round(), 1), 0)
+    largest = np.arange(array.shape[-1]) == shares.argmax(axis=-1)[..., None]
+    return (shares + largest * (units - shares.sum(axis=-1, keepdims=True))) / units
+
+
+def count_of(call: Call) -> int:
+    """How many numbers its arrays hold."""
+    return sum(array.size for x in call.inputs.values() if (array := array_in(x)) is not None)
 
 
 def is_small(call: Call) -> bool:
     """Whether a call can be worked by hand as it stands."""
-    inputs = [x for x in call.inputs.values() if not isinstance(x, Rng)]
-    count = sum(array.size for x in inputs if (array := array_in(x)) is not None)
-    return size_of(call) <= 3 and count <= 20 and rounded(call).packed == call.packed
+    return size_of(call) <= 3 and count_of(call) <= 20 and rounded(call).packed == call.packed

@@ -1,6 +1,5 @@
 """Test the checks by mutation: a mutant either loses marks, or is shown to behave as its parent."""
 
-import dataclasses
 import functools
 import random
 from pathlib import Path
@@ -12,7 +11,7 @@ from rlcourse.checks.call import serve
 from rlcourse.checks.props import Tape
 from rlcourse.checks.reply import Call, Caller
 from rlcourse.teach.judging import catalogue, shrink
-from rlcourse.teach.judging.answer import all_cases
+from rlcourse.teach.judging.answer import cases_of
 from rlcourse.teach.judging.audit import gets_a_tick, notebook_with
 from rlcourse.teach.judging.cases import Case, Subject
 from rlcourse.teach.judging.exercise import Exercise
@@ -86,7 +85,7 @@ def _wider_cases(exercise: Exercise) -> list[Case]:
     """The checks' inputs on fresh seeds: whole, cut down, rounded so as to tie, and rescaled."""
     found: list[Case | None] = []
     for seed in FRESH_SEEDS[:2]:
-        for case in all_cases(exercise, seed):
+        for case in cases_of(exercise, seed):
             small = [call for size in (1, 2, 3) for call in shrink.cuts(case.call, size, 1)]
             calls = [case.call, *small, *map(shrink.rounded, small)]
             found += map(case.like, [*calls, _scaled(case.call, 4), _scaled(case.call, 1 / 8)])
@@ -98,8 +97,7 @@ def _scaled(call: Call, factor: float) -> Call:
     changes: dict[int | str, Any] = {}
     for key, value in call.inputs.items():
         if isinstance(value, Tape):
-            episodes = [(s, [factor * r for r in rewards], e) for s, rewards, e in value.episodes]
-            changes[key] = dataclasses.replace(value, episodes=episodes)
+            changes[key] = shrink.with_rewards(value, lambda rewards: factor * rewards)
         elif isinstance(value, np.ndarray) and value.dtype.kind == "f":
             changes[key] = value if shrink.is_distribution(value) else factor * value
     return call.changed(changes)

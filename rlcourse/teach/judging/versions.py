@@ -1,0 +1,93 @@
+"""Versions of a case that differ from it in one respect. `depends.py` tries an answer on them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from rlcourse.checks.reply import Call
+from rlcourse.teach.judging import shrink
+from rlcourse.teach.judging.cases import Case
+
+SEEDS = 3  # a version passes only if it does so with this many streams of random numbers
+MIDDLE = 0.5  # an ordinary value for a setting that is 0 or 1
+
+Changes = dict[Any, list[Case]]  # for each change that a case is open to, what may come of it
+
+
+def alike(case: Case, calls: Iterable[Call | None]) -> list[Case]:
+    """The cases of those calls that have a right result."""
+    return [*dict.fromkeys(filter(None, map(case.like, filter(None, calls))))]
+
+
+def other_luck(case: Case) -> list[Case]:
+    """The case with other random numbers, if the actions can matter."""
+    if not (tape := case.call.tape):
+        return []
+    first, last = (case.allowed((a,) * tape.length).table for a in (0, tape.n_actions - 1))
+    if np.array_equal(first, last, equal_nan=True):
+        return []
+    return alike(case, (case.call.reseeded(k) for k in range(1, SEEDS)))
+
+
+def pieces(case: Case) -> list[Case]:
+    """The case, and stretches of one to three steps or entries from it."""
+    cuts = (call for size in (3, 2, 1) for call in shrink.cuts(case.call, size, 4))
+    return alike(case, [case.call, *cuts])
+
+
+def levels(case: Case) -> set[tuple[int | str, float]]:
+    """Its settings, each with its value."""
+    counts = [key for key in shrink.counts(case.call) if isinstance(key, str)]
+    return {(k, x) for k, x in case.call.inputs.items() if isinstance(x, float) or k in counts}
+
+
+def other_levels(case: Case) -> dict[tuple[int | str, float], Case]:
+    """The case with one setting moved to 0 or 1, or away from there."""
+    found = {}
+    for key, value in sorted(levels(case), key=str):
+        for level in 1.0, 0.0, *[MIDDLE] * (isinstance(value, float) and value in (0, 1)):
+            if level != value and (
+                other := case.like(case.call.changed({key: type(value)(level)}))
+            ):
+                found[key, level] = other
+    return found
+
+
+def _arrays(case: Case) -> dict[int | str, np.ndarray]:
+    return {key: x for key, x in case.call.inputs.items() if isinstance(x, np.ndarray)}
+
+
+def lowered(case: Case) -> Changes:
+    """The case with one row of flags, such as `terminal`, made all false."""
+    return {
+        key: alike(case, [case.call.changed({key: x & False})])
+        for key, x in _arrays(case).items()
+        if x.dtype == bool and x.ndim == 1 and x.any()
+    }
+
+
+def cleared(case: Case) -> Changes:
+    """The case with one array's negative entries, or its zeros, made positive."""
+    found = {}
+    for key, x in _arrays(case).items():
+        is_index = x.dtype.kind == "i" and not case.like(case.call.changed({key: x + 1000}))
+        if x.dtype != bool and not (is_index or shrink.is_distribution(x)):
+            positive = "the negative entries of {} are made positive", np.abs(x)
+            for words, other in positive, ("each 0 in {} is made 1", x + (x == 0)):
+                if not np.array_equal(other, x):
+                    found[key, words] = alike(case, [case.call.changed({key: other})])
+    return found
+
+
+def single(case: Case) -> Changes:
+    """The case with one axis cut to a single entry, by the arrays of floats that have that axis."""
+    found = {}
+    floats = {key: x for key, x in _arrays(case).items() if x.dtype.kind == "f"}
+    for n in shrink.narrowable(case.call):
+        if keys := tuple(key for key, x in floats.items() if n in x.shape):
+            unit = "row" if all(floats[key].shape[0] == n for key in keys) else "column"
+            unit = "entry" if all(floats[key].ndim == 1 for key in keys) else unit
+            calls = (shrink.keeping(case.call, {n: [i]}) for i in range(min(n, 3)))
+            found[keys, unit] = alike(case, calls)
+    return found
