@@ -250,3 +250,61 @@ def test_an_unlisted_slip_is_traced_to_a_zero_or_to_a_sign():
     assert "right if the negative entries of rewards are made positive." in part.depends
     part = lost(hw, "per_decision_returns", "(rewards[t]", "(2 * rewards[t]")["one step"]
     assert "made" not in part.message
+
+
+SWAPPED = "(1 - epsilon) * q[s2].max() + epsilon *", "epsilon * q[s2].max() + (1 - epsilon) *"
+
+
+@pytest.mark.parametrize(
+    ("hw", "name", "texts", "words"),
+    [
+        (HW3, "expected_sarsa", SWAPPED, "gives with 1 - epsilon in place of epsilon."),
+        (HW2, "td0", ("gamma * v_next", "gamma**2 * v_next"), "gamma squared in place of gamma."),
+        (HW2, "td0", ("(r + ", "(np.clip(r, -1, 1) + "), "with the rewards clipped to ±1."),
+        (HW2, "discounted_returns", ("return returns", "return returns + 1"), "right but plus 1."),
+        (HW4, "semi_gradient_td", ("w @ x) * x", "w @ x)"), "not along"),
+        (HW4, "semi_gradient_td", ("(r + ", "(r - 1 + "), "moved along the right line"),
+        (HW3, "q_learning", ("done = False", "done, epsilon = False, 0.99 * epsilon"), "with time"),
+    ],
+)
+def test_an_unlisted_slip_is_described(hw, name, texts, words):
+    part = next(iter(lost(hw, name, *texts).values()))
+    assert part.mistake is None and words in part.depends
+
+
+def test_a_slip_in_one_use_of_an_input_is_not_put_down_to_all_of_them():
+    parts = lost(HW2, "td_variance", "gamma**2", "gamma**4")
+    assert parts and not any("in place of" in part.message for part in parts.values())
+
+
+@pytest.mark.parametrize(
+    ("hw", "name", "texts", "words"),
+    [
+        (
+            HW3,
+            "q_learning",
+            ("q[s2].max()", "q[s2, epsilon_greedy(q[s2], epsilon, rng)]"),
+            "some step",
+        ),
+        (
+            HW4,
+            "semi_gradient_td",
+            ("w @ x) * x", "w0 @ x) * x", '"""\n', '"""\n    w0 = w + 0\n'),
+            "there is",
+        ),
+    ],
+)
+def test_a_slip_that_short_episodes_can_show_is_not_put_down_to_long_ones(hw, name, texts, words):
+    assert f"only when {words}" in lost(hw, name, *texts)["update"].depends
+
+
+def test_a_case_that_needs_particular_numbers_gets_small_round_ones():
+    [part] = lost(HW1, "modified_policy_iteration", "R + gamma * (P @ v)", "R + P @ v").values()
+    case = part.message.split("The case:")[1].split("The right arithmetic:")[0]
+    assert len(re.findall(r"[\d.]+", case)) <= 25 and not re.search(r"\.\d{3}", case)
+
+
+def test_a_part_that_waits_for_another_shows_its_case():
+    parts = lost(HW3, "expected_sarsa", *SWAPPED)
+    assert parts["update"].message in parts["ties"].message
+    assert not re.search(r"epsilon = 0\.\d[1-46-9]", parts["update"].message)

@@ -1,0 +1,63 @@
+"""Answers that are right on ordinary inputs, and wrong on unusual ones that the statement allows."""
+
+import numpy as np
+import pytest
+
+from rlcourse.checks.reply import differs
+from rlcourse.teach.judging.audit import gets_a_tick
+from tests.assignments.course import ROOT, edited, notebook_with, verdict_on
+
+HW2, HW3, HW7 = "hw2_td", "hw3_q_learning", "hw7_deep_rl"
+LARGE = "very large numbers"
+CAPPED = "while not done:", "for _ in range(200):\n            if done: break"
+UNLESS_0 = "v[s] += (returns[t] - v[s])", "v[s] += bool(returns[t]) * (returns[t] - v[s])"
+SLIPS = [
+    (HW2, "td0", ("v[s] += alpha", "v[s] += min(alpha, 0.9)"), "extreme settings"),
+    (HW2, "td0", ("s = s2", "s, v = s2, v.clip(-1000, 1000)"), LARGE),
+    (HW2, "td0", CAPPED, "a long episode"),
+    (HW2, "first_visit_mc", UNLESS_0, "steps that repeat or cancel"),
+    (HW2, "off_policy_td", ("alpha * rho", "alpha * min(rho, 10)"), "a very large ratio"),
+    (HW3, "q_learning", ("q[s2].max()", "max(q[s2].max(), -999)"), LARGE),
+    (HW3, "epsilon_greedy", ("return rng", "return 1.0 * rng"), "the type of the result"),
+    (
+        HW7,
+        "dqn_targets",
+        ("return rewards", "return np.where(rewards, rewards, 1)"),
+        "zeros and ties",
+    ),
+    (
+        HW7,
+        "dqn_targets",
+        ("target.max", "np.atleast_2d(target.squeeze()).max"),
+        "the smallest sizes",
+    ),
+]
+
+
+@pytest.mark.parametrize(("hw", "name", "texts", "edge"), SLIPS)
+def test_it_costs_a_quarter_of_a_point_and_the_tick(hw, name, texts, edge):
+    source = edited(hw, name, *texts)
+    verdict = verdict_on(hw, name, source)
+    [lost] = [part for part in verdict.parts if part.points < part.max_points]
+    assert (lost.name, lost.max_points) == (edge, 0.25)
+    assert verdict.max_points == verdict_on(hw, name).points == verdict.points + 0.25
+    assert f"This check tries {edge}." in lost.message and lost.rerun
+    assert "only when" not in lost.message
+    assert not gets_a_tick(ROOT, hw, name, notebook_with(hw, source))
+
+
+def test_two_edge_cases_cost_no_more_than_one():
+    verdict = verdict_on(HW2, "td0", edited(HW2, "td0", *SLIPS[0][2], *SLIPS[1][2]))
+    assert verdict.max_points - verdict.points == 0.25
+
+
+def test_they_cost_nothing_beside_a_lost_part():
+    cut = "if terminated else", "if terminated or truncated else"
+    verdict = verdict_on(HW2, "td0", edited(HW2, "td0", *SLIPS[0][2], *cut))
+    assert [part.name for part in verdict.parts if not part.points] == ["truncation"]
+
+
+def test_large_numbers_excuse_their_rounding_errors_but_not_a_wrong_index():
+    assert not differs(np.array([5e4, 0.004]), np.array([5e4, 0.0]), 1e-4).any()
+    assert differs(np.array([5.0, 0.004]), np.array([5.0, 0.0]), 1e-4).any()
+    assert differs(np.array([1e12, 1.0]), np.array([1e12, 2.0]), 1e-4).any()
