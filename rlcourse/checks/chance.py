@@ -122,7 +122,11 @@ class Shares:
         if self.call.times is None:
             return np.array(reply.actions)
         m = self.chances.shape[1]
-        chosen = numbers(reply.value, "list of actions", (self.call.times,))
+        try:
+            chosen = numbers(reply.value, "the action", (self.call.times,))
+        except Wrong as wrong:
+            words = f"{self.situations[0]}, your function should return one action, as an integer."
+            raise Wrong(words, "not_an_action" if wrong.kind == "shape" else wrong.kind) from None
         for bad in chosen[(chosen != chosen.round()) | (chosen < 0) | (chosen >= m)]:
             raise Wrong(
                 f"{self.situations[0]}, your function returned {bad:g}. An action is a whole "

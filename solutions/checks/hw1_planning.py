@@ -328,6 +328,14 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @optimal_actions.part("terminal states", 1)
 def _(answer: Answer, rng: Generator) -> None:
+    # State 0 may stay for 1 a step, or end the episode and be paid as much as staying is worth.
+    P, R, ends = (
+        np.eye(2)[[[0, 1], [0, 1]]],
+        np.array([[1.0, 2], [-5, -3]]),
+        np.array([False, True]),
+    )
+    if answer.passed():
+        answer.replay(P, R, ends, np.array([2.0, 8]), gamma=0.5, tolerance=0.25)
     for terminal in 2, 0, 4:
         gaps = [0, 0.04, 0.06] if answer.passed() else [0, 0.2, 0.5]
         actions_replay(answer, rng, gaps, answer.passed("clear winners"), terminal)

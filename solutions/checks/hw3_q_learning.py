@@ -200,7 +200,8 @@ def double_rule(
         best = chooser[step.s if "chosen_here" in slip else step.s2].argmax()
         name = "q1" if mine is q1 else "q2"
         working("if the coin picks {}, it chooses action {} for the other to value", name, best)
-        learn(mine, step, valuer[step.s2, best], alpha, gamma, slip, name)
+        gap = (mine - q1)[step.s, step.a] * ("minus_q1" in slip)
+        learn(mine, step._replace(r=step.r + gap), valuer[step.s2, best], alpha, gamma, slip, name)
     return q1, q2
 
 
@@ -219,6 +220,7 @@ double_q_learning = Exercise(
         "alternating": "updating the tables in turn instead of tossing a coin",
         "one_table": "updating the same table at every step of an episode",
         "q1_chooses": "letting the first table choose the action in both updates",
+        "minus_q1": "subtracting the first table's old value in both updates",
         "chosen_here": "choosing the best action in the current state instead of the next",
         "acts_on_q1": "acting on the first table alone",
         "acts_on_q2": "acting on the second table alone",

@@ -316,7 +316,7 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @doubly_robust_returns.edge_case("a very large ratio")
 def _(answer: Answer, rng: Generator) -> None:
-    behaviour, policy, q = np.array([[[0.0001, 0.9999]], [[0.5, 0.5]], [[2, 4]]])
+    behaviour, policy, q = np.array([[[0.001, 0.999]], [[0.5, 0.5]], [[2, 4]]])
     answer.replay(np.array([0]), np.array([3.0]), behaviour, policy, q, gamma=0.5)
 
 

@@ -66,6 +66,7 @@ def require_overlaps(
         stride *= slip != "shared"
         return overlaps(places(slip) @ side ** np.arange(d)[::order] + k[:, 0] * stride)
 
+    tiles_of(answer, states[-2:], box, tilings, tiles)  # so that a crash has a small case
     found = tiles_of(answer, states, box, tilings, tiles)
     got, expected = overlaps(found), rule("")
     for i, j in sorted(np.argwhere(got != expected).tolist(), key=lambda pair: pair[0] == pair[1]):

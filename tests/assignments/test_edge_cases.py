@@ -1,4 +1,4 @@
-"""Answers that are right on ordinary inputs, and wrong on unusual ones that the statement allows."""
+"""Answers that are right on ordinary inputs, and wrong on unusual ones that are allowed."""
 
 import numpy as np
 import pytest

@@ -308,3 +308,9 @@ def test_a_part_that_waits_for_another_shows_its_case():
     parts = lost(HW3, "expected_sarsa", *SWAPPED)
     assert parts["update"].message in parts["ties"].message
     assert not re.search(r"epsilon = 0\.\d[1-46-9]", parts["update"].message)
+
+
+def test_a_crash_in_a_long_test_of_choices_gets_a_short_case():
+    part = lost(HW2, "td0", "s = s2", "s = s3")["following the policy"]
+    assert "NameError" in part.message and "step 1:" in part.message
+    assert "step 2:" not in part.message and len(part.rerun) < 300

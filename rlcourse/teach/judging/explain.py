@@ -71,7 +71,7 @@ class Explainer:
         self._names = code.co_varnames[: code.co_argcount] if code else ()
         self._deadline = time.monotonic() + PATIENCE
         # A varied input may send a wrong answer into an endless loop. That is not worth a wait.
-        subject.caller.brief = 0.03 + time.monotonic() - subject.started
+        subject.caller.brief = self._brief = 0.03 + time.monotonic() - subject.started
 
     def explain(self, failures: Mapping[str, Failure]) -> None:
         """Fill in `found`, for each part that failed."""
@@ -92,23 +92,18 @@ class Explainer:
                 for part, failure in failures.items():
                     if isinstance(failure.about, Choosing) and not failure.wrong.kind:
                         self._explain_choices(part, failure.wrong, failure.about)
+                    elif isinstance(failure.about, Choosing | Call) and self._may_ask():
+                        self._explain_fault(part, failure.wrong, failure.about)
         finally:
             for part, failure in failures.items():
                 if part not in self.found:
-                    self.found[part] = self._unshrunk(failure, trials.get(part))
+                    trial = trials.get(part)
+                    self.found[part] = self._shown(trial) if trial else self._plain(failure)
                 if not self.found[part].kind:  # the part may have named the mistake itself
                     self.found[part].kind = failure.wrong.kind
 
     def _may_ask(self) -> bool:
         return not self.subject.caller.hopeless and time.monotonic() < self._deadline
-
-    def _unshrunk(self, failure: Failure, trial: Trial | None) -> Explanation:
-        """A failure as it stands. A fault in a long run of choices may have a small case too."""
-        if trial:
-            return self._shown(trial)
-        kind = failure.wrong.kind if isinstance(failure.about, Choosing) else None
-        same = (told for told in self.found.values() if kind and told.kind == kind and told.case)
-        return next(same, None) or self._plain(failure)
 
     def _plain(self, failure: Failure) -> Explanation:
         wrong, about = failure
@@ -116,9 +111,23 @@ class Explainer:
         if about and wrong.kind not in NO_CASE:
             call = about if isinstance(about, Call) else about.call
             explanation.rerun = rerun_line(self.exercise.name, call)
-            if not isinstance(about, Choosing):
+            if wrong.kind or not isinstance(about, Choosing):  # a test of choices tells its own
                 explanation.case = section("The case:", inputs_in_words(call, self._names))
         return explanation
+
+    def _explain_fault(self, name: str, wrong: Wrong, about: Choosing | Call) -> None:
+        """Look for a short call that breaks as a long one did. It needs no right result."""
+        call = about if isinstance(about, Call) else about.call
+        broke = isinstance(wrong, Fault) or wrong.kind in ("too_short", "idle")
+        if not broke or wrong.kind in NO_CASE:
+            return
+        cuts = _short_calls(call)
+        caller = replace(self.subject.caller, brief=self._brief)
+        for cut, reply in zip(cuts, caller.send(cuts), strict=True):
+            if reply.fault and reply.fault.kind == wrong.kind:
+                shown = Failure(wrong if self.subject.caller.helpers else reply.fault, cut)
+                self.found[name] = self._plain(shown)
+                return
 
     def _explain_loop(self, failures: Mapping[str, Failure]) -> None:
         """Look for a small case that does not end either, giving each a moment only."""
@@ -128,7 +137,7 @@ class Explainer:
         if not (loop and loop.kind == "loop" and isinstance(case, Case)):
             return
         probe = Subject(replace(self.subject.caller, hopeless=None, brief=0.05))
-        for rung in itertools.islice(_ladder(case), 3):
+        for rung in itertools.islice(_ladder(case), 8):
             for trial in probe.try_all(rung):
                 if trial.kind in ("slow", "loop"):
                     shown = replace(self._shown(trial), headline=str(loop), kind="loop")
@@ -264,6 +273,12 @@ def _is_coincidence(trial: Trial) -> bool:
 
 def _is_small(case: Case) -> bool:
     return shrink.is_small(case.call)
+
+
+@functools.lru_cache(maxsize=256)
+def _short_calls(call: Call) -> list[Call]:
+    cuts = (cut for size in (1, 2, 3) for cut in shrink.cuts(call, size, 2 * FEW))
+    return [*map(shrink.rounded, cuts)]
 
 
 def _one_less(case: Case) -> list[Case]:

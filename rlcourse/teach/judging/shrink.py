@@ -147,8 +147,12 @@ def _narrowed(call: Call, size: int, turn: int, rng: np.random.Generator) -> Cal
         return call
     lengths, has_tape, kept = narrowable(call), bool(tape_in(call)), {}
     for n in lengths:
-        wanted = 2 + (turn % 4 == 3) if has_tape else size
-        wanted = min(wanted, 2) if not has_tape and n < max(lengths) and turn % 2 == 0 else wanted
+        if has_tape:
+            wanted = 2 + (turn % 4 == 3)
+        elif n < max(lengths):  # the turns differ in which axis is the longer
+            wanted = min(size, 2) if turn % 2 == 0 else size
+        else:
+            wanted = max(size - 2, 1) if turn % 4 == 3 and len(lengths) > 1 else size
         kept[n] = sorted(rng.permutation(n)[:wanted].tolist())
     lower = {key: min(call.inputs[key], max(size - turn % 2, 1)) for key in counts(call)}
     return keeping(call.changed(lower), kept)
