@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlcourse.checks.reply import Call, Caller, Reply, Wrong, numbers
+from rlcourse.checks.reply import Call, Caller, Fault, Reply, Wrong, numbers
 
 FALSE_ALARM = 1e-8  # for one test; a part makes fewer than a hundred
 SUSPICION = 0.3  # counts that are odd at this level earn a second, larger sample
@@ -125,8 +125,13 @@ class Shares:
         try:
             chosen = numbers(reply.value, "the action", (self.call.times,))
         except Wrong as wrong:
-            words = f"{self.situations[0]}, your function should return one action, as an integer."
-            raise Wrong(words, "not_an_action" if wrong.kind == "shape" else wrong.kind) from None
+            tries = reply.value if isinstance(reply.value, list) else []
+            odd = next((x for x in tries if not isinstance(x, int)), None)
+            raise Fault(
+                f"{self.situations[0]}, your function returned {odd!r:.60}. It should return one "
+                f"action, as an integer, with the chances {self.chances[0].round(3).tolist()}.",
+                "none" if odd is None else "not_an_action" if wrong.kind == "shape" else wrong.kind,
+            ) from None
         for bad in chosen[(chosen != chosen.round()) | (chosen < 0) | (chosen >= m)]:
             raise Wrong(
                 f"{self.situations[0]}, your function returned {bad:g}. An action is a whole "

@@ -206,7 +206,7 @@ def differs(got: np.ndarray, expected: np.ndarray, tolerance: float) -> np.ndarr
 
 def mismatch(name: str, index: tuple[int, ...], got: np.ndarray, expected: np.ndarray) -> str:
     """A sentence on one wrong entry."""
-    return f"Your {entry(name, index)} is {got[index]:.6g}; expected {expected[index]:.6g}."
+    return f"Your {entry(name, index)} is {got[index] + 0:.6g}; expected {expected[index] + 0:.6g}."
 
 
 def entry(name: str, index: tuple[int, ...]) -> str:

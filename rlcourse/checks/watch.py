@@ -14,8 +14,8 @@ def line_that_writes(
 ) -> tuple[Any, str]:
     """The result of `run`, and the first line after which a variable held `number` at `index`.
 
-    Only a variable that ends up equal to a thing returned counts, since others may hold the number
-    by chance. The line is "" if the number was there from the start, or no such variable held it.
+    Only the variable that is returned counts, since others may hold the number by chance. The line
+    is "" if the number was there from the start, or was only moved to that place.
     """
     holders: dict[int, tuple[Any, str]] = {}
     previous: dict[FrameType, int] = {}
@@ -30,12 +30,10 @@ def line_that_writes(
     def trace(frame: FrameType, event: str, result: Any) -> Any:
         if frame.f_globals is not namespace:
             return None
-        values = list(frame.f_locals.values())
-        if event == "return" and frame.f_back and frame.f_back.f_globals is not namespace:
-            values += _things(result)
-        for value in filter(holds, values):
-            line = linecache.getline(frame.f_code.co_filename, previous.get(frame, 0))
-            holders.setdefault(id(value), (value, line.strip()))
+        for value in frame.f_locals.values():
+            if id(value) not in holders and _contains(value, number):
+                line = linecache.getline(frame.f_code.co_filename, previous.get(frame, 0))
+                holders[id(value)] = value, line.strip() if holds(value) else ""
         if event == "line":
             previous[frame] = frame.f_lineno
         return trace
@@ -46,13 +44,13 @@ def line_that_writes(
         result = run()
     finally:
         sys.settrace(outer)
-    lines = (
-        line
-        for value, line in holders.values()
-        if any(np.array_equal(value, thing) for thing in _things(result))
-    )
+    things = result if isinstance(result, tuple) else [result]
+    lines = (line for value, line in holders.values() if any(value is thing for thing in things))
     return result, next(lines, "")
 
 
-def _things(result: Any) -> list[Any]:
-    return list(result) if isinstance(result, tuple) else [result]
+def _contains(value: Any, number: float) -> bool:
+    if isinstance(value, list):
+        return any(isinstance(x, float) and x == number for x in value)
+    is_floats = isinstance(value, float) or isinstance(value, np.ndarray) and value.dtype == float
+    return is_floats and bool(np.any(value == number))

@@ -225,7 +225,6 @@ class Explorer:
             previous = np.roll(best, 1, axis=0)
             previous[0] = best[0]
             others |= {"same_action": 1.0 * best[[0] * len(q)], "old_state": 1.0 * previous}
-        where = where or "before anything is learned" * (not epsilon)
         answer.chooses(
             due,
             self._walk(q, steps, short, epsilon=epsilon, rng=luck(rng)),

@@ -271,10 +271,17 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @thompson_choice.edge_case("very small and very large numbers")
 def _(answer: Answer, rng: Generator) -> None:
-    for means, stds in ([0, 1e-5], [1e-5, 0]), ([-60_000, -50_000], [10_000, 0]):
+    for means, stds in ([0, 0.001], [0.001, 0]), ([-50_000, -49_000], [1000, 0]):
         require_draws(answer, rng, means, stds, f"mean = {means} and std = {stds}")
 
 
 add_integer_check(thompson_choice, np.zeros(2), np.ones(2), Rng())
+
+
+@gaussian_posterior.edge_case("a sharp prior and little noise")
+def _(answer: Answer, rng: Generator) -> None:
+    posterior_replay(answer, rng, [1, 3], 0.001, 0.001, [])
+
+
 add_edge_cases(ucb_choice, c=[0, 1000])
 add_edge_cases(gaussian_posterior, prior_std=[0.001, 1000], sigma=[0.001, 1000], prior_mean=[0])

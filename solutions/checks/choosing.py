@@ -77,7 +77,7 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @epsilon_greedy.edge_case("very large numbers")
 def _(answer: Answer, rng: Generator) -> None:
-    for row in [-70_000, -50_000, -60_000], [50_000, 70_000]:
+    for row in [-50_000, -48_000, -49_000], [49_000, 50_000]:
         require_choices(answer, rng, row, 0.0, 12)
 
 

@@ -17,7 +17,7 @@ from .scenes import luck
 
 POLICY = np.array([[0.7, 0.05, 0.25], [0.05, 0.3, 0.65], [0.4, 0.6, 0.0], [0.25, 0.25, 0.5]])
 ROUNDS = 40
-LONG = 210
+LONG = 250
 
 # Given a tape, a policy and a generator, the call that should follow that policy.
 Follow = Callable[[Tape, np.ndarray, Rng], Call]
@@ -59,7 +59,7 @@ def following_part(exercise: Exercise, points: float, follow: Follow, **options:
 
 
 def add_long_episode(exercise: Exercise, follow: Follow) -> None:
-    """Add an edge case for a loop that gives up on an episode after 100 or 200 steps."""
+    """Add an edge case for a loop that gives up on an episode before the statements allow."""
 
     @exercise.edge_case("a long episode")
     def _(answer: Answer, rng: Generator) -> None:

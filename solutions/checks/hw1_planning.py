@@ -79,8 +79,8 @@ def solving_parts(exercise: Exercise, extra: Callable[[Generator, Model], list[A
 
     @exercise.part("accuracy", 0.5, needs="one action")
     def _(answer: Answer, rng: Generator) -> None:
-        # Small values that settle slowly: a loose stopping rule is many times its threshold out.
-        for reward in -0.01, 0.01:
+        # Values that settle slowly: a loose stopping rule is many times its threshold out.
+        for reward in -0.01, 0.01, 5.0:
             mdp = np.ones((1, 1, 1)), np.array([[reward]]), np.zeros(1, bool)
             try:
                 replay(answer, rng, mdp, 0.95)
@@ -318,12 +318,13 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @optimal_actions.part("no tolerance", 0.5)
 def _(answer: Answer, rng: Generator) -> None:
-    # Sure moves and whole numbers, so that no way of summing rounds anything.
+    # Sure moves and quarters, so that no way of summing rounds anything.
     gamma = 0.5 * answer.passed("clear winners")
-    for level in 0.0, 2.0**18:
-        P, v = np.eye(2)[[[0, 1, 1], [0, 0, 1]]], level + np.array([4.0, -6])
-        R = v[:, None] - [[0, 0, 1], [1, 0, 0]] - gamma * P @ v
-        answer.replay(P, R, np.zeros(2, bool), v, gamma=gamma, tolerance=0.0)
+    P, v = np.eye(2)[[[0, 1, 1], [0, 0, 1]]], np.array([4.0, -6])
+    R = v[:, None] - [[0, 0, 0.25], [0.25, 0, 0]] - gamma * P @ v
+    answer.replay(P, R, np.zeros(2, bool), v, gamma=gamma, tolerance=0.0)
+    close = np.ones((1, 2, 1)), np.array([[40_000, 39_999.75]]), np.zeros(1, bool)
+    answer.replay(*close, np.array([40_000.0]), gamma=0.0, tolerance=0.0)
 
 
 @optimal_actions.part("terminal states", 1)
@@ -341,9 +342,16 @@ def _(answer: Answer, rng: Generator) -> None:
         actions_replay(answer, rng, gaps, answer.passed("clear winners"), terminal)
 
 
+@optimal_actions.edge_case("values that are not quite optimal")
+def _(answer: Answer, rng: Generator) -> None:
+    for v in 7.0, 9.0:
+        stay = np.ones((1, 2, 1)), np.array([[4.0, 3.5]]), np.zeros(1, bool)
+        answer.replay(*stay, np.array([v]), gamma=0.5, tolerance=0.25)
+
+
 @optimal_actions.edge_case("very large numbers")
 def _(answer: Answer, rng: Generator) -> None:
-    for top, tolerance in (-50_000.0, 0.5), (50_000.0, 0.5), (0.0, 100.0):
+    for top, tolerance in (-49_000.0, 0.25), (50_000.0, 0.25), (0.0, 100.0):
         stay = np.ones((1, 3, 1)), top - tolerance * np.array([[2, 0, 0.5]]), np.zeros(1, bool)
         answer.replay(*stay, np.array([top]), gamma=0.0, tolerance=tolerance)
 

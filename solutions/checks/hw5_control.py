@@ -15,6 +15,9 @@ from rlcourse.teach.judging import (
     Rng,
     Slips,
     Tape,
+    Wrong,
+    implausible,
+    numbers,
     working,
 )
 
@@ -25,6 +28,7 @@ from .scenes import Scene, between
 from .tiling import tile_indices  # noqa: F401
 
 LECTURE = "08_control.ipynb#"
+TRIES = 36  # enough to tell a fair coin from a sure thing
 LOOP: dict[str, Any] = {"returns": ["w"], "may_call": acting.MAY_CALL}
 
 
@@ -301,4 +305,33 @@ def _(answer: Answer, rng: Generator) -> None:
         explorer().require(answer, rng)
 
 
+def add_last_choice(exercise: Exercise, **extra: int) -> None:
+    """Add an edge case on the action that is chosen at a time limit, which no tape sees."""
+
+    def chosen(answer: Answer, episodes: int, epsilon: float, luck: Rng) -> np.ndarray:
+        """Each episode has its own weight, which ends up equal to the action chosen after it."""
+        k = episodes
+        env = Tape([([s, k], [0.0], "truncated") for s in range(k)], k + 1, 2)
+        features = np.repeat(np.eye(k + 1)[:, None], 2, axis=1)
+        features[k, 0] = 0
+        given = {"n_actions": 2, "episodes": k, "alpha": 1.0, "gamma": 1.0, "epsilon": epsilon}
+        w = answer.call(env, Lookup(features), np.eye(k + 1)[k], **given, **extra, rng=luck)
+        return numbers(w, "w", (k + 1,))[:k] > 0.5
+
+    @exercise.edge_case("the action chosen at a time limit")
+    def _(answer: Answer, rng: Generator) -> None:
+        for epsilon, due in (0.0, 1.0), (1.0, 0.5):
+            best = int(chosen(answer, TRIES, epsilon, luck := scenes.luck(rng)).sum())
+            if implausible([best, TRIES - best], [due, 1 - due]):
+                chosen(answer, 1, epsilon, luck)  # so that this is the case shown
+                raise Wrong(
+                    "After a time limit, the last state's actions were worth 0 and 1. With "
+                    f"epsilon = {epsilon:g}, the target should take the 1 with chance {due:g}. "
+                    f"Yours did in {best} of {TRIES} such episodes.",
+                    depends="The last action is not chosen ε-greedily in the last state.",
+                )
+
+
+add_last_choice(n_step_sarsa, n=2)
+add_last_choice(normalised_sarsa)
 common.add_edge_cases(n_step_sarsa, n_step_expected_sarsa, watkins_q_lambda, normalised_sarsa)

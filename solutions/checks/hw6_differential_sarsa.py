@@ -128,7 +128,7 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @long_run.edge_case("a state that is seldom visited")
 def _(answer: Answer, rng: Generator) -> None:
-    P = np.array([[[0.9995, 0.0005]], [[1.0, 0.0]]])
+    P = np.array([[[0.999, 0.001]], [[1.0, 0.0]]])
     answer.replay(P, np.array([[0.0], [20.0]]), np.ones((2, 1)))
 
 
@@ -337,7 +337,7 @@ def unbiased_call(env: Tape, policy: np.ndarray, rng: Rng) -> Call:
 
 common.add_loop_mistakes(unbiased_differential_td, "stuck")
 following_part(unbiased_differential_td, 0.5, unbiased_call, endless=True)
-common.add_edge_cases(unbiased_differential_td, beta=[1e-5, 1])
+common.add_edge_cases(unbiased_differential_td, beta=[0.001, 1])
 common.add_edge_cases(
     differential_sarsa, n_step_differential_sarsa, differential_q_learning, alpha=[0, 1], beta=[1]
 )

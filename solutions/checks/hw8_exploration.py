@@ -143,8 +143,8 @@ def _(answer: Answer, rng: Generator) -> None:
         pi, h = np.divide(weights, sum(weights)), np.log(weights).round(6)
         rivals = {"greedy": [pi == pi.max()], "uniform": [np.full(len(pi), 1 / len(pi))]}
         words = f"With h the logarithms of {weights}"
-        call = pulls(rng, h, [0] * 300, alpha=1e-9)
-        answer.chooses([pi], call, [words], rivals, "preferences that do not change")
+        call = pulls(rng, h, [0] * 250, alpha=1e-9)
+        answer.chooses([pi], call, [words], rivals)
     if answer.passed():
         call = pulls(rng, [0, 0], [100] * 40, alpha=1.0)
         if len({step.a for step in answer.play(*call.args, **call.kwargs)[1].steps}) > 1:
@@ -260,7 +260,7 @@ def _(answer: Answer, rng: Generator) -> None:
         call = bonus_call(env, [q], {"alpha": 1e-9, "epsilon": 0.0, "rng": Rng()})
         words = [f"On visit {n} to a state with values [0.1, 0], with epsilon = 0" for n in (1, 2)]
         rivals = {"bonus_in_choice": np.eye(2)}
-        answer.chooses([[1, 0], [1, 0]], call, words, rivals, "counts that differ")
+        answer.chooses([[1, 0], [1, 0]], call, words, rivals, "a second visit to a state")
 
 
 def rmax_rule(

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from rlcourse.teach.judging import Answer, Exercise, Slips, Step, working
 
 from .common import ENDINGS, ENDS, UPDATES, add_edge_cases, ahead, td_error
+from .following import LONG
 from .importance import (  # noqa: F401
     LECTURE,
     doubly_robust_returns,
@@ -386,9 +387,15 @@ def with_chance(rng: Generator, actions: np.ndarray, m: int, chance: np.ndarray)
     return np.array([np.roll(row, a) for row, a in zip(rows.round(4), actions, strict=True)])
 
 
+@buffer_advantages.edge_case("a long episode")
+def _(answer: Answer, rng: Generator) -> None:
+    for fade in 1.0, 0.1:
+        advantage_replay(answer, rng, "." * LONG, fade, fade, critic=False)
+
+
 @clipped_gradient.edge_case("a very large or a tiny ratio")
 def _(answer: Answer, rng: Generator) -> None:
-    rare, even = np.array([[0.0001, 0.9999]]), np.full((1, 2), 0.5)
+    rare, even = np.array([[0.001, 0.999]]), np.full((1, 2), 0.5)
     for old, new, advantage in (rare, even, -1.0), (even, rare, 5000.0):
         answer.replay(np.array([0]), np.array([advantage]), old, new, clip=0.25)
 

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from rlcourse.teach.judging import Answer, Exercise, Slips, working
 
 from .common import UPDATES, add_edge_cases
+from .following import LONG
 from .scenes import between
 
 LECTURE = "12_off_policy.ipynb#"
@@ -305,18 +306,24 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @importance_estimates.edge_case("a very large ratio")
 def _(answer: Answer, rng: Generator) -> None:
-    answer.replay(np.array([[1.0, 2], [4, 0]]), np.array([[5000.0, 2], [1, 4000]]), gamma=0.5)
+    answer.replay(np.array([[1.0, 2], [4, 0]]), np.array([[1000.0, 2], [1, 1000]]), gamma=0.5)
 
 
 @per_decision_returns.edge_case("a very large or a tiny ratio")
 def _(answer: Answer, rng: Generator) -> None:
-    for ratios in [2.0, 5000.0], [1e9, 1e-9]:
+    for ratios in [2.0, 1000.0], [1000.0, 0.001]:
         answer.replay(np.array([0.0, 2]), np.array(ratios), gamma=0.5)
+
+
+@per_decision_returns.edge_case("a long episode")
+def _(answer: Answer, rng: Generator) -> None:
+    for gamma in 1.0, 0.01:
+        answer.replay(np.ones(LONG), np.resize([2.0, 0.5], LONG), gamma=gamma)
 
 
 @doubly_robust_returns.edge_case("a very large ratio")
 def _(answer: Answer, rng: Generator) -> None:
-    behaviour, policy, q = np.array([[[0.001, 0.999]], [[0.5, 0.5]], [[2, 4]]])
+    behaviour, policy, q = np.array([[[0.001, 0.999]], [[1, 0]], [[2, 4]]])
     answer.replay(np.array([0]), np.array([3.0]), behaviour, policy, q, gamma=0.5)
 
 

@@ -18,7 +18,7 @@ from rlcourse.teach.judging import (
 
 from . import common
 from .common import ACTING
-from .following import following_part
+from .following import LONG, following_part
 from .scenes import STATES, TERMINAL, Scene, between, tape, without_terminal
 
 LECTURE = "03_estimating_value.ipynb#"
@@ -84,6 +84,12 @@ def _(answer: Answer, rng: Generator) -> None:
 @discounted_returns.part("whole-number rewards", 0.5, needs="discounting")
 def _(answer: Answer, rng: Generator) -> None:
     answer.replay([3, -1, 0, 4, 2], between(rng, 0.81, 0.89))
+
+
+@discounted_returns.edge_case("a long episode")
+def _(answer: Answer, rng: Generator) -> None:
+    for gamma in 0.99, 0.01:
+        answer.replay([1.0] * LONG, gamma)
 
 
 def mc_rule(env: Log, policy: Any, v: np.ndarray, *, gamma: float, slip: Slips, **_: Any) -> Any:

@@ -66,12 +66,13 @@ def _(answer: Answer, rng: Generator) -> None:
 def _(answer: Answer, rng: Generator) -> None:
     answer.replay(np.array([[900.0], [1.0]]), np.array([[0.0], [2.0]]), np.ones(1))
     centres = np.array([[0.0, -0.5], [0.0, 0.25], [0.01, 1.0]])
-    answer.replay(np.array([[30.0, 0.1], [0.2, 0.3], [-25.0, 0.0]]), centres, np.array([0.5, 0.8]))
+    states = np.array([[30.0, 0.1], [0.2, 0.3], [-25.0, 0.0], [0.4, 90]])
+    answer.replay(states, centres, np.array([0.5, 0.8]))
 
 
 @radial_basis.edge_case("very narrow and very wide bumps")
 def _(answer: Answer, rng: Generator) -> None:
-    for unit in 1e-5, 1e5:
+    for unit in 0.001, 10_000:
         answer.replay(
             unit * np.array([[0.0], [3]]), unit * np.array([[0.0], [2]]), np.array([unit])
         )

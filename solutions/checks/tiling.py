@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from rlcourse.checks.display import plainly
 from rlcourse.teach.judging import (
     Answer,
     Exercise,
@@ -39,6 +40,15 @@ def overlaps(indices: np.ndarray) -> np.ndarray:
     return (indices[:, None, :, None] == indices[None, :, None, :]).sum(axis=(2, 3))
 
 
+def require_unchanged(state: np.ndarray, here: np.ndarray, among_many: np.ndarray) -> None:
+    if set(here) != set(among_many):
+        raise Wrong(
+            f"Your indices for {state.tolist()} are {plainly(here)} in the case below, but were "
+            f"{plainly(among_many)} when it came with other states of the same box.",
+            depends="A state's indices depend on which other states are passed in.",
+        )
+
+
 def require_overlaps(
     answer: Answer, rng: Generator, box: Any, tilings: int, tiles: int, depends: str = ""
 ) -> None:
@@ -68,6 +78,12 @@ def require_overlaps(
 
     tiles_of(answer, states[-2:], box, tilings, tiles)  # so that a crash has a small case
     found = tiles_of(answer, states, box, tilings, tiles)
+    middle = np.argsort(states[:, 0])[[20, 30]]
+    require_unchanged(
+        states[middle[0]],
+        tiles_of(answer, states[middle], box, tilings, tiles)[0],
+        found[middle[0]],
+    )
     got, expected = overlaps(found), rule("")
     for i, j in sorted(np.argwhere(got != expected).tolist(), key=lambda pair: pair[0] == pair[1]):
         matches = [
@@ -77,8 +93,8 @@ def require_overlaps(
         ]
         pair = tiles_of(answer, states[[i, j]], box, tilings, tiles)
         shared = overlaps(pair)[0, 1]
-        if shared == expected[i, j]:
-            raise Wrong("A state's indices changed when it was passed in with other states.")
+        require_unchanged(states[i], pair[0], found[i])
+        require_unchanged(states[j], pair[1], found[j])
         first, second = places("")[[i, j]].astype(int).tolist()
         raise Wrong(
             f"Your indices for {states[i].tolist()} and {states[j].tolist()} are "
@@ -90,8 +106,7 @@ def require_overlaps(
         )
     size = tilings * (tiles + 1) ** d
     again = tiles_of(answer, np.vstack([high, states[5], low]), box, tilings, tiles)
-    if set(again[1]) != set(found[5]):
-        raise Wrong("A state's indices changed when it was passed in with other states.")
+    require_unchanged(states[5], again[1], found[5])
     given = np.vstack([again, found])
     for row, column in np.argwhere((given != given.round()) | (given < 0) | (given >= size)):
         state = np.vstack([high, states[5], low, states])[[row]]
@@ -110,7 +125,7 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @tile_indices.part("one dimension", 1)
 def _(answer: Answer, rng: Generator) -> None:
-    known = "It is right with one tiling of a box that starts at 0." * answer.passed()
+    known = "It passed the check with one tiling of the box from 0 to 4." * answer.passed()
     require_overlaps(answer, rng, ([-3.0], [5.0]), tilings=2, tiles=2, depends=known)
     require_overlaps(answer, rng, ([-1.0], [9.0]), tilings=4, tiles=5, depends=known)
 
@@ -119,7 +134,7 @@ def _(answer: Answer, rng: Generator) -> None:
 def _(answer: Answer, rng: Generator) -> None:
     if not answer.passed("one dimension"):
         return require_overlaps(answer, rng, ([0.0, 0.0], [3.0, 6.0]), tilings=1, tiles=3)
-    known = "It is right in one dimension."
+    known = "It passed the checks in one dimension."
     require_overlaps(answer, rng, ([-1.0, 2.0], [8.0, 20.0]), 3, 3, known)
     require_overlaps(answer, rng, ([-1.2, -0.06], [1.2, 0.06]), 8, 3, known)
     require_overlaps(answer, rng, ([2.0, -5.0, 0.1], [8.0, -2.0, 0.7]), 3, 2, known)

@@ -49,6 +49,25 @@ N_STEP = [
 ]
 
 
+def last_choice(**extra: int) -> Example:
+    """Thirty episodes are cut off in the same state. Each has a weight of its own."""
+
+    def test(value: Any, actions: list[int]) -> None:
+        if len({*numbers(value, "w", (31,))[:30].round(3)}) == 1:
+            raise Wrong("Your function bootstrapped from the same action all thirty times.")
+
+    features = np.repeat(np.eye(31)[:, None], 2, axis=1)
+    features[30, 0] = 0
+    return control(
+        "Thirty one-step episodes are cut off in a state whose actions are worth 0 and 1. With "
+        "epsilon = 1, the action chosen there is random, so both values should turn up in targets.",
+        Tape([([s, 30], [0], "truncated") for s in range(30)], 31, 2),
+        Lookup(features),
+        np.eye(31)[30],
+        **GIVEN | {"episodes": 30, "epsilon": 1.0} | extra,
+    ).satisfies(test)
+
+
 def sharing(size: int, *expected: int) -> Test:
     """Each state has two indices below `size`, and shares this many with the first state."""
 
@@ -118,7 +137,7 @@ EXAMPLES = {
         covering([-1.0, 2.0], [5.0, 14.0], tilings=3, tiles=2, count=22),
         covering([2.0, -5.0, 0.0], [8.0, -2.0, 0.6], tilings=2, tiles=3, count=91),
     ],
-    "n_step_sarsa": N_STEP,
+    "n_step_sarsa": [*N_STEP, last_choice(n=2)],
     "n_step_expected_sarsa": [
         *N_STEP,
         control(
@@ -176,5 +195,6 @@ EXAMPLES = {
         control(CUT_STORY, CUT, Lookup(2 * TABLE.table), W / 2, **GIVEN | {"episodes": 2}).gives(
             w=[2, 0, -3, 0.5, 4, 2]
         ),
+        last_choice(),
     ],
 }

@@ -11,6 +11,10 @@ HW2, HW3, HW7 = "hw2_td", "hw3_q_learning", "hw7_deep_rl"
 LARGE = "very large numbers"
 CAPPED = "while not done:", "for _ in range(200):\n            if done: break"
 UNLESS_0 = "v[s] += (returns[t] - v[s])", "v[s] += bool(returns[t]) * (returns[t] - v[s])"
+GREEDY_AT_LAST = (
+    "a = choose(s)\n            done",
+    "a = values(s).argmax() if truncated else choose(s); done",
+)
 SLIPS = [
     (HW2, "td0", ("v[s] += alpha", "v[s] += min(alpha, 0.9)"), "extreme settings"),
     (HW2, "td0", ("s = s2", "s, v = s2, v.clip(-1000, 1000)"), LARGE),
@@ -19,6 +23,7 @@ SLIPS = [
     (HW2, "off_policy_td", ("alpha * rho", "alpha * min(rho, 10)"), "a very large ratio"),
     (HW3, "q_learning", ("q[s2].max()", "max(q[s2].max(), -999)"), LARGE),
     (HW3, "epsilon_greedy", ("return rng", "return 1.0 * rng"), "the type of the result"),
+    ("hw5_control", "n_step_sarsa", GREEDY_AT_LAST, "the action chosen at a time limit"),
     (
         HW7,
         "dqn_targets",
@@ -44,6 +49,18 @@ def test_it_costs_a_quarter_of_a_point_and_the_tick(hw, name, texts, edge):
     assert f"This check tries {edge}." in lost.message and lost.rerun
     assert "only when" not in lost.message
     assert not gets_a_tick(ROOT, hw, name, notebook_with(hw, source))
+
+
+@pytest.mark.parametrize(
+    ("hw", "name", "texts"),
+    [
+        (HW2, "td0", (CAPPED[0], CAPPED[1].replace("200", "250"))),
+        (HW3, "q_learning", ("q[s2].max()", "max(q[s2].max(), -1e9)")),
+    ],
+)
+def test_a_shortcut_that_the_stated_limits_allow_costs_nothing(hw, name, texts):
+    verdict = verdict_on(hw, name, edited(hw, name, *texts))
+    assert verdict.points == verdict.max_points
 
 
 def test_two_edge_cases_cost_no_more_than_one():

@@ -5,13 +5,15 @@ import re
 from urllib.parse import unquote
 
 import nbformat
+import numpy as np
 import pytest
 from nbgrader.nbgraderformat import MetadataValidator
 
-from rlcourse.checks import visible, wire
+from rlcourse.checks import Tape, visible, wire
 from rlcourse.teach.course import Course
 from rlcourse.teach.grading.release import release
-from rlcourse.teach.judging import catalogue
+from rlcourse.teach.judging import catalogue, shrink
+from rlcourse.teach.judging.answer import demands_of
 from rlcourse.teach.judging.export import generated_examples
 from rlcourse.teach.judging.judge import exercise_of
 from rlcourse.teach.judging.starter import ClearSolutionsKeepStarter
@@ -125,3 +127,24 @@ def released(tmp_path_factory):
     init(root)
     release(Course.find(root), None, prove=False)
     return root / "release"
+
+
+def numbers_in(value):
+    if isinstance(value, Tape):
+        return np.concatenate([rewards for _, rewards, _ in value.episodes])
+    return np.ravel(array) if (array := shrink.array_in(value)) is not None else np.zeros(0)
+
+
+def test_the_checks_keep_to_the_limits_that_the_notebook_states(hw):
+    demands = (
+        (name, demand)
+        for name, exercise in catalogue.exercises(ROOT, hw).items()
+        for demand in demands_of(exercise, 0) + demands_of(exercise, 0, edge_cases=True)
+    )
+    for name, demand in demands:
+        assert shrink.size_of(demand.call) <= 250
+        for value in demand.call.inputs.values():
+            found = numbers_in(value)
+            assert (np.abs(found) <= 50_000).all() or name == "ucb_choice"  # which says so
+            if isinstance(value, np.ndarray) and shrink.is_distribution(value):
+                assert found[found > 0].min() >= 0.001

@@ -32,7 +32,7 @@ class Inquiry:
         found = [] if rare else [*self._episodes(), *self._flags()]
         found += self._settings()
         if thorough and not rare:
-            found += [*self._entries(), *self._sizes()]
+            found += self._entries()
         if not self.trial.fault:
             if thorough and not rare:
                 found += self._outputs()
@@ -128,12 +128,13 @@ class Inquiry:
         if not self.trial.case.call.tape:  # a learner makes entries of its own as it goes
             cures = self._cures(versions.cleared)
             for key, words in cures if len(cures) == 1 else ():
-                yield f"This case comes out right if {words.format(name_of(key, self.names))}."
-
-    def _sizes(self) -> Iterator[str]:
-        for keys, unit in self._cures(versions.single)[:1]:
-            arrays = listed([name_of(key, self.names) for key in keys])
-            yield f"This case comes out right with {arrays} cut to one {unit}."
+                call = self.trial.case.call
+                # If making every entry negative cures it too, then it was not about the sign.
+                negative = versions.alike(
+                    self.trial.case, [call.changed({key: -abs(call.inputs[key])})]
+                )
+                if words != versions.MADE_POSITIVE or not any(self._passes(negative)):
+                    yield f"This case comes out right if {words.format(name_of(key, self.names))}."
 
     def _outputs(self) -> Iterator[str]:
         """Which of several results are always right."""

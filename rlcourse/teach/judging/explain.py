@@ -4,32 +4,24 @@ import contextlib
 import functools
 import itertools
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlcourse.checks.call import serve
 from rlcourse.checks.display import inputs_in_words, plainly, rerun_line, section
-from rlcourse.checks.reply import Call, Caller, Fault, Wrong
-from rlcourse.teach.judging import naming, shrink
+from rlcourse.checks.reply import Call, Fault, Wrong
+from rlcourse.teach.judging import naming, rounding, shrink
 from rlcourse.teach.judging.answer import Demand, cases_of, demands_of, script
 from rlcourse.teach.judging.cases import NO_RESULT, Case, Choosing, Subject, Trial
 from rlcourse.teach.judging.depends import Inquiry
 from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.replay import worked
+from rlcourse.teach.judging.smallest import Shrinker, is_small, ladder
 from rlcourse.teach.judging.versions import alike
 
 PATIENCE = 6.0  # seconds, after which a slow answer's failures are shown as they stand
-FEW = 4  # versions on the first rungs, which settle most failures
-# The size of the versions to try, how many, and what becomes of their numbers.
-RUNGS = [
-    *((size, most, "rounded") for size, most in [(1, FEW), (2, FEW), (3, 6), (1, 12), (2, 16)]),
-    *((size, 32, "redrawn") for size in (1, 2, 3)),
-    *((size, 12, "rounded") for size in (4, 5, 7)),
-    *((size, 12, "as they are") for size in (1, 2, 3, 4, 6, 9)),
-]
 NO_CASE = ("missing", "unanswered", "borrowed", "unreadable")
 
 
@@ -137,7 +129,7 @@ class Explainer:
         if not (loop and loop.kind == "loop" and isinstance(case, Case)):
             return
         probe = Subject(replace(self.subject.caller, hopeless=None, brief=0.05))
-        for rung in itertools.islice(_ladder(case), 8):
+        for rung in itertools.islice(ladder(case), 8):
             for trial in probe.try_all(rung):
                 if trial.kind in ("slow", "loop"):
                     shown = replace(self._shown(trial), headline=str(loop), kind="loop")
@@ -148,12 +140,15 @@ class Explainer:
         if not trials:
             return
         hidden = cases_of(self.exercise, self.seed) + [trial.case for trial in trials.values()]
-        small = {part: self._smallest(trial) for part, trial in trials.items()}
+        shrinker = Shrinker(self.subject, self._reference, self._may_ask)
+        small = {part: shrinker.smallest(trial) for part, trial in trials.items()}
         shown = {trial: self._shown(trial) for trial in small.values()}
         self.found |= {part: shown[trial] for part, trial in small.items()}
         if not self._may_ask():
             return
-        self.subject.try_all(hidden)
+        failed = [t.case for t in self.subject.try_all(hidden) if not t.passed]
+        if all(case.derived(is_small) for case in failed):  # too few numbers to confirm a name
+            self.subject.try_all([twin for case in failed[:3] for twin in case.derived(_twins)])
         seen = [*self.subject.trials.values()]
         slip = naming.confirmed(self.exercise, [*shown], seen)
         idle = "unchanged" if all(not t.fault and t.case.holds(t.got[0]) for t in seen) else None
@@ -167,38 +162,6 @@ class Explainer:
                 explanation.depends = depends if self._may_ask() else []
                 explanation.case += self._culprit(trial)
 
-    def _smallest(self, trial: Trial) -> Trial:
-        """The smallest version of the case on which the answer fails in the same way."""
-        for rung in _ladder(trial.case):
-            if failed := self._failing_alike(rung, trial):
-                trial = min(failed, key=_is_coincidence)
-                break
-        while not trial.case.derived(_is_small):
-            if not (failed := self._failing_alike(trial.case.derived(_one_less), trial)):
-                break
-            trial = min(failed, key=_is_coincidence)
-        return self._roundest(trial)
-
-    def _roundest(self, trial: Trial) -> Trial:
-        """Round each input in turn, where the failure does not need its digits."""
-        for key in trial.case.call.inputs:
-            rounder = alike(trial.case, shrink.roundings(trial.case.call, key))
-            if trial.case not in rounder:
-                [trial, *_] = self._failing_alike(rounder, trial) or [trial]
-        return trial
-
-    def _failing_alike(self, cases: list[Case], trial: Trial) -> list[Trial]:
-        """Those of these versions of a failed case that are fair, and fail in the same way."""
-        failed = []
-        for other in self.subject.try_all(cases) if self._may_ask() else ():
-            if other.passed or other.kind == "slow":
-                continue
-            if not is_fair(other.case, trial.case, self._reference):
-                del self.subject.trials[other.case]
-            elif other.kind == trial.kind:
-                failed.append(other)
-        return failed
-
     def _shown(self, trial: Trial) -> Explanation:
         key = trial.case, trial.actions, 0 if trial.fault else trial.nearest
         inputs, arithmetic, rerun = _worked_out(*key, self._names)
@@ -210,7 +173,8 @@ class Explainer:
                 self.exercise.returns, trial.got, trial.expected, strict=True
             ):
                 right = plainly(view(due)).replace("nan", "any")
-                results += [f"right {name} = {right}", f"your  {name} = {plainly(view(got))}"]
+                if not np.isnan(view(due)).all():  # or else this part does not look at it
+                    results += [f"right {name} = {right}", f"your  {name} = {plainly(view(got))}"]
             lines += section("The result:", results)
         return Explanation(str(trial), trial.kind, [], lines, rerun)
 
@@ -236,13 +200,8 @@ class Explainer:
             self.subject.fetch(tests)
             odd = {test: test.shares.misfit(self.subject.sample(test), 1e-4) for test in tests}
             bad = dict.fromkeys(test.when for test in tests if odd[test])
-            # Only a test that leaves nothing to chance can show that the choices are right.
-            good = dict.fromkeys(
-                t.when for t in tests if t.when not in bad and not (t.shares.chances % 1).any()
-            )
             if failed.when:
-                explanation.depends = [f"Your choices of action are wrong with {'; '.join(bad)}."]
-                explanation.depends += [f"They are right with {'; '.join(good)}."] * bool(good)
+                explanation.depends = [f"Your choices of action went wrong with {'; '.join(bad)}."]
             everywhere = _rivalled(failed, demands_of(self.exercise, self.seed))
             explanation.kind = naming.confirmed_rival(self.subject, failed, everywhere)
             if not explanation.kind:
@@ -256,59 +215,14 @@ def _rivalled(failed: Choosing, demands: Sequence[Demand]) -> list[Choosing]:
     return [failed, *(test for test in others if test.call.packed != failed.call.packed)]
 
 
-def _ladder(case: Case) -> Iterator[list[Case]]:
-    """Batches of smaller cases, the easiest to work by hand first."""
-    if not case.derived(_is_small):
-        yield from (_rung(case, *rung) for rung in RUNGS)
-
-
-def _is_coincidence(trial: Trial) -> bool:
-    """Whether either result happens to be an input, or the wrong number 0, which would confuse."""
-    if trial.fault:
-        return False
-    k, index = trial.wrong_entries[0]
-    zero = not trial.case.exercise.view(trial.got[k])[index]
-    return zero or any(map(trial.case.holds, (trial.expected[k], trial.got[k])))
-
-
-def _is_small(case: Case) -> bool:
-    return shrink.is_small(case.call)
-
-
 @functools.lru_cache(maxsize=256)
 def _short_calls(call: Call) -> list[Call]:
-    cuts = (cut for size in (1, 2, 3) for cut in shrink.cuts(call, size, 2 * FEW))
-    return [*map(shrink.rounded, cuts)]
+    cuts = (cut for size in (1, 2, 3) for cut in shrink.cuts(call, size, 8))
+    return [*map(rounding.rounded, cuts)]
 
 
-def _one_less(case: Case) -> list[Case]:
-    return alike(case, shrink.one_less(case.call))
-
-
-@functools.lru_cache(maxsize=4_000)
-def _rung(case: Case, size: int, most: int, numbers: str) -> list[Case]:
-    calls = [*shrink.cuts(case.call, size, most)]
-    calls += shrink.repeats(case.call, most // 2) if size == 2 and most > FEW else ()
-    if numbers == "redrawn":
-        calls = [shrink.redrawn(call, turn) for turn, call in enumerate(calls)]
-    return alike(case, calls if numbers == "as they are" else map(shrink.rounded, calls))
-
-
-def is_fair(smaller: Case, original: Case, reference: Any) -> bool:
-    """Shrinking may break what the exercise promises. Then the reference answer fails too."""
-    solved = _solver(original.exercise.name, reference)
-    return smaller.derived(solved) or not original.derived(solved)
-
-
-@functools.lru_cache(maxsize=256)
-def _solver(name: str, reference: Any) -> Any:
-    """A test of whether the reference answer passes a case."""
-
-    def solved(case: Case) -> bool:
-        ask = functools.partial(serve, {name: reference})
-        return Subject(Caller(ask, name, 1.0, None, case.exercise.may_call)).trial(case).passed
-
-    return solved
+def _twins(case: Case) -> list[Case]:
+    return alike(case, (rounding.redrawn(case.call, turn, mixing=True) for turn in range(6)))
 
 
 @functools.lru_cache(maxsize=4_000)

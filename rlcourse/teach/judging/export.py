@@ -13,11 +13,13 @@ import numpy as np
 
 from rlcourse.checks import wire
 from rlcourse.checks.visible import ANY_ACTIONS, GENERATED
-from rlcourse.teach.judging import catalogue, shrink
+from rlcourse.teach.judging import catalogue, rounding, shrink
 from rlcourse.teach.judging.answer import script
+from rlcourse.teach.judging.audit import notebook_with
 from rlcourse.teach.judging.cases import NO_RESULT, Case, Choosing
 from rlcourse.teach.judging.exercise import Exercise
-from rlcourse.teach.judging.explain import is_fair
+from rlcourse.teach.judging.judge import sample_answers
+from rlcourse.teach.judging.smallest import is_fair
 
 SEED = 1  # marks come from the seed 0
 MOST_RESULTS = 40  # for one case, over all sequences of actions
@@ -28,16 +30,21 @@ Entry = dict[str, Any]
 
 def generated_examples(root: Path, assignment: str) -> tuple[Path, str]:
     """The file of an assignment's generated examples, and what it should hold."""
-    references = catalogue.references(root, assignment)
-    blocks = []
+    samples, blocks = sample_answers(root, assignment), []
     for name, exercise in catalogue.exercises(root, assignment).items():
-        lines = dict.fromkeys(map(wire.pack, _entries(exercise, references.get(name))))
+        right = [
+            notebook_with(root, assignment, s.source)[name] for s in samples[name] if s.correct
+        ]
+        lines = dict.fromkeys(map(wire.pack, _entries(exercise, right)))
         blocks.append(f'"{name}": [\n' + ",\n".join(lines) + "\n]")
     return root / "solutions" / assignment / GENERATED, "{\n" + ",\n".join(blocks) + "\n}\n"
 
 
-def _entries(exercise: Exercise, reference: Any) -> Iterator[Entry]:
-    """The easiest to work by hand come first, and the tests of chance last."""
+def _entries(exercise: Exercise, right: Sequence[Any]) -> Iterator[Entry]:
+    """The easiest to work by hand come first, and the tests of chance last.
+
+    A cut may break a promise of the statement, so each of the `right` answers must pass it.
+    """
     chosen: dict[Case, Entry] = {}
     demands = []
     for part in exercise.parts:
@@ -46,11 +53,11 @@ def _entries(exercise: Exercise, reference: Any) -> Iterator[Entry]:
         for case in (each for each in own if isinstance(each, Case) and not each.forgive):
             if whole := _results(case):
                 chosen[case] = whole
-            enough = shrink.is_small(case.call) or (whole and part.deduction)
+            enough = rounding.is_small(case.call) or (whole and part.deduction)
             sizes = (2,) if part.deduction else (1, 2) if whole else (2, 3, 4)
             for cut in () if enough else _cuts(case, sizes, 1 if whole else CUTS):
-                new = _kind(cut) not in kinds and is_fair(cut, case, reference)
-                if new and (results := _results(cut)):
+                results = _kind(cut) not in kinds and _results(cut)
+                if results and all(is_fair(cut, case, answer) for answer in right):
                     chosen[cut] = results
                     kinds.add(_kind(cut))
     common = {"may_call": list(exercise.may_call)}
@@ -66,7 +73,7 @@ def _entries(exercise: Exercise, reference: Any) -> Iterator[Entry]:
 def _cuts(case: Case, sizes: Sequence[int], most: int) -> Iterator[Case]:
     for size in sizes:
         for call in shrink.cuts(case.call, size, most):
-            if cut := case.like(shrink.rounded(call) if size < 3 else call):
+            if cut := case.like(rounding.rounded(call) if size < 3 else call):
                 yield cut
 
 

@@ -8,41 +8,59 @@ import numpy as np
 from rlcourse.checks.display import listed, name_of, plainly
 from rlcourse.checks.props import Tape
 from rlcourse.checks.reply import Call
-from rlcourse.teach.judging import shrink
+from rlcourse.teach.judging import rounding, shrink
 from rlcourse.teach.judging.cases import Case, Subject, Trial
+from rlcourse.teach.judging.versions import alike
 
 NUDGE = 0.02  # too small to change which action is best, and large beside a rounding error
+SHOVES = 0.6, -0.7  # an input that has no say must have none after these moves either
 JUMP = 0.2  # a nudge that moves the right result this far has crossed a threshold
 
+Place = tuple[int | str, str]  # an input, and words for a part of it with {} for its name
 
-def _nudges(case: Case) -> dict[tuple[int | str, str], Case]:
-    """The case with one setting, one reward or one row of an array moved a little."""
-    calls: dict[tuple[int | str, str], Call] = {}
+
+def _moves(case: Case, by: float) -> dict[Place, Case]:
+    """The case with one setting, one reward or one row of an array moved."""
+    calls: dict[Place, Call] = {}
     for key, value in case.call.inputs.items():
         if isinstance(value, float) and value:
-            calls[key, "{}"] = case.call.changed({key: value * (1 - NUDGE)})
+            calls[key, "{}"] = case.call.changed({key: value * (1 - abs(by))})
         elif isinstance(value, Tape):
             for step in range(min(value.length, 4)):
-                moved = iter(NUDGE * (np.arange(value.length) == step))
+                moved = iter(2 * by * (np.arange(value.length) == step))
                 episodes = [(s, [x + next(moved) for x in r], e) for s, r, e in value.episodes]
                 tape = dataclasses.replace(value, episodes=episodes)
                 calls[key, f"the reward of step {step + 1}"] = case.call.changed({key: tape})
         elif (array := shrink.array_in(value)) is not None and array.dtype.kind == "f":
-            for where, other in _moved(array):
+            for where, other in _moved(array, by):
                 calls[key, "{}" + where] = case.call.changed({key: shrink.in_form_of(value, other)})
-    cases = {change: case.like(call) for change, call in calls.items()}
-    return {change: other for change, other in cases.items() if other}
+    cases = {place: case.like(call) for place, call in calls.items()}
+    return {place: other for place, other in cases.items() if other}
 
 
-def _moved(array: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+def _moved(array: np.ndarray, by: float) -> Iterator[tuple[str, np.ndarray]]:
     if shrink.is_distribution(array):
-        squashed = array ** (1 - NUDGE) * (1 + NUDGE * np.arange(array.shape[-1]))
-        yield "", squashed / squashed.sum(axis=-1, keepdims=True)
+        towards = np.arange(1.0, array.shape[-1] + 1)[:: 1 if by > 0 else -1] ** 2
+        yield "", (1 - abs(by)) * array + abs(by) * towards / towards.sum()
     elif array.ndim:
         for index in np.ndindex(array.shape if array.size <= 6 else (min(len(array), 4),)):
             other = array.copy()
-            other[index] += NUDGE
+            other[index] += by * max(2, np.abs(array[index]).max())
             yield f"[{', '.join(map(str, index))}]", other
+
+
+def _nudges(case: Case) -> dict[Place, Case]:
+    return _moves(case, NUDGE)
+
+
+def _further(case: Case) -> dict[Place, list[tuple[Case, Case]]]:
+    """For each place, pairs of cases that differ there: by far, and among other numbers."""
+    twins = alike(case, (rounding.redrawn(case.call, turn) for turn in range(2)))
+    found: dict[Place, list[tuple[Case, Case]]] = {}
+    for start, by in [*((case, by) for by in SHOVES), *((twin, NUDGE) for twin in twins)]:
+        for place, moved in _moves(start, by).items():
+            found.setdefault(place, []).append((start, moved))
+    return found
 
 
 def influences(subject: Subject, trial: Trial, names: Sequence[str]) -> Iterator[str]:
@@ -51,40 +69,40 @@ def influences(subject: Subject, trial: Trial, names: Sequence[str]) -> Iterator
     k, index = trial.wrong_entries[0]
     noise = 1e-6 if exercise.tolerance <= 1e-4 else exercise.tolerance / 5
 
-    def moves(before: Sequence[np.ndarray], after: Sequence[np.ndarray]) -> float:
+    def gap(before: Sequence[np.ndarray], after: Sequence[np.ndarray]) -> float:
         old, new = (exercise.view(arrays[k])[index] for arrays in (before, after))
-        return float(abs(new - old) / (1 + abs(old)) / noise)
+        return float(abs(new - old) / (1 + abs(old)))
 
-    def matters_nearby(key: int | str, nudged: Case) -> bool:
-        """An input can play no part by coincidence, as gamma does beside a value of 0."""
-        for (other_key, _), near in nudges.items():
-            both = near.like(near.call.changed({key: nudged.call.inputs[key]}))
-            if other_key != key and both:
-                pairs = zip(*(c.allowed(trial.actions).results for c in (near, both)), strict=False)
-                if any(moves(*pair) > 0.1 for pair in pairs):
-                    return True
-        return False
+    def due(before: Case, after: Case) -> list[float]:
+        """How far each right result moves."""
+        results = (case.allowed(trial.actions).results for case in (before, after))
+        return [gap(*pair) for pair in zip(*results, strict=False)]
+
+    def stays(before: Case, after: Case) -> bool:
+        """Whether the answer's number does not move, as far as like can be compared with like."""
+        old, new = subject.trial(before), subject.trial(after)
+        return (
+            bool(old.fault or new.fault) or old.actions != new.actions or not gap(old.got, new.got)
+        )
 
     again, *others = subject.try_all([dataclasses.replace(trial.case), *nudges.values()])
-    if again.fault or again.actions != trial.actions or moves(trial.got, again.got):
+    if again.fault or again.actions != trial.actions or gap(trial.got, again.got):
         return  # the answer has random numbers of its own
     ignored, heeded = [], []
-    allowed = trial.case.allowed(trial.actions).results
-    for (key, pattern), other in zip(nudges, others, strict=True):
-        if other.fault or other.actions != trial.actions:
-            continue
-        pairs = zip(allowed, other.case.allowed(trial.actions).results, strict=False)
-        due, seen = [moves(*pair) for pair in pairs], moves(trial.got, other.got)
-        if max(*due, seen) * noise > JUMP:
-            continue
-        if due[trial.nearest] > 5 and seen < 0.1:
-            ignored.append(pattern.format(name_of(key, names)))
-        elif max(due) < 0.1 and seen > 5 and not matters_nearby(key, other.case):
-            heeded.append(pattern.format(name_of(key, names)))
-    if ignored:
-        yield f"Here that number should change with {_in_brief(ignored)}, but yours does not."
-    if heeded:
-        yield f"Here yours changes with {_in_brief(heeded)}, which should play no part in it."
+    for place, other in zip(nudges, others, strict=True):
+        if not other.fault and other.actions == trial.actions:
+            right, seen = due(trial.case, other.case), gap(trial.got, other.got)
+            if max(*right, seen) <= JUMP:
+                ignored += [place] * (right[trial.nearest] > 5 * noise and not seen)
+                heeded += [place] * (max(right) < noise / 10 and seen > 5 * noise)
+    further = trial.case.derived(_further) if ignored or heeded else {}
+    subject.fetch([case for place in ignored for pair in further.get(place, []) for case in pair])
+    ignored = [p for p in ignored if all(stays(*pair) for pair in further.get(p, []))]
+    heeded = [p for p in heeded if all(max(due(*two)) < noise / 10 for two in further.get(p, []))]
+    if words := ignored and _in_brief(ignored, names):
+        yield f"In this case that number should change with {words}, but yours does not."
+    if words := heeded and _in_brief(heeded, names):
+        yield f"In this case yours changes with {words}, and the right number does not."
 
 
 def direction(trial: Trial, names: Sequence[str]) -> Iterator[str]:
@@ -98,13 +116,14 @@ def direction(trial: Trial, names: Sequence[str]) -> Iterator[str]:
     if len({*np.abs(due).round(9)} - {0}) > 1 and moved.any():  # or else it could be chance
         times = moved @ due / (due @ due)
         if np.allclose(moved, times * due, 1e-5):
-            yield f"Here your {name} moved along the right line, but {times:.3g} times as far."
+            yield f"Here your {name} moved along the right line, but by {times:.3g} times as much."
         else:
             yield f"Here your {name} moved by {plainly(moved)}, not along {plainly(due)}."
 
 
-def _in_brief(words: Sequence[str]) -> str:
+def _in_brief(places: Sequence[Place], names: Sequence[str]) -> str:
     """A list in words, with three or more entries of one array taken together."""
+    words = [pattern.format(name_of(key, names)) for key, pattern in places]
     arrays = [word.partition("[")[0] for word in words]
     short = [
         f"several entries of {a}" if arrays.count(a) > 2 else w

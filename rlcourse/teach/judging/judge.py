@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rlcourse.checks.display import listed
 from rlcourse.checks.reply import Ask, Caller, Wrong
 from rlcourse.errors import CourseError
 from rlcourse.teach.gradebook.parts import Part
@@ -169,14 +168,9 @@ def _marked(checks: Exercise, part: Property, told: Mapping[str, Explanation]) -
         first = _marked(checks, next(p for p in checks.parts if p.name == part.needs), told)
         return Part(part.name, 0.0, points, f"{why.headline}\n{first.message}", rerun=first.rerun)
     label = checks.label(why.kind)
-    passed = [
-        f'"{other.name}"' for other in checks.parts if other.points and other.name not in told
-    ]
     if part.deduction:
         said = f"It was right on all the ordinary inputs. This check tries {part.name}."
         why = replace(why, depends=[said, *why.depends])
-    elif passed and why.rerun and not (why.depends or label):
-        why = replace(why, depends=[f"It is right on the inputs of {listed(passed)}."])
     section = getattr(label, "section", None) or part.section or checks.section
     depends = " ".join(why.depends) or None
     name = str(label) if label else None

@@ -45,6 +45,7 @@ OF_CHANCES: dict[str, Change] = {
 OF_REWARDS: dict[str, Change] = {
     "with every reward 0": np.zeros_like,
     "with the rewards' signs reversed": np.negative,
+    "with the rewards cut to whole numbers": np.trunc,
     "with the rewards clipped to ±1": lambda x: x.clip(-1, 1),
 }
 OF_A_RESULT: dict[str, Change] = {

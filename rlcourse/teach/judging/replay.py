@@ -74,7 +74,10 @@ class Log:
         """The action chosen after step `t`. After an episode's last step it may be any."""
         step = self.steps[t]
         if step.terminated or step.truncated or t + 1 == len(self.steps):
-            return self.either(self.tape.n_actions)
+            a = self.either(self.tape.n_actions)
+            if not step.terminated:
+                working("say that the next action, which is never taken, is {}", a)
+            return a
         return self.steps[t + 1].a
 
     def possibilities(self) -> Iterator[None]:

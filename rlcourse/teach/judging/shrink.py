@@ -1,4 +1,4 @@
-"""Smaller and rounder versions of a call, found from its inputs alone.
+"""Smaller versions of a call, found from its inputs alone.
 
 A tape is cut to a few consecutive steps. Axes of the same length are taken for the same thing,
 such as the states, and lose the same entries. Rows of probabilities stay rows of probabilities.
@@ -16,8 +16,6 @@ from rlcourse.checks.props import Lookup, Tape
 from rlcourse.checks.reply import Call
 
 Episode = tuple[Sequence[int], Sequence[float], str]
-ROUND_RATES = (0.5, 0.25, 0.8, 0.2, 0.1, 0.4)
-VAST = 2_000  # from here on, a round number has one digit that is not 0
 
 
 def tape_in(call: Call) -> tuple[int | str, Tape] | None:
@@ -214,75 +212,6 @@ def _entries(array: np.ndarray, kept: Mapping[int, Sequence[int]]) -> np.ndarray
     return part / part.sum(axis=-1, keepdims=True) if weighted else part
 
 
-def rounded(call: Call) -> Call:
-    """The call with numbers fit for mental arithmetic. Signs and zeros are kept."""
-    changes: dict[int | str, Any] = {}
-    rates = [x for x in ROUND_RATES if x not in [*filter(np.isscalar, call.inputs.values())]]
-    for key, value in call.inputs.items():
-        if isinstance(value, Tape):
-            changes[key] = with_rewards(value, lambda paid: map(_whole_reward, paid))
-        elif (array := array_in(value)) is not None and array.dtype.kind == "f":
-            changes[key] = in_form_of(value, (_tenths if is_distribution(array) else _whole)(array))
-        elif isinstance(value, float) and not _is_round(value):
-            if 0 < value < 1 and rates:
-                changes[key] = rates.pop(int(np.abs(np.array(rates) - value).argmin()))
-            else:
-                changes[key] = float(f"{value:.1g}")
-    return call.changed(changes)
-
-
-def roundings(call: Call, key: int | str) -> list[Call]:
-    """The call with one input rounded. A rate has other round values to fall back on."""
-    value, first = call.inputs[key], rounded(call).inputs[key]
-    is_rate = isinstance(value, float) and 0 < value < 1 and first != value
-    return [call.changed({key: x}) for x in [first, *ROUND_RATES * is_rate]]
-
-
-def redrawn(call: Call, turn: int) -> Call:
-    """The call with other small whole numbers in its arrays. Signs and zeros are kept."""
-    rng, changes = np.random.default_rng(turn), {}
-    for key, value in call.inputs.items():
-        if holds_amounts(value) and (array := array_in(value)) is not None:
-            sizes = rng.choice([1.0, 2, 3, 4, 6, 10], array.shape)
-            changes[key] = in_form_of(value, np.sign(array) * sizes)
-    return call.changed(changes)
-
-
-def _is_round(number: float) -> bool:
-    if abs(number) >= VAST:
-        return number == float(f"{number:.1g}")
-    return number % 0.25 == 0 or number in (0.95, float(f"{number:.1g}"))
-
-
-def _whole_reward(reward: float) -> float:
-    if abs(reward) >= VAST:
-        return float(f"{reward:.1g}")
-    return float(reward if reward % 1 == 0 else np.sign(reward) * np.ceil(abs(2 * reward)))
-
-
-def _whole(array: np.ndarray) -> np.ndarray:
-    if all(map(_is_round, array.flat)):
-        return array
-    if np.abs(array).max() >= VAST:
-        return np.array([float(f"{x:.1g}") for x in array.flat]).reshape(array.shape)
-    scaled = np.abs(array) * max(1, 3 / np.abs(array).max())
-    return np.sign(array) * np.maximum(scaled.round(), 1)
-
-
-def _tenths(array: np.ndarray) -> np.ndarray:
-    if all(map(_is_round, array.flat)):
-        return array
-    units = 4 if array.shape[-1] <= 2 else 10 if array.shape[-1] <= 4 else 100
-    shares = np.where(array > 0, np.maximum((array * units).round(), 1), 0)
-    largest = np.arange(array.shape[-1]) == shares.argmax(axis=-1)[..., None]
-    return (shares + largest * (units - shares.sum(axis=-1, keepdims=True))) / units
-
-
 def count_of(call: Call) -> int:
     """How many numbers its arrays hold."""
     return sum(array.size for x in call.inputs.values() if (array := array_in(x)) is not None)
-
-
-def is_small(call: Call) -> bool:
-    """Whether a call can be worked by hand as it stands."""
-    return size_of(call) <= 3 and count_of(call) <= 20 and rounded(call).packed == call.packed

@@ -10,7 +10,7 @@ import numpy as np
 from rlcourse.checks.call import serve
 from rlcourse.checks.props import Tape
 from rlcourse.checks.reply import Call, Caller
-from rlcourse.teach.judging import catalogue, shrink
+from rlcourse.teach.judging import catalogue, rounding, shrink
 from rlcourse.teach.judging.answer import cases_of
 from rlcourse.teach.judging.audit import gets_a_tick, notebook_with
 from rlcourse.teach.judging.cases import Case, Subject
@@ -87,7 +87,7 @@ def _wider_cases(exercise: Exercise) -> list[Case]:
     for seed in FRESH_SEEDS[:2]:
         for case in cases_of(exercise, seed):
             small = [call for size in (1, 2, 3) for call in shrink.cuts(case.call, size, 1)]
-            calls = [case.call, *small, *map(shrink.rounded, small)]
+            calls = [case.call, *small, *map(rounding.rounded, small)]
             found += map(case.like, [*calls, _scaled(case.call, 4), _scaled(case.call, 1 / 8)])
     return [case for case in dict.fromkeys(found) if case]
 

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from rlcourse.checks.props import Tape
 from rlcourse.teach.judging import shrink
 from rlcourse.teach.judging.cases import Case
@@ -84,6 +86,16 @@ def _rearranged(tape: Tape) -> list[list[Episode]]:
     return [*_ended(tape, episodes), *_ended(tape, apart[:3]), *_ended(tape, joined)]
 
 
+def _unrepeated(tape: Tape) -> list[list[Episode]]:
+    """Its longest episode as a walk through as many different states as there are."""
+    states, rewards, end = max(tape.episodes, key=lambda episode: len(episode[1]))
+    n = min(len(rewards), tape.n_states - 1)
+    return [
+        [([*np.roll(range(tape.n_states - 1), k)[:n].tolist(), states[-1]], rewards[:n], end)]
+        for k in range(3)
+    ]
+
+
 def retellings(case: Case) -> list[Case]:
     """The case with its steps rearranged, with fewer episodes, and with fewer steps."""
     if not (found := shrink.tape_in(case.call)):
@@ -102,5 +114,7 @@ def retold(case: Case) -> list[Case]:
     whole, *short = case.derived(pieces)
     tapes = ((piece, found[1]) for piece in short if (found := shrink.tape_in(piece.call)))
     calls = (shrink.with_episodes(c.call, v) for c, tape in tapes for v in _rearranged(tape))
-    cases = dict.fromkeys([whole, *short, *alike(case, calls)])
+    found = shrink.tape_in(whole.call)
+    walks = (shrink.with_episodes(whole.call, v) for v in (_unrepeated(found[1]) if found else ()))
+    cases = dict.fromkeys([whole, *short, *alike(case, [*walks, *calls])])
     return sorted(cases, key=lambda case: -shrink.size_of(case.call))

@@ -5,6 +5,7 @@ empty because it is 0.
 """
 
 import dataclasses
+import functools
 import inspect
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any
@@ -21,7 +22,7 @@ from rlcourse.teach.judging.cases import Case
 from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.versions import alike
 
-LARGE = 10_000
+LARGE = 50_000
 LARGE_NUMBERS, TIES, REPEATS = "very large numbers", "zeros and ties", "steps that repeat or cancel"
 EXTREMES, SMALLEST = "extreme settings", "the smallest sizes"
 
@@ -71,6 +72,14 @@ def _shortened(call: Call) -> Call:
     return shrink.with_episodes(call, [(s[-n - 1 :], r[-n:], end) for (s, r, end), n in kept])
 
 
+def _near(middle: float, x: np.ndarray) -> np.ndarray:
+    return (middle + LARGE / 4 * x / (4 + np.abs(x))).round()
+
+
+def _one_of_three(digit: int, x: np.ndarray) -> np.ndarray:
+    return (digit * x).round() % 3 - 1
+
+
 @dataclasses.dataclass
 class Bender:
     """Makes unusual versions of one call."""
@@ -92,14 +101,15 @@ class Bender:
         return self.call.changed(changes)
 
     def large(self) -> Iterator[Call]:
-        for sign in -1, 1:
-            yield self._amounts(lambda x: sign * np.abs(LARGE * x).round())  # noqa: B023
+        """Everything far below 0 and then far above it, in the same order as before."""
+        for middle in -0.75, 0.75:
+            yield self._amounts(functools.partial(_near, middle * LARGE))
 
     def ties(self) -> Iterator[Call]:
         yield self._amounts(np.zeros_like, tape=False)
         if not shrink.tape_in(self.call):
             for digit in 1, 10, 100:
-                yield self._amounts(lambda x: (digit * x).round() % 3 - 1)  # noqa: B023
+                yield self._amounts(functools.partial(_one_of_three, digit))
 
     def repeats(self) -> Iterator[Call]:
         """One step twice over beside another, and then episodes that add up to 0."""

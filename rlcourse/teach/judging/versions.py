@@ -11,6 +11,7 @@ from rlcourse.teach.judging.cases import Case
 
 SEEDS = 3  # a version passes only if it does so with this many streams of random numbers
 MIDDLE = 0.5  # an ordinary value for a setting that is 0 or 1
+MADE_POSITIVE = "the negative entries of {} are made positive"
 
 Changes = dict[Any, list[Case]]  # for each change that a case is open to, what may come of it
 
@@ -68,26 +69,17 @@ def lowered(case: Case) -> Changes:
 
 
 def cleared(case: Case) -> Changes:
-    """The case with one array's negative entries, or its zeros, made positive."""
+    """The case with one array's negative entries or its zeros made positive, or its ties broken."""
     found = {}
     for key, x in _arrays(case).items():
         is_index = x.dtype.kind == "i" and not case.like(case.call.changed({key: x + 1000}))
-        if x.dtype != bool and not (is_index or shrink.is_distribution(x)):
-            positive = "the negative entries of {} are made positive", np.abs(x)
-            for words, other in positive, ("each 0 in {} is made 1", x + (x == 0)):
-                if not np.array_equal(other, x):
-                    found[key, words] = alike(case, [case.call.changed({key: other})])
-    return found
-
-
-def single(case: Case) -> Changes:
-    """The case with one axis cut to a single entry, by the arrays of floats that have that axis."""
-    found = {}
-    floats = {key: x for key, x in _arrays(case).items() if x.dtype.kind == "f"}
-    for n in shrink.narrowable(case.call):
-        if keys := tuple(key for key, x in floats.items() if n in x.shape):
-            unit = "row" if all(floats[key].shape[0] == n for key in keys) else "column"
-            unit = "entry" if all(floats[key].ndim == 1 for key in keys) else unit
-            calls = (shrink.keeping(case.call, {n: [i]}) for i in range(min(n, 3)))
-            found[keys, unit] = alike(case, calls)
+        if x.dtype == bool or is_index or shrink.is_distribution(x):
+            continue
+        others = {MADE_POSITIVE: np.abs(x), "each 0 in {} is made 1": x + (x == 0)}
+        if x.ndim and x.dtype == float:
+            repeated = np.tril(x[..., None] == x[..., None, :], -1).sum(axis=-1)
+            others["the ties in {} are broken"] = x - repeated / 4
+        for words, other in others.items():
+            if not np.array_equal(other, x):
+                found[key, words] = alike(case, [case.call.changed({key: other})])
     return found

@@ -89,6 +89,10 @@ ANSWERS = {
         right("0.0 if terminated[t] else next_values[t]", "next_values[t] * ~terminated[t]"),
         right("return advantages", "return advantages.tolist()"),
         right(
+            "else next_values[t]",
+            "else next_values[t] if truncated[t] or t + 1 == len(values) else values[t + 1]",
+        ),
+        right(
             BODY,
             "A = rewards + gamma * np.where(terminated, 0, next_values) - values\n"
             "for t in np.flatnonzero(~(terminated | truncated)[:-1])[::-1]:\n"

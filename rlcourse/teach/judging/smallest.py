@@ -1,0 +1,139 @@
+"""Find the smallest and roundest version of a case on which an answer still fails."""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rlcourse.checks.call import serve
+from rlcourse.checks.reply import Caller
+from rlcourse.teach.judging import rounding, shrink
+from rlcourse.teach.judging.cases import Case, Subject, Trial
+from rlcourse.teach.judging.versions import alike
+
+MOST_DIGITS = 4  # in the result of a case that is easy enough
+FEW = 4  # versions on the first rungs, which settle most failures
+# The size of the versions to try, how many, and what becomes of their numbers.
+RUNGS = [
+    *((size, most, "rounded") for size, most in [(1, FEW), (2, FEW), (3, 6), (1, 12), (2, 16)]),
+    *((size, 32, "redrawn") for size in (1, 2, 3)),
+    *((size, 12, "rounded") for size in (4, 5, 7)),
+    *((size, 12, "as they are") for size in (1, 2, 3, 4, 6, 9)),
+]
+FIRST_RUNGS = 5  # all of these are tried before settling for a case with many numbers
+
+
+@dataclass
+class Shrinker:
+    """Asks an answer while `may_ask` allows. A version is fair if `reference` passes it."""
+
+    subject: Subject
+    reference: Any
+    may_ask: Callable[[], bool]
+
+    def smallest(self, trial: Trial) -> Trial:
+        """The smallest version of the case on which the answer fails in the same way."""
+        found: list[Trial] = []
+        for number, rung in enumerate(ladder(trial.case), 1):
+            found += self._failing_alike(rung, trial)
+            if found and (number >= FIRST_RUNGS or not all(map(_is_wide, found))):
+                break
+        trial = min(found, key=_awkwardness, default=trial)
+        while not trial.case.derived(is_small):
+            if not (failed := self._failing_alike(trial.case.derived(_one_less), trial)):
+                break
+            trial = min(failed, key=_awkwardness)
+        return self._roundest(trial)
+
+    def _roundest(self, trial: Trial) -> Trial:
+        """Round each input in turn, and go further if the results still have many digits."""
+        for key in trial.case.call.inputs:
+            rounder = alike(trial.case, rounding.roundings(trial.case.call, key))
+            if trial.case not in rounder:
+                [trial, *_] = self._failing_alike(rounder, trial) or [trial]
+        for key in reversed(trial.case.call.inputs):
+            if _digits(trial) > MOST_DIGITS:
+                plainer = alike(trial.case, rounding.plainer(trial.case.call, key))
+                trial = min([trial, *self._failing_alike(plainer, trial)], key=_awkwardness)
+        return trial
+
+    def _failing_alike(self, cases: list[Case], trial: Trial) -> list[Trial]:
+        """Those of these versions of a failed case that are fair, and fail in the same way."""
+        failed = []
+        for other in self.subject.try_all(cases) if self.may_ask() else ():
+            if other.passed or other.kind == "slow":
+                continue
+            if not is_fair(other.case, trial.case, self.reference):
+                del self.subject.trials[other.case]
+            elif other.kind == trial.kind:
+                failed.append(other)
+        return failed
+
+
+def ladder(case: Case) -> Iterator[list[Case]]:
+    """Batches of smaller cases, the easiest to work by hand first."""
+    if not case.derived(is_small):
+        yield from (_rung(case, *rung) for rung in RUNGS)
+
+
+def _is_wide(trial: Trial) -> bool:
+    return shrink.count_of(trial.case.call) > rounding.MOST_NUMBERS
+
+
+def _awkwardness(trial: Trial) -> tuple[bool, bool, int]:
+    return _is_wide(trial), _is_coincidence(trial), max(_digits(trial), MOST_DIGITS)
+
+
+def _digits(trial: Trial) -> int:
+    """How hard the right result is to work out: its longest number, and more if it is near 0."""
+    if trial.fault:
+        return 0
+    numbers = np.abs(trial.case.flat(trial.expected))
+    numbers = numbers[numbers > 1e-12]
+    longest = max((len(f"{x:.6g}".replace(".", "").strip("0")) for x in numbers), default=0)
+    return longest + int((numbers < 0.01).sum())
+
+
+def _is_coincidence(trial: Trial) -> bool:
+    """Whether either result happens to be an input, or the wrong number 0, which would confuse."""
+    if trial.fault:
+        return False
+    k, index = trial.wrong_entries[0]
+    zero = not trial.case.exercise.view(trial.got[k])[index]
+    return zero or any(map(trial.case.holds, (trial.expected[k], trial.got[k])))
+
+
+def is_small(case: Case) -> bool:
+    return rounding.is_small(case.call)
+
+
+def _one_less(case: Case) -> list[Case]:
+    return alike(case, shrink.one_less(case.call))
+
+
+@functools.lru_cache(maxsize=4_000)
+def _rung(case: Case, size: int, most: int, numbers: str) -> list[Case]:
+    calls = [*shrink.cuts(case.call, size, most)]
+    calls += shrink.repeats(case.call, most // 2) if size == 2 and most > FEW else ()
+    if numbers == "redrawn":
+        calls = [rounding.redrawn(call, turn) for turn, call in enumerate(calls)]
+    return alike(case, calls if numbers == "as they are" else map(rounding.rounded, calls))
+
+
+def is_fair(smaller: Case, original: Case, reference: Any) -> bool:
+    """Shrinking may break what the exercise promises. Then the reference answer fails too."""
+    solved = _solver(original.exercise.name, reference)
+    return smaller.derived(solved) or not original.derived(solved)
+
+
+@functools.lru_cache(maxsize=256)
+def _solver(name: str, reference: Any) -> Any:
+    """A test of whether the reference answer passes a case."""
+
+    def solved(case: Case) -> bool:
+        ask = functools.partial(serve, {name: reference})
+        return Subject(Caller(ask, name, 1.0, None, case.exercise.may_call)).trial(case).passed
+
+    return solved
