@@ -6,12 +6,14 @@ import functools
 import io
 import itertools
 import linecache
+import os
 import sys
 import threading
 import time
 import traceback
 import weakref
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from types import CodeType, FrameType
 from typing import Any
 
@@ -51,20 +53,20 @@ class TimeLimit:
         self._seconds, self._namespace = seconds, namespace
         self._thread = threading.get_ident()
         self._running = threading.Lock()
-        self._watcher = threading.Thread(target=self._watch, daemon=True)
+        self._watching: Future[None] | None = None
         self._started = 0.0, 0.0
         self._base: FrameType | None = None  # the frame of `call`, while there is one
 
     def __enter__(self) -> "TimeLimit":
         self._running.acquire()
         with contextlib.suppress(RuntimeError):  # a sandbox with no threads has its own limit
-            self._watcher.start()
+            self._watching = _watchers(os.getpid()).submit(self._watch)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._running.release()
-        if self._watcher.ident:
-            self._watcher.join()
+        if self._watching and not self._watching.cancel():
+            self._watching.result()
 
     def call(self, function: Callable[..., Any], *args: Any) -> Any:
         """Call `function`, with the whole allowance."""
@@ -102,6 +104,12 @@ class TimeLimit:
                 # since an interruption that lands in a tracer ends all tracing.
                 if next(warnings) % 4 == 3:
                     raise_in(self._thread, Overtime)
+
+
+@functools.cache
+def _watchers(process: int) -> ThreadPoolExecutor:
+    """Starting a thread takes longer than most calls. A forked process needs threads of its own."""
+    return ThreadPoolExecutor(thread_name_prefix="rlcourse time limit")
 
 
 def _now() -> tuple[float, float]:
