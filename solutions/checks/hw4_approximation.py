@@ -278,8 +278,7 @@ true_online_td = Exercise(
 
 
 def trace_replay(answer: Answer, scene: Scene) -> None:
-    lam = 0.0 if scene.plain else 1.0 if scene.gamma == 1 else between(scene.rng, 0.6, 0.9)
-    replay(answer, scene, lam=lam)
+    replay(answer, scene, lam=scene.lam())
 
 
 @true_online_td.part("no trace", 0.5)

@@ -24,7 +24,7 @@ from rlcourse.teach.judging import (
 from . import acting, common, scenes
 from .acting import EXPECTING, EXPLORING
 from .common import ENDINGS, ahead, climb, td_error
-from .scenes import Scene, between
+from .scenes import Scene
 from .tiling import tile_indices  # noqa: F401
 
 LECTURE = "08_control.ipynb#"
@@ -206,9 +206,7 @@ watkins_q_lambda = Exercise(
 
 
 def trace_replay(answer: Answer, scene: Scene) -> None:
-    """With a plain scene or gamma = 1, lam is 0 or 1, so that the decay cannot be wrong."""
-    lam = 0.0 if scene.plain else 1.0 if scene.gamma == 1 else between(scene.rng, 0.6, 0.9)
-    replay(answer, scene, lam=lam)
+    replay(answer, scene, lam=scene.lam())
 
 
 @watkins_q_lambda.part("one-step update", 1)

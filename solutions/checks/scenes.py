@@ -98,6 +98,10 @@ class Scene:
         counts = self.rng.multinomial(100 - 10 * m, self.rng.dirichlet(np.ones(m), n)) + 10
         return np.full((n, m), 1 / m) if self.plain else counts / 100
 
+    def lam(self) -> float:
+        """A trace's λ. With a plain scene or gamma = 1 it is 0 or 1, so no decay can be wrong."""
+        return 0.0 if self.plain else 1.0 if self.gamma == 1 else between(self.rng, 0.6, 0.9)
+
     def settings(self, alpha: bool = True, epsilon: bool = False) -> dict[str, Any]:
         """The keywords of a learning loop."""
         drawn = between(self.rng, 0.15, 0.4), between(self.rng, 0.6, 0.9)

@@ -29,6 +29,12 @@ def cell_key(notebook: str, grade_id: str) -> str:
     return f"{notebook}/{grade_id}"
 
 
+def split_key(key: str) -> tuple[str, str]:
+    """The notebook and the grade id that `cell_key` joined."""
+    notebook, _, grade_id = key.partition("/")
+    return notebook, grade_id
+
+
 class Table(MappedAsDataclass, DeclarativeBase):
     """The base of our tables. Their names start with `rlcourse_`."""
 

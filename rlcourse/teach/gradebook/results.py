@@ -20,7 +20,14 @@ from rlcourse.teach.gradebook.digests import tests_digest, work_digest
 from rlcourse.teach.gradebook.lateness import Deadlines, Lateness
 from rlcourse.teach.gradebook.migration import open_store
 from rlcourse.teach.gradebook.parts import Part
-from rlcourse.teach.gradebook.record import GRADER_ERROR, UNREADABLE, Mark, Record, cell_key
+from rlcourse.teach.gradebook.record import (
+    GRADER_ERROR,
+    UNREADABLE,
+    Mark,
+    Record,
+    cell_key,
+    split_key,
+)
 from rlcourse.teach.gradebook.rows import ByCell, read_comments, read_grades, read_records
 from rlcourse.teach.gradebook.timestamps import read_timestamp
 
@@ -187,14 +194,14 @@ def _fill(result: StudentResult, record: Record, grades: ByCell, comments: ByCel
         result.status, result.reason = Status(record.failure), record.reason
         return
     said = {cell: row.manual_comment for cell, row in comments.items() if row.manual_comment}
-    several = len({mark["cell"].partition("/")[0] for mark in record.marks}) > 1
+    several = len({split_key(mark["cell"])[0] for mark in record.marks}) > 1
     result.repairs, result.comments = record.repairs, said
     result.exercises = [_exercise(m, grades[m["cell"]], several) for m in record.marks]
     result.max_score = _total(mark["max_score"] for mark in record.marks)
     result.auto_score = _total(mark["score"] for mark in record.marks)
 
     def shown(cell: str) -> str:
-        return cell if several else cell.partition("/")[2]
+        return cell if several else split_key(cell)[1]
 
     for mark in record.marks:
         result.flags += _doubts(shown(mark["cell"]), grades[mark["cell"]], mark["max_score"])
@@ -235,7 +242,7 @@ def score_of(row: Any) -> float | None:
 
 
 def _exercise(mark: Mark, row: Any, several: bool) -> ExerciseMark:
-    notebook, _, cell = mark["cell"].partition("/")
+    notebook, cell = split_key(mark["cell"])
     return ExerciseMark(
         name=f"{notebook}/" * several + cell.removeprefix("test_"),
         score=score_of(row),

@@ -14,7 +14,7 @@ from sqlalchemy import JSON, String, Text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from rlcourse.teach.course import Course
-from rlcourse.teach.gradebook.record import Format, Table, cell_key
+from rlcourse.teach.gradebook.record import Format, Table, cell_key, split_key
 from rlcourse.teach.gradebook.schemes import MarkScheme, read_schemes
 
 
@@ -131,7 +131,7 @@ class Rubric:
                 changed += [grade.id] * (new != old)
 
     def given(self) -> list[tuple[Ticks, Any]]:
-        notebook, _, cell = self.cell.partition("/")
+        notebook, cell = split_key(self.cell)
         return list(
             self.db.query(Ticks, api.Grade)
             .join(api.Grade, api.Grade.id == Ticks.grade_id)

@@ -24,7 +24,7 @@ from rlcourse.teach.gradebook.rubrics import follow_source
 from rlcourse.teach.gradebook.store import Store
 from rlcourse.teach.gradebook.timestamps import TIMESTAMP_FILE, read_timestamp
 from rlcourse.teach.grading.job import ERROR_LOG, GradingJob, Outcome
-from rlcourse.teach.grading.patches import as_nbgrader_error, assignments_meant
+from rlcourse.teach.grading.patches import as_nbgrader_error, assignments_handed_in
 from rlcourse.teach.grading.settings import Grader
 from rlcourse.teach.grading.summary import Summary, summarise
 from rlcourse.teach.grading.template import load_templates
@@ -60,9 +60,8 @@ class SafeAutograde(Autograde):
         with as_nbgrader_error(self):
             if self.config.Execute.get("enabled") is False:
                 raise CourseError("--no-execute would give marks for tests that did not run.")
-            course, meant = Course.of(self), assignments_meant(self)
             failures = 0
-            for assignment in [name for name in meant if course.submitters(name)] or meant:
+            for assignment in assignments_handed_in(self):
                 summary = self.grade(assignment, student)
                 self.log.info("%s", summary)
                 failures += summary.statuses[Status.ERROR]

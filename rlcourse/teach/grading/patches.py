@@ -59,6 +59,12 @@ def assignments_meant(app: Any) -> list[str]:
     return fnmatch.filter(course.assignments, wanted) or [course.assignment(wanted)]
 
 
+def assignments_handed_in(app: Any) -> list[str]:
+    """Those of them that have submissions. If none has, all, so that each can say so."""
+    meant = assignments_meant(app)
+    return [*filter(Course.of(app).submitters, meant)] or meant
+
+
 @contextmanager
 def as_nbgrader_error(app: Any) -> Iterator[None]:
     """Report a failure as nbgrader's commands expect: one line in the log, then its exception."""

@@ -4,7 +4,7 @@ import contextlib
 
 from rlcourse.errors import CourseError
 from rlcourse.teach.course import Course
-from rlcourse.teach.gradebook.record import Mark, Record
+from rlcourse.teach.gradebook.record import Mark, Record, split_key
 from rlcourse.teach.grading.job import INSTRUCTOR, GradingJob
 from rlcourse.teach.grading.reading import Submission, as_handed_in, read_notebook
 from rlcourse.teach.grading.settings import Grader
@@ -51,7 +51,7 @@ def _marks(job: GradingJob, solved: bool) -> list[Mark]:
 
 
 def _name(mark: Mark) -> str:
-    return mark["cell"].partition("/")[2]
+    return split_key(mark["cell"])[1]
 
 
 def _explained(mark: Mark) -> str:

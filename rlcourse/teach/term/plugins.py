@@ -15,7 +15,7 @@ from rlcourse.teach.course import Course
 from rlcourse.teach.files import write_whole
 from rlcourse.teach.gradebook.digests import SECRET_FILE
 from rlcourse.teach.gradebook.results import load_results
-from rlcourse.teach.grading.patches import as_nbgrader_error, assignments_meant
+from rlcourse.teach.grading.patches import as_nbgrader_error, assignments_handed_in
 from rlcourse.teach.term.feedback import feedback
 from rlcourse.teach.term.table import NBGRADER_COLUMNS, as_csv, rows_of
 
@@ -26,8 +26,7 @@ class SafeFeedback(GenerateFeedback):
     def start(self) -> None:
         course, wanted = Course.of(self), self.coursedir.student_id
         with as_nbgrader_error(self):
-            meant = assignments_meant(self)
-            for assignment in [name for name in meant if course.submitters(name)] or meant:
+            for assignment in assignments_handed_in(self):
                 everyone = [result.student_id for result in load_results(course, assignment)]
                 students = [wanted] if wanted in everyone else fnmatch.filter(everyone, wanted)
                 self.run_pre_convert_hook()
