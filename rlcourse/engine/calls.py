@@ -83,6 +83,11 @@ def _find(function: Any, given: dict[str, Any], trusted: bool) -> Any:
         translator = Translator(checked=not trusted, lean=lean)
         try:
             copy = translator.copy(function, lazy)
+        except Exception as refusal:  # a user's code may hold anything
+            if trusted:
+                raise
+            return advice.explain(function, refusal, translator.files)
+        try:
             arguments = Arguments(given, translator, trusted)
         except (RecursionError, SyntaxError, ImportError, NameError) as refusal:
             return advice.explain(function, refusal, translator.files)

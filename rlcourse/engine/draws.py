@@ -5,10 +5,11 @@ from typing import Any
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, overload_method
 
-from rlcourse.engine.internals import GENERATOR, Compiler, next_uint32
+from rlcourse.engine.internals import GENERATOR, Compiler, next_uint32, next_uint64
 from rlcourse.engine.layout import INLINE, Draws, by_type, inline, is_none, lender
 from rlcourse.engine.library import stands_for
 from rlcourse.engine.threads import here
@@ -23,6 +24,18 @@ def _as_numbas(typing: Any, rng: Any) -> Any:
     return GENERATOR(rng), lambda context, builder, signature, args: args[0]
 
 
+@intrinsic
+def _high_half(typing: Any, a: Any, b: Any) -> Any:
+    """The upper 64 bits of a product."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide = ir.IntType(128)
+        product = builder.mul(*(builder.zext(factor, wide) for factor in args))
+        return builder.trunc(builder.lshr(product, wide(64)), args[0].type)
+
+    return types.int64(types.uint64, types.uint64), build
+
+
 @inline
 def _below(rng: Any, n: Any) -> Any:
     """A whole number below n, by Lemire's method of multiplying and rarely rejecting."""
@@ -30,9 +43,11 @@ def _below(rng: Any, n: Any) -> Any:
         raise ValueError("there is nothing to choose from: low >= high")
     if n == 1:
         return 0
-    if n >= 2**32:
-        return np.int64(rng.random() * n)
     span = np.uint64(n)
+    while n > 2**32:
+        draw = np.uint64(next_uint64(rng.bit_generator))
+        if draw * span >= (np.uint64(0) - span) % span:
+            return _high_half(draw, span)
     while True:
         product = np.uint64(next_uint32(rng.bit_generator)) * span
         rest = product & np.uint64(2**32 - 1)
@@ -41,19 +56,23 @@ def _below(rng: Any, n: Any) -> Any:
 
 
 @overload_method(Draws, "integers", jit_options=INLINE, strict=False)
-def _integers(rng: Any, low: Any, high: Any = None, size: Any = None, endpoint: Any = False) -> Any:
-    def one(rng: Any, low: Any, high: Any = None, size: Any = None, endpoint: Any = False) -> Any:
-        return low + _below(rng, high - low + endpoint)
-
+def _integers(
+    rng: Any, low: Any, high: Any = None, size: Any = None, dtype: Any = None, endpoint: Any = False
+) -> Any:
+    if not is_none(dtype) and getattr(dtype, "dtype", None) != types.int64:
+        return None
     if is_none(high):
-        return lambda rng, low, high=None, size=None, endpoint=False: rng.integers(
-            0, low, size, endpoint
+        return lambda rng, low, high=None, size=None, dtype=None, endpoint=False: rng.integers(
+            0, low, size, None, endpoint
         )
-    if is_none(size):
-        return one if isinstance(low, types.Integer) and isinstance(high, types.Integer) else None
-    return lambda rng, low, high=None, size=None, endpoint=False: _as_numbas(rng).integers(
-        low, high, size, np.int64, endpoint
-    )
+    if not is_none(size):
+        return lambda rng, low, high=None, size=None, dtype=None, endpoint=False: _as_numbas(
+            rng
+        ).integers(low, high, size, np.int64, endpoint)
+    if isinstance(low, types.Integer) and isinstance(high, types.Integer):
+        return lambda rng, low, high=None, size=None, dtype=None, endpoint=False: (
+            low + _below(rng, high - low + endpoint)
+        )
 
 
 @by_type
@@ -112,10 +131,30 @@ def _multinomial(rng: Any, n: Any, pvals: Any) -> Any:
 
 @overload_method(Draws, "shuffle", jit_options=CHECKED, strict=False)
 def _shuffle(rng: Any, x: Any) -> Any:
-    def of_list(rng: Any, x: Any) -> None:
-        x[:] = [x[i] for i in rng.permutation(len(x))]
+    def of_items(rng: Any, x: Any) -> None:
+        for i in range(len(x) - 1, 0, -1):
+            mask = 1
+            while mask < i:
+                mask = 2 * mask + 1
+            j = next_bits(rng) & mask
+            while j > i:
+                j = next_bits(rng) & mask
+            x[i], x[j] = x[j], x[i]
 
-    return of_list if isinstance(x, types.List) else lambda rng, x: _as_numbas(rng).shuffle(x)
+    is_flat = isinstance(x, types.List) or getattr(x, "ndim", 0) == 1
+    return of_items if is_flat else lambda rng, x: _as_numbas(rng).shuffle(x)
+
+
+@overload_method(Draws, "permutation", jit_options=CHECKED, strict=False)
+def _permutation(rng: Any, x: Any) -> Any:
+    def of_array(rng: Any, x: Any) -> Any:
+        items = x.copy()
+        rng.shuffle(items)
+        return items
+
+    if isinstance(x, types.Integer):
+        return lambda rng, x: rng.permutation(np.arange(x))
+    return of_array if isinstance(x, types.Array) else None
 
 
 @overload_method(Draws, "gumbel", jit_options=CHECKED, strict=False)
@@ -138,6 +177,34 @@ def _new_generator(seed: Any) -> Any:
         return _lend(rng)
 
     return make
+
+
+def _kept_twister(seed: Any) -> np.random.Generator:
+    *words, place = random.Random(seed).getstate()[1]
+    bits = np.random.MT19937(0)
+    bits.state = {
+        "bit_generator": "MT19937",
+        "state": {"key": np.array(words, np.uint32), "pos": place},
+    }
+    return _kept_generator(bits)
+
+
+@by_type(pipeline_class=Compiler)
+def twister(seed: Any) -> Any:
+    """A generator with the stream of `random.Random(seed)`."""
+
+    def make(seed: Any) -> Any:
+        with numba.objmode(rng=GENERATOR):
+            rng = _kept_twister(seed)
+        return _lend(rng)
+
+    return make
+
+
+@inline
+def next_bits(rng: Any) -> Any:
+    """The next 32 bits of the stream."""
+    return np.int64(next_uint32(rng.bit_generator))
 
 
 @stands_for(np.random.default_rng)

@@ -17,9 +17,11 @@ import platformdirs
 from numba import types
 
 from rlcourse.engine import internals, layout, traces
+from rlcourse.engine.kinds import within
 from rlcourse.engine.sources import package_sources
 
 FEW = 8  # a matrix with up to so many columns gets code of its own, with the loops unrolled
+DEEPEST = 2500  # Python calls: Numba takes some 60 for each function that is inside another
 PLAIN = {float, bool, type(None), np.float64, np.int64, np.random.Generator}
 LAYOUT = 0x1 | 0x2 | 0x100 | 0x400  # NumPy's flags for C order, Fortran order, aligned and writable
 
@@ -45,16 +47,6 @@ def columns_of(value: Any) -> int:
     return value.shape[1] if value.flags.c_contiguous and value.shape[1] <= FEW else 0
 
 
-def _parts(kind: Any) -> Iterator[Any]:
-    """A type, and those inside it."""
-    yield kind
-    if isinstance(kind, types.BaseTuple):
-        for member in kind.types:
-            yield from _parts(member)
-    elif isinstance(kind, types.Optional | types.List):
-        yield from _parts(kind.type if isinstance(kind, types.Optional) else kind.dtype)
-
-
 def _lent(value: Any, trusted: bool) -> Any:
     kind = layout.as_given(numba.typeof(value), value, not trusted, columns_of(value))
     if isinstance(value, traces.Ledger):
@@ -66,12 +58,14 @@ def _lent(value: Any, trusted: bool) -> Any:
 @contextlib.contextmanager
 def _quietly() -> Iterator[None]:
     """Python's garbage collector would take a quarter of the time that Numba needs."""
-    running = gc.isenabled()
+    running, depth = gc.isenabled(), sys.getrecursionlimit()
+    sys.setrecursionlimit(max(depth, DEEPEST))
     gc.disable()
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     finally:
+        sys.setrecursionlimit(depth)
         if running:
             gc.enable()
 
@@ -81,14 +75,14 @@ def build(body: Any, values: Sequence[Any], trusted: bool, name: str = "entry") 
     lent = tuple(_lent(value, trusted) for value in values)
     with _quietly():
         body.compile(lent)
-        returned = list(_parts(body.overloads[lent].signature.return_type))
+        returned = list(within(body.overloads[lent].signature.return_type))
         if any(isinstance(k, layout.Struct | layout.Instance | types.Generator) for k in returned):
             raise TypeError("it returns an environment, an object or a generator")
         # An argument may forget its owner only if no view of it can outlive the call.
         harmless = (types.Number, types.Boolean, types.NoneType, types.BaseTuple, layout.Given)
         borrow = trusted or (
             all(isinstance(kind, harmless) for kind in returned)
-            and not any(isinstance(part, types.Container) for kind in lent for part in _parts(kind))
+            and not any(isinstance(part, types.Container) for kind in lent for part in within(kind))
         )
         names = {f"lend{i}": layout.lender(kind, borrow) for i, kind in enumerate(lent)}
         names |= {"body": body, "__name__": __name__}

@@ -1,22 +1,39 @@
 """Rewrites expressions that Numba lacks."""
 
 import ast
-import re
+import math
+import operator
+import statistics
 from typing import Any
 
 import numpy as np
 from scipy import special
 
-from rlcourse.engine import library
-from rlcourse.engine.syntax import Rewriter, names_in
+from rlcourse.engine import everyday, library
+from rlcourse.engine.syntax import Rewriter
+from rlcourse.engine.unions import fail
 
-REDUCTIONS = ("max", "min", "mean", "argmax", "argmin", "std")
 PRODUCTS = {  # what np.einsum comes to, with its letters renamed in order of appearance
     **dict.fromkeys(["a,a->", "ab,b->a", "a,ab->b", "ab,bc->ac"], "dot(a, b)"),
     **{"a,ba->b": "dot(b, a)", "ab,a->b": "dot(b, a)", "a,b->ab": "outer(a, b)"},
 }
 DTYPES = {bool: np.bool_, int: np.int64, float: np.float64}
-CONSUMERS = (sum, max, min, any, all, list, sorted, set, np.fromiter)
+CONSUMERS = (
+    sum,
+    max,
+    min,
+    any,
+    all,
+    list,
+    sorted,
+    set,
+    tuple,
+    dict,
+    np.fromiter,
+    math.fsum,
+    statistics.fmean,
+    statistics.mean,
+)
 SHAPED = (np.zeros, np.ones, np.empty, np.full)
 MAKERS = (np.zeros, np.ones, np.empty, np.array, np.asarray, np.zeros_like, np.ones_like)
 
@@ -25,6 +42,8 @@ class Expressions(Rewriter):
     """Generators, `key=`, keywords that Numba lacks, and Python's types as dtypes."""
 
     def visit_Call(self, node: ast.Call) -> Any:
+        if self.calls(node, map, filter) and len(node.args) > 1:
+            return self.visit(self._as_generator(node))
         self.generic_visit(node)
         match node.args:
             case [ast.GeneratorExp(item, loops), *_] if self.calls(node, *CONSUMERS):
@@ -32,21 +51,24 @@ class Expressions(Rewriter):
         for keyword in node.keywords:
             if keyword.arg == "dtype":
                 keyword.value = self._dtype(keyword.value)
-        if getattr(node.func, "attr", "") == "astype" or self.calls(node, *MAKERS, np.full):
+        if getattr(node.func, "attr", "") == "astype" or self.calls(
+            node, *MAKERS, np.full, np.fromiter
+        ):
             node.args = [*map(self._dtype, node.args)]
         match node:
             case ast.Call(_, [ast.List(sizes), *_]) if self.calls(node, *SHAPED):
                 node.args[0] = ast.copy_location(ast.Tuple(sizes, ast.Load()), node)
-            case ast.Call(_, [x], []) if self.calls(node, float) and type(x) is not ast.Constant:
-                node.args = [self.expression("x * 1", node, x=x)]  # a flag becomes a number
-            case ast.Call(_, [items], [ast.keyword("key", key)]) if self.calls(node, max, min):
+            case ast.Call(_, [items], []) if self.calls(node, tuple):
+                return self.expression("f(items)", node, f=everyday.Tuple, items=items)
+            case ast.Call(_, given, [ast.keyword("key", key)]) if self.calls(node, max, min):
+                items = given[0] if len(given) == 1 else ast.List(given, ast.Load())
                 best = library.highest_by_key if self.calls(node, max) else library.lowest_by_key
                 return self.expression("f(pairs)", node, f=best, pairs=self._keyed(items, key))
             case ast.Call(_, [items], [ast.keyword("default", value)]) if self.calls(node, max):
                 return self.expression("f(x, value)", node, f=library.max_or, x=items, value=value)
             case ast.Call(_, [items], [ast.keyword("key", key), *rest]) if self.calls(node, sorted):
                 pairs = self._keyed(items, key)
-                call = self.expression("f(pairs)", node, f=library.sorted_by_key, pairs=pairs)
+                call = self.expression("f(pairs)", node, f=everyday.sorted_by_key, pairs=pairs)
                 call.keywords = rest
                 return call
             case ast.Call(_, [ast.Constant(str(spec)), a, b], []) if self.calls(node, np.einsum):
@@ -56,10 +78,6 @@ class Expressions(Rewriter):
                 node.keywords = []
             case ast.Call(_, [ast.List([])], []) if self.calls(node, np.array):
                 return self.expression("zeros(0)", node, zeros=np.zeros)
-            case ast.Call(_, [ast.Lambda() as f, items], []) if self.calls(node, map):
-                pairs = self._keyed(items, f)
-                pairs.elt = pairs.elt.elts[0]
-                return pairs
             case ast.Call(ast.Attribute(f, "reduce"), [x], []) if self.meaning(f) is np.logaddexp:
                 return self.expression("f(x)", node, f=special.logsumexp, x=x)
             case ast.Call(ast.Attribute(a, "dot"), [b], []):
@@ -78,11 +96,39 @@ class Expressions(Rewriter):
             ):
                 node.keywords = []
                 if strict:
-                    given = ast.Tuple(node.args, ast.Load())
-                    return self.expression("zip(*f(x))", node, f=library.of_one_length, x=given)
-            case ast.Call(ast.Attribute(array, name), [], [_, *_]) if name in REDUCTIONS:
-                node.func = self.expression("f", node, f=getattr(np, name))
-                node.args = [array]
+                    both = ast.Tuple(node.args, ast.Load())
+                    return self.expression("zip(*f(x))", node, f=library.of_one_length, x=both)
+        return node
+
+    def visit_Expr(self, node: ast.Expr) -> Any:
+        match node.value:
+            case ast.Call(
+                ast.Attribute(ast.Name() as items, "sort"), [], [ast.keyword("key"), *_] as options
+            ):
+                [node] = self.code("items[:] = f(items)", node, items=items.id, f=sorted)
+                node.value.keywords = options
+        return self.generic_visit(node)
+
+    def visit_Subscript(self, node: ast.Subscript) -> Any:
+        self.generic_visit(node)
+        if ast.unparse(node.slice) == "...":
+            node.slice = ast.Slice()
+        items = getattr(node.slice, "elts", [node.slice])
+        if self.meaning(node.value) is np.r_ and not any(
+            isinstance(x, ast.Slice | ast.JoinedStr) or isinstance(getattr(x, "value", 0), str)
+            for x in items
+        ):
+            return self.expression(
+                "f(items)", node, f=np.hstack, items=ast.Tuple(items, ast.Load())
+            )
+        return node
+
+    def visit_NamedExpr(self, node: ast.NamedExpr) -> Any:
+        """Numba loses the value of a `:=`, unless it comes out of a branch."""
+        template = "value if yes else never('')"
+        node.value = self.expression(
+            template, node, value=self.visit(node.value), yes=True, never=fail
+        )
         return node
 
     def _dtype(self, node: ast.expr) -> ast.expr:
@@ -90,12 +136,33 @@ class Expressions(Rewriter):
         is_python_type = isinstance(meaning, type) and meaning in DTYPES
         return self.expression("kind", node, kind=DTYPES[meaning]) if is_python_type else node
 
+    def _as_generator(self, call: ast.Call) -> Any:
+        function, *sources = call.args
+        names, f = [self.fresh() for _ in sources], function
+        items = (
+            sources[0] if len(names) == 1 else ast.Call(ast.Name("zip", ast.Load()), sources, [])
+        )
+        value, target = f"_f({', '.join(names)})", ", ".join(names)
+        match function:
+            case ast.Lambda(ast.arguments(args=given, defaults=[]), body) if len(given) == len(
+                names
+            ):
+                value, target, f = "_f", ", ".join(a.arg for a in given), body
+            case ast.Constant(None):
+                value = target
+        template = f"({value} for {target} in _items)"
+        if self.calls(call, filter):
+            template = f"({target} for {target} in _items if {value})"
+        return self.expression(template, call, _f=f, _items=items)
+
     def _keyed(self, items: ast.expr, key: ast.expr) -> Any:
         """A list of each item's key, and the item."""
         item = self.fresh()
         match key:
             case ast.Lambda(ast.arguments(args=[ast.arg(name)]), value):
                 item = name
+            case ast.Call(_, [place]) if self.calls(key, operator.itemgetter):
+                value = self.expression("item[place]", key, place=place, item=item)
             case ast.Attribute(table, "__getitem__" | "get"):
                 value = self.expression("table[item]", key, table=table, item=item)
             case _:
@@ -109,36 +176,3 @@ def _as_product(spec: str) -> str | None:
     return PRODUCTS.get(
         spec.translate(str.maketrans(letters, "abc".ljust(len(letters))[: len(letters)], " "))
     )
-
-
-class Products(Rewriter):
-    """`@` as `np.dot`, whose stand-in also takes lists, whole numbers and flags."""
-
-    def visit_BinOp(self, node: ast.BinOp) -> Any:
-        self.generic_visit(node)
-        if not isinstance(node.op, ast.MatMult):
-            return node
-        return self.expression("dot(a, b)", node, dot=np.dot, a=node.left, b=node.right)
-
-
-class Optionals(Rewriter):
-    """Lets a variable that is sometimes None serve as an index."""
-
-    def __init__(self, function: ast.FunctionDef, scope: dict[str, Any]) -> None:
-        super().__init__(function, scope)
-        self.names: set[str] = set()
-        for node in ast.walk(function):
-            if isinstance(node, ast.Assign) and re.search(r"\bNone\b", ast.unparse(node.value)):
-                self.names |= {name.id for name in names_in(node, ast.Store)}
-
-    def _present(self, node: ast.expr) -> ast.expr:
-        if isinstance(node, ast.Tuple):
-            node.elts = [*map(self._present, node.elts)]
-        elif isinstance(node, ast.Name) and node.id in self.names:
-            return self.expression("f(x)", node, f=library.present, x=node)
-        return node
-
-    def visit_Subscript(self, node: ast.Subscript) -> Any:
-        self.generic_visit(node)
-        node.slice = self._present(node.slice)
-        return node

@@ -1,10 +1,15 @@
-"""All that the engine uses of Numba beyond its extension API. Look here first after an upgrade."""
+"""What the engine uses of Numba beyond its extension API. Look here first after an upgrade.
+
+Look next at `inference`, `widening`, `repairs` and `refusals`, which read its intermediate code.
+"""
 
 import ctypes
+import functools
 import pickle
 from collections.abc import Callable
 from typing import Any
 
+import numba
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils, serialize
@@ -15,19 +20,30 @@ from numba.core.compiler import Compiler, CompilerBase, CompileResult, DefaultPa
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.datamodel import default_manager
-from numba.core.errors import TypingError
+from numba.core.imputils import lower_constant
 from numba.core.registry import cpu_target
-from numba.core.typed_passes import NopythonTypeInference
+from numba.core.typed_passes import InlineOverloads
+from numba.core.typing.templates import AttributeTemplate, fold_arguments, signature
 from numba.core.untyped_passes import InlineClosureLikes
 from numba.cpython import listobj
 from numba.cpython.unsafe.tuple import tuple_setitem as with_item
 from numba.extending import intrinsic
-from numba.np.random.generator_core import next_uint32
+from numba.np.random.generator_core import next_uint32, next_uint64
 
 from rlcourse.engine import threads
 
-__all__ = ["Compiler", "global_compiler_lock", "next_uint32", "with_item"]
+__all__ = [
+    "AttributeTemplate",
+    "Compiler",
+    "global_compiler_lock",
+    "lower_constant",
+    "next_uint32",
+    "next_uint64",
+    "signature",
+    "with_item",
+]
 
+RESULT = "<result>"
 GENERATOR = types.NumPyRandomGeneratorType("generator")
 GeneratorModel: Any = type(default_manager[GENERATOR])
 
@@ -78,7 +94,7 @@ def _heed_alarm(typing: Any) -> Any:
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
-class _HeedAlarm(FunctionPass):
+class HeedAlarm(FunctionPass):
     """Starts each turn of each loop with a look at the alarm."""
 
     _name = "rlcourse_heed_alarm"
@@ -105,50 +121,40 @@ class _HeedAlarm(FunctionPass):
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
-class _HeedAlarmAtTimes(_HeedAlarm):
+class _HeedAlarmAtTimes(HeedAlarm):
     """The same, but not in inner `for` loops."""
 
     _name = "rlcourse_heed_alarm_at_times"
     every_loop = False
 
 
-@register_pass(mutates_CFG=False, analysis_only=True)
-class _RefuseEarly(FunctionPass):
-    """Refuses, by its line, what Numba would crash on, get wrong, or report with no line."""
-
-    _name = "rlcourse_refuse_early"
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def run_pass(self, state: Any) -> bool:
-        pointers = (types.List, types.Set, types.DictType, types.ListType)
-        for block in state.func_ir.blocks.values():
-            for line in block.find_insts(numba_ir.SetAttr):
-                if isinstance(state.typemap[line.target.name], types.BaseTuple):
-                    raise TypingError("Cannot resolve setattr", line.loc)
-            for line in block.find_insts((numba_ir.SetItem, numba_ir.StaticSetItem)):
-                holder, item = state.typemap[line.target.name], state.typemap[line.value.name]
-                held = getattr(holder, "value_type", getattr(holder, "dtype", None))
-                is_whole = isinstance(held, types.Integer | types.Boolean)
-                if isinstance(holder, pointers) and is_whole and isinstance(item, types.Float):
-                    raise TypingError("Cannot keep a fraction among whole numbers", line.loc)
-            for line in block.find_insts(numba_ir.Assign):
-                kind = state.typemap.get(line.target.name)
-                is_global = isinstance(line.value, numba_ir.Global | numba_ir.FreeVar)
-                if is_global and kind == GENERATOR:
-                    raise TypingError("Cannot use a constant Generator", line.loc)
-                if isinstance(kind, types.RecursiveCall):
-                    raise TypingError("a function calls itself", line.loc)
-                sources = line.value.incoming_values if _is_phi(line.value) else ()
-                if isinstance(kind, pointers) and any(s is numba_ir.UNDEFINED for s in sources):
-                    name = line.target.unversioned_name
-                    raise TypingError(f"{name} may be used before it has a value", line.loc)
-        return False
+def _written_to(line: Any) -> Any:
+    if isinstance(line, numba_ir.SetItem | numba_ir.StaticSetItem):
+        return line.target
+    value: Any = getattr(line, "value", None)
+    return value.lhs if isinstance(value, numba_ir.Expr) and value.op == "inplace_binop" else None
 
 
-def _is_phi(value: Any) -> bool:
-    return isinstance(value, numba_ir.Expr) and value.op == "phi"
+def _keeping_writes(inliner: Any) -> Any:
+    """A pass that inlines. Numba's own then drops `row[i] = x` if row came from a `for`."""
+
+    @register_pass(mutates_CFG=True, analysis_only=False)
+    class Careful(inliner):
+        _name = f"rlcourse_{inliner._name}"
+
+        def run_pass(self, state: Any) -> bool:
+            code, names = state.func_ir, state.func_ir.arg_names
+            lines = [line for block in code.blocks.values() for line in block.body]
+            code.arg_names = (*names, *(v.name for v in map(_written_to, lines) if v))
+            try:
+                return super().run_pass(state)  # it keeps what is written to an argument
+            finally:
+                code.arg_names = names
+
+    return Careful
+
+
+CAREFUL = {old: _keeping_writes(old) for old in (InlineClosureLikes, InlineOverloads)}
 
 
 class _Unoptimised(JITCodeLibrary):
@@ -172,6 +178,7 @@ class Inlined(CompilerBase):
     """Numba's own passes, for a function that only compiled code calls."""
 
     added: tuple[tuple[Any, Any], ...] = ()  # each a pass, and the one that it follows
+    replaced: dict[Any, Any] = {}
 
     def define_pipelines(self) -> Any:
         state = self.state
@@ -179,6 +186,7 @@ class Inlined(CompilerBase):
         passes = DefaultPassBuilder.define_nopython_pipeline(state)
         for new, previous in self.added:
             passes.add_pass_after(new, previous)
+        passes.passes = [(self.replaced.get(old, old), about) for old, about in passes.passes]
         passes.finalize()
         return [passes]
 
@@ -189,10 +197,24 @@ class LongRunning(Inlined):
     added = ((_HeedAlarmAtTimes, InlineClosureLikes),)
 
 
-class Untrusted(Inlined):
-    """The same, for a user's function."""
+@functools.cache
+def returning(dispatcher: Any, kind: Any) -> Any:
+    """A twin of a user's function, whose `inference` begins with this type for its result."""
+    pipeline = dispatcher._compiler.pipeline_class
+    options = dispatcher.targetoptions | {"pipeline_class": pipeline, "locals": {RESULT: kind}}
+    return numba.jit(dispatcher.py_func, **options)
 
-    added = ((_HeedAlarm, InlineClosureLikes), (_RefuseEarly, NopythonTypeInference))
+
+def folded(parameters: Any, args: Any, kws: Any) -> tuple[Any, ...]:
+    """The types of a call's arguments, one for each parameter."""
+    return fold_arguments(
+        parameters,
+        args,
+        dict(kws),
+        lambda i, parameter, kind: kind,
+        lambda i, parameter, default: types.Omitted(default),
+        lambda i, parameter, kinds: types.StarArgTuple(kinds),
+    )
 
 
 @intrinsic
@@ -212,22 +234,6 @@ def append_if_room(typing: Any, items: Any, item: Any) -> Any:
         return has_room
 
     return types.boolean(items, types.unliteral(item)), build
-
-
-@intrinsic
-def zero_fill(typing: Any, items: Any, size: Any) -> Any:
-    """Make a new list so long, of zeros or of empty arrays."""
-    if not isinstance(items.dtype, types.Number | types.Boolean | types.Array | types.BaseTuple):
-        return None
-
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        instance, zero = listobj.ListInstance(context, builder, items, args[0]), args[1].type(0)
-        length = builder.select(builder.icmp_signed("<", args[1], zero), zero, args[1])
-        instance.resize(length)
-        instance.zfill(zero, length)
-        return context.get_dummy_value()
-
-    return types.none(items, types.int64), build
 
 
 def machine() -> str:

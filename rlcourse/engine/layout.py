@@ -39,11 +39,13 @@ VAST = 2**60 - 1
 NATIVE: set[Any] = set()  # functions that Numba has been taught, and that need no translating
 
 
-def compiles(function: Any, **options: Any) -> Callable[[Any], Any]:
+def compiles(function: Any, prefer_literal: bool = False, **options: Any) -> Callable[[Any], Any]:
     """Teach Numba a function. The decorated one takes types, and returns the code for them."""
     NATIVE.add(function)
     # The target puts ours before Numba's own rule for an operator, which may raise on our types.
-    return overload(function, jit_options=INLINE | options, strict=False, target="cpu")
+    return overload(
+        function, INLINE | options, strict=False, prefer_literal=prefer_literal, target="cpu"
+    )
 
 
 def by_type(choose: Any = None, **options: Any) -> Any:
@@ -205,6 +207,14 @@ class Struct(types.Type):
         super().__init__(f"{type(self).__name__}{members}")
 
 
+def fill(context: Any, builder: Any, kind: Any, items: Any) -> Any:
+    """Write a struct or a tuple of these items."""
+    value = context.get_constant_undef(kind)
+    for i, item in enumerate(items):
+        value = builder.insert_value(value, item, i)
+    return value
+
+
 def maker(cls: type[Struct]) -> Any:
     """Register a kind of struct. Returns the compiled function that makes one from a tuple."""
 
@@ -217,9 +227,8 @@ def maker(cls: type[Struct]) -> Any:
         make_attribute_wrapper(cls, name, name)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        value = context.get_constant_undef(signature.return_type)
-        for i in range(len(cls.fields)):
-            value = builder.insert_value(value, builder.extract_value(args[0], i), i)
+        items = [builder.extract_value(args[0], i) for i in range(len(cls.fields))]
+        value = fill(context, builder, signature.return_type, items)
         context.nrt.incref(builder, signature.return_type, value)
         return value
 

@@ -7,15 +7,36 @@ import time
 from typing import Any
 
 import numpy as np
-from numba import objmode, typed, types
+from numba import objmode, types
 from scipy import special
 
 from rlcourse.engine import vectors
 from rlcourse.engine.internals import Compiler
 from rlcourse.engine.layout import by_type, inline, is_none
+from rlcourse.engine.unions import present
 from rlcourse.engine.vectors import Row, Sparse, is_weights
 
 STAND_INS: list[tuple[Any, Any]] = []  # each a function, and what a user's code gets for it
+SAME_AS_METHODS = {
+    "max",
+    "min",
+    "mean",
+    "argmax",
+    "argmin",
+    "sum",
+    "std",
+    "var",
+    "prod",
+    "any",
+    "all",
+    "cumsum",
+    "cumprod",
+    "searchsorted",
+    "clip",
+    "round",
+    "squeeze",
+    "trace",
+}
 
 
 def stands_for(*functions: Any) -> Any:
@@ -32,6 +53,16 @@ def _holds_arrays(kind: Any) -> bool:
     return isinstance(kind, types.List | types.UniTuple) and isinstance(kind.dtype, types.Array)
 
 
+def _depth(kind: Any) -> int:
+    """How many axes the items of a sequence have."""
+    item = getattr(kind, "dtype", None)
+    return (
+        1 + _depth(item)
+        if isinstance(item, types.List | types.BaseTuple)
+        else getattr(item, "ndim", 0)
+    )
+
+
 @inline
 def _stacked(rows: Any) -> Any:
     result = np.empty((len(rows),) + rows[0].shape, rows[0].dtype)
@@ -43,7 +74,8 @@ def _stacked(rows: Any) -> Any:
 
 
 @by_type
-def _as_array(items: Any) -> Any:
+def as_array(items: Any) -> Any:
+    """np.asarray, for more kinds of sequence than Numba takes."""
     if isinstance(items, Row):
         return lambda items: np.array(items.values)
     if _holds_arrays(items):
@@ -60,17 +92,17 @@ def _as_array(items: Any) -> Any:
 @stands_for(np.asarray)
 def _asarray(items: Any, dtype: Any = None) -> Any:
     if is_none(dtype):
-        return lambda items, dtype=None: _as_array(items)
-    return lambda items, dtype=None: np.asarray(_as_array(items), dtype)
+        return lambda items, dtype=None: as_array(items)
+    return lambda items, dtype=None: np.asarray(as_array(items), dtype)
 
 
 @stands_for(np.array)
 def _array(items: Any, dtype: Any = None, copy: Any = True) -> Any:
     if not is_none(dtype):
-        return lambda items, dtype=None, copy=True: _as_array(items).astype(dtype)
+        return lambda items, dtype=None, copy=True: as_array(items).astype(dtype)
     if isinstance(items, types.Array):
         return lambda items, dtype=None, copy=True: items.copy() if copy else items
-    return lambda items, dtype=None, copy=True: _as_array(items)
+    return lambda items, dtype=None, copy=True: as_array(items)
 
 
 @stands_for(np.fromiter)
@@ -78,7 +110,7 @@ def _fromiter(items: Any, dtype: Any, count: Any = -1) -> Any:
     def first(items: Any, dtype: Any, count: Any = -1) -> Any:
         if count > len(items):
             raise ValueError("iterator too short")
-        return _as_array(items).astype(dtype)[: len(items) if count < 0 else count]
+        return as_array(items).astype(dtype)[: len(items) if count < 0 else count]
 
     return first
 
@@ -115,22 +147,32 @@ def _reduction(reduce: Any, *others: Any) -> Any:
     """Let one of NumPy's reductions take a list or action values, and an axis of a matrix."""
 
     @stands_for(reduce, *others)
-    def choose(items: Any, axis: Any = None) -> Any:
-        def along(items: Any, axis: Any = None) -> Any:
-            matrix = _as_array(items)
+    def choose(items: Any, axis: Any = None, keepdims: Any = False) -> Any:
+        def along(items: Any, axis: Any = None, keepdims: Any = False) -> Any:
+            matrix = as_array(items)
             if not -2 <= axis < 2:
                 raise ValueError("axis is out of bounds")
             if axis % 2:
                 return np.array([reduce(matrix[i]) for i in range(matrix.shape[0])])
             return np.array([reduce(matrix[:, i]) for i in range(matrix.shape[1])])
 
-        if not is_none(axis) and getattr(items, "ndim", 2) != 1:
-            return along if getattr(items, "ndim", 2) == 2 else None
+        def along_and_kept(items: Any, axis: Any = None, keepdims: Any = False) -> Any:
+            return choose(items, axis).reshape((-1, 1) if axis % 2 else (1, -1))
+
+        ndim = getattr(items, "ndim", 1 + _depth(items))
+        is_kept = getattr(keepdims, "literal_value", keepdims)
+        if not isinstance(is_kept, bool) or ndim > 2 and (is_kept or not is_none(axis)):
+            return None
+        if ndim == 2 and not is_none(axis):
+            return along_and_kept if is_kept else along
+        if is_kept:
+            ones = (1,) * ndim
+            return lambda items, axis=None, keepdims=False: np.full(ones, choose(items))
         is_floats = isinstance(items, Row) or is_weights(items, 1)
         quick = QUICK.get(reduce) if is_floats else None
         if quick:
-            return lambda items, axis=None: quick(items)
-        return lambda items, axis=None: reduce(_as_array(items))
+            return lambda items, axis=None, keepdims=False: quick(items)
+        return lambda items, axis=None, keepdims=False: reduce(as_array(items))
 
     return choose
 
@@ -139,7 +181,7 @@ QUICK = {np.max: vectors.highest, np.argmax: vectors.first_highest, np.mean: vec
 _reduction(np.max, np.amax)
 _reduction(np.min, np.amin)
 _mean = _reduction(np.mean)
-for _function in (np.argmax, np.argmin, np.sum, np.std):
+for _function in (np.argmax, np.argmin, np.sum, np.std, np.any, np.all):
     _reduction(_function)
 
 
@@ -148,27 +190,37 @@ def _average(items: Any, axis: Any = None, weights: Any = None) -> Any:
     def weighted(items: Any, axis: Any = None, weights: Any = None) -> Any:
         if not -2 <= axis < 2:
             raise ValueError("axis is out of bounds")
-        total = _dot(items, weights) if axis % 2 else _dot(weights, items)
-        return total / _as_array(weights).sum()
+        total = dot(items, weights) if axis % 2 else dot(weights, items)
+        return total / as_array(weights).sum()
 
     if is_none(weights):
         return lambda items, axis=None, weights=None: _mean(items, axis)
     if is_none(axis):
         return lambda items, axis=None, weights=None: np.average(
-            _as_array(items), weights=_as_array(weights)
+            as_array(items), weights=as_array(weights)
         )
     is_matrix = getattr(items, "ndim", 1 + _holds_arrays(items)) == 2
     return weighted if is_matrix and getattr(weights, "ndim", 1) == 1 else None
 
 
-@stands_for(copy.copy, copy.deepcopy)
+@stands_for(copy.copy)
 def _copy(items: Any) -> Any:
-    is_flat = isinstance(getattr(items, "dtype", None), types.Number | types.Boolean)
-    return (lambda items: items.copy()) if is_flat else None
+    return (lambda items: items.copy()) if isinstance(items, types.Array | types.List) else None
+
+
+@stands_for(copy.deepcopy)
+def _deepcopy(items: Any) -> Any:
+    if isinstance(items, types.List):
+        return lambda items: [_deepcopy(item) for item in items]
+    if isinstance(items, types.Number | types.Boolean):
+        return lambda items: items
+    return (lambda items: items.copy()) if isinstance(items, types.Array) else None
 
 
 @stands_for(np.dot)
-def _dot(a: Any, b: Any) -> Any:
+def dot(a: Any, b: Any) -> Any:
+    """np.dot, for lists, whole numbers and flags too."""
+
     def of_vectors(a: Any, b: Any) -> Any:
         if len(a) != len(b):
             raise ValueError("the vectors have different lengths")
@@ -187,7 +239,7 @@ def _dot(a: Any, b: Any) -> Any:
 @stands_for(np.inner, np.matmul)
 def _inner(a: Any, b: Any) -> Any:
     """Both are np.dot, if b is a vector."""
-    return (lambda a, b: _dot(a, b)) if getattr(b, "ndim", 1) == 1 else None
+    return (lambda a, b: dot(a, b)) if getattr(b, "ndim", 1) == 1 else None
 
 
 @stands_for(np.clip)
@@ -207,12 +259,12 @@ def _sum(items: Any, start: Any = 0) -> Any:
 
 @stands_for(any)
 def _any(items: Any) -> Any:
-    return lambda items: _as_array(items).any()
+    return lambda items: as_array(items).any()
 
 
 @stands_for(all)
 def _all(items: Any) -> Any:
-    return lambda items: _as_array(items).all()
+    return lambda items: as_array(items).all()
 
 
 @stands_for(reversed)
@@ -255,14 +307,6 @@ def max_or(items: Any, default: Any) -> Any:
     return max(items) if len(items) else default
 
 
-@inline
-def trimmed(queue: Any, most: int) -> Any:
-    """The list, after dropping all but its last items."""
-    while len(queue) > most:
-        queue.pop(0)
-    return queue
-
-
 @by_type
 def of_one_length(sequences: Any) -> Any:
     """The sequences, for `zip(..., strict=True)`."""
@@ -275,25 +319,12 @@ def of_one_length(sequences: Any) -> Any:
     return check if len(sequences) > 1 else lambda sequences: sequences
 
 
-@inline
-def sorted_by_key(pairs: Any, reverse: bool = False) -> Any:
-    """The items of the pairs (key, item), in order of their keys. Ties keep their order."""
-    keys = np.array([-1.0 * pair[0] if reverse else 1.0 * pair[0] for pair in pairs])
-    return [pairs[i][1] for i in np.argsort(keys, kind="mergesort")]
-
-
 @by_type
 def to_list(array: Any) -> Any:
     """array.tolist(), for a vector or a matrix."""
     if getattr(array, "ndim", 0) == 2:
         return lambda array: [list(row) for row in array]
     return (lambda array: list(array)) if getattr(array, "ndim", 0) == 1 else None
-
-
-@inline
-def no_numbers() -> Any:
-    """An empty list that may be kept in a dict or a list. It holds floats."""
-    return typed.List.empty_list(types.float64)
 
 
 @stands_for(math.isclose)
@@ -308,7 +339,7 @@ def _isclose(a: Any, b: Any, rel_tol: Any = 1e-9, abs_tol: Any = 0.0) -> Any:
 @stands_for(special.softmax)
 def _softmax(x: Any) -> Any:
     def softmax(x: Any) -> Any:
-        weights = np.exp(_as_array(x) - _as_array(x).max())
+        weights = np.exp(as_array(x) - as_array(x).max())
         return weights / weights.sum()
 
     return softmax
@@ -321,12 +352,12 @@ def _logsumexp(x: Any) -> Any:
 
 @stands_for(np.flatnonzero)
 def _flatnonzero(items: Any) -> Any:
-    return lambda items: np.flatnonzero(_as_array(items))
+    return lambda items: np.flatnonzero(as_array(items))
 
 
 @stands_for(np.diag)
 def _diag(items: Any, k: Any = 0) -> Any:
-    return lambda items, k=0: np.diag(_as_array(items), k)
+    return lambda items, k=0: np.diag(as_array(items), k)
 
 
 @stands_for(np.cumsum)
@@ -339,7 +370,7 @@ def _cumsum(items: Any, axis: Any = None) -> Any:
         return _stacked([np.cumsum(column) for column in items.T]).T.copy()
 
     if is_none(axis):
-        return lambda items, axis=None: np.cumsum(_as_array(items))
+        return lambda items, axis=None: np.cumsum(as_array(items))
     return along if getattr(items, "ndim", 0) == 2 else None
 
 
@@ -360,14 +391,31 @@ for _read in (time.time, time.perf_counter, time.monotonic, time.process_time):
     _clock(_read)
 
 
-@inline
-def keepable(items: Any) -> Any:
-    """A list that may be kept in a dict."""
-    return typed.List(items)
+@by_type
+def folded(function: Any, total: Any, item: Any, initial: Any) -> Any:
+    """One step of `reduce`. With no initial value, the first item takes its place."""
+    if total == types.none:
+        return lambda function, total, item, initial: item
+    if is_none(initial):
+        return lambda function, total, item, initial: (
+            item if total is None else function(present(total), item)
+        )
+    return lambda function, total, item, initial: function(total, item)
 
 
 @by_type
-def present(value: Any) -> Any:
-    """The value, which must not be None just now."""
-    is_index = isinstance(value, types.Optional) and isinstance(value.type, types.Integer)
-    return (lambda value: value + 0) if is_index else lambda value: value
+def as_index(index: Any) -> Any:
+    """An index that Numba takes, in place of one that may be a float, None or a list."""
+
+    def whole(index: Any) -> Any:
+        if not abs(index) < 2**53 or int(index) != index:
+            raise TypeError("an index or a count must be a whole number")
+        return int(index)
+
+    if isinstance(index, types.BaseTuple) and len(index):
+        return lambda index: (as_index(index[0]),) + as_index(index[1:])
+    if isinstance(index, types.Optional):
+        return lambda index: as_index(present(index))
+    if isinstance(index, types.List):
+        return lambda index: as_array(index)
+    return whole if isinstance(index, types.Float) else lambda index: index

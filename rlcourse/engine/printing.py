@@ -4,6 +4,7 @@
 """
 
 import ast
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -69,11 +70,37 @@ class Printing(Rewriter):
                 if method != "write":
                     return ast.copy_location(ast.Pass(), node)
             case call if not (self.calls(call, print) or self._from_tqdm(call) == "write"):
+                if isinstance(call, ast.Call) and self._reports(self.meaning(call.func)):
+                    return self._handed_over(call)
                 is_flush = ast.unparse(call) == "sys.stdout.flush()"
                 return ast.copy_location(ast.Pass(), node) if is_flush else self.generic_visit(node)
-        return self._handed_over(node.value)
+        printed: Any = node.value
+        printed.func = ast.Name("print", ast.Load())
+        return self._handed_over(printed)
 
-    def _handed_over(self, call: Any) -> Any:
+    def _reports(self, function: Any) -> bool:
+        return function is warnings.warn or getattr(function, "__module__", "") == "logging"
+
+    def visit_Assert(self, node: ast.Assert) -> Any:
+        if isinstance(node.msg, ast.Constant | None):
+            return node
+        template = "if not test: raise error(message)"
+        return self.visit(
+            self.code(template, node, test=node.test, error=AssertionError, message=node.msg)[0]
+        )
+
+    def visit_Raise(self, node: ast.Raise) -> Any:
+        """Python words the message too."""
+        if not isinstance(node.exc, ast.Call) or all(
+            isinstance(a, ast.Constant) for a in node.exc.args
+        ):
+            return node
+        return [
+            *self._handed_over(node.exc, "raise "),
+            *self.code("raise error", node, error=AssertionError),
+        ]
+
+    def _handed_over(self, call: Any, verb: str = "") -> Any:
         values: list[ast.expr] = []
 
         def template(node: Any) -> Any:
@@ -98,8 +125,11 @@ class Printing(Rewriter):
                 keyword.value = template(keyword.value)
 
         fill(call)
-        call.func = ast.Name("print", ast.Load())
-        parameters = ", ".join(f"_value{i + 1}" for i in range(len(values)))
-        _prints.append(eval(f"lambda {parameters}: {ast.unparse(call)}", dict(self.scope)))
+        parameters, scope = (
+            ", ".join(f"_value{i + 1}" for i in range(len(values))),
+            dict(self.scope),
+        )
+        exec(f"def _say({parameters}): {verb}{ast.unparse(call)}", scope)
+        _prints.append(scope["_say"])
         given = ast.Tuple(values, ast.Load())
         return self.code(f"f({len(_prints) - 1}, given)", call, f=_in_python, given=given)

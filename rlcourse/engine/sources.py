@@ -1,6 +1,7 @@
 """Source code as it was when Python read it. The files may have been edited since."""
 
 import ast
+import dis
 import functools
 import inspect
 import linecache
@@ -14,6 +15,7 @@ from typing import Any
 COMPILED = tuple(
     f"rlcourse.{name}" for name in ("algorithms", "engine", "exact", "features", "network", "tasks")
 )
+Path = tuple[str, ...]  # a global name, and the attributes that follow it
 _texts: dict[str, tuple[Any, str]] = {}
 _parsing = threading.RLock()
 
@@ -45,12 +47,38 @@ def is_ours(thing: Any) -> bool:
     return str(getattr(thing, "__module__", "")).startswith("rlcourse.")
 
 
+def is_library(thing: Any) -> bool:
+    """Whether a function or a class is neither ours nor the user's."""
+    name = str(thing.__module__)
+    installed = name != "__main__" and "-packages" in str(
+        getattr(sys.modules.get(name), "__file__", "")
+    )
+    return not is_ours(thing) and (installed or name.partition(".")[0] in sys.stdlib_module_names)
+
+
 def codes_in(code: CodeType) -> Iterator[CodeType]:
     """Some code, and that of the functions and comprehensions inside it."""
     yield code
     for constant in code.co_consts:
         if inspect.iscode(constant):
             yield from codes_in(constant)
+
+
+@functools.cache
+def paths_in(code: CodeType) -> tuple[Path, ...]:
+    """What some code reads from outside itself, such as ("np", "random", "choice")."""
+    found: list[list[str]] = []
+    for inner in codes_in(code):
+        path: list[str] = []
+        for step in dis.get_instructions(inner):
+            is_free = step.opname == "LOAD_DEREF" and step.argval in code.co_freevars
+            if step.opname == "LOAD_GLOBAL" or is_free:
+                found.append(path := [step.argval])
+            elif step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+                path.append(step.argval)
+            elif step.opname != "EXTENDED_ARG":
+                path = []
+    return tuple(sorted({*map(tuple, found)}))
 
 
 def definition(code: CodeType) -> ast.FunctionDef | None:

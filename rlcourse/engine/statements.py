@@ -1,24 +1,43 @@
 """Rewrites statements that Numba lacks."""
 
 import ast
+import collections
 from typing import Any
 
 import numpy as np
 
-from rlcourse.engine.syntax import Rewriter, names_in
+from rlcourse.engine.sources import paths_in
+from rlcourse.engine.syntax import Rewriter, bindings, names_in
 
-NEVER = 2**62
 SHORT = "not enough values to unpack"
 
 
 class Imports(Rewriter):
-    """Does a function's imports once, beforehand."""
+    """Does a function's imports, and makes its classes, once and beforehand."""
 
     def visit_Import(self, node: ast.stmt) -> Any:
         exec(compile(ast.Module([node], []), "<import>", "exec"), {}, self.scope)
         return ast.copy_location(ast.Pass(), node)
 
     visit_ImportFrom = visit_Import
+
+    def visit_Assign(self, node: ast.Assign) -> Any:
+        is_class = self.calls(node.value, collections.namedtuple)
+        return self.visit_ClassDef(node) if is_class else node
+
+    def visit_ClassDef(self, node: Any) -> Any:
+        name = getattr(node, "name", None) or ast.unparse(node.targets[0])
+        outer = {n for n, at in bindings(self.function) if at not in [*ast.walk(node)]}
+        outer |= {a.arg for a in ast.walk(self.function.args) if isinstance(a, ast.arg)}
+        code = compile(ast.Module([node], []), self.scope["__file__"], "exec")
+        if (
+            name in outer
+            or outer & {path[0] for path in paths_in(code)} - {name}
+            or outer & {*code.co_names}
+        ):
+            self.refuse("a class uses the variables of the function around it", node)
+        exec(code, self.scope)
+        return ast.copy_location(ast.Pass(), node)
 
 
 class Pairs(Rewriter):
@@ -39,15 +58,6 @@ class Pairs(Rewriter):
                 return None
         return (found[0], function) if found and not found[1] else None
 
-    def visit_If(self, node: ast.If) -> Any:
-        """Numba loses the value of a `:=` that is used at once, so it goes on a line before."""
-        self.generic_visit(node)
-        match node.test:
-            case ast.Compare(ast.NamedExpr(ast.Name(name), value)) as test:
-                test.left = ast.copy_location(ast.Name(name, ast.Load()), node)
-                return [*self.code("a = b", node, a=name, b=value), node]
-        return node
-
     def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
         return self.code("a = b" if node.value else "pass", node, a=node.target, b=node.value)
 
@@ -64,74 +74,46 @@ class Pairs(Rewriter):
                 if any(isinstance(target, ast.Starred) for target in targets):
                     return node
                 parts = {"table": self.fresh(), "row": self.fresh(), "f": found[1]}
-                lines = self.code("table = rows", node, **parts, rows=found[0])
+                lines = self.code("table = [row for row in rows]", node, **parts, rows=found[0])
                 for i, target in enumerate(targets):
                     template = f"a = {'f' if found[1] else ''}([row[{i}] for row in table])"
                     lines += self.code(template, node, **parts, a=target)
                 return lines
+            case ast.Assign([ast.Tuple() | ast.List()], ast.GeneratorExp(item, loops)):
+                node.value = ast.copy_location(ast.ListComp(item, loops), node)
         return node
 
 
-class Horizons(Rewriter):
-    """The textbook's T = ∞, for a time step that is not known yet, becomes a vast whole number."""
+class Windows(Rewriter):
+    """A tuple that begins empty and grows, as in `window += (step,)`, becomes a list."""
 
     def __init__(self, function: ast.FunctionDef, scope: dict[str, Any]) -> None:
         super().__init__(function, scope)
-        self.times = set()
+        empty, grown, returned = set(), set(), set()
         for node in ast.walk(function):
             match node:
-                case ast.Assign(
-                    [ast.Name(name)],
-                    ast.BinOp(ast.Name(), ast.Add(), ast.Constant(int(1)))
-                    | ast.Call(ast.Name("len")),
+                case ast.Assign([ast.Name(name)], ast.Tuple([])):
+                    empty.add(name)
+                case ast.AugAssign(a, ast.Add(), ast.Tuple()) | ast.BinOp(
+                    a, ast.Add(), ast.Tuple()
                 ):
-                    self.times.add(name)
-        for node in ast.walk(function):
-            if isinstance(node, ast.Return):
-                self.times -= {name.id for name in names_in(node, ast.Load)}
+                    grown |= {name.id for name in names_in(a, ast.expr_context)}
+                case ast.Return(ast.Name(name)):
+                    returned.add(name)
+        self.names = empty & grown - returned
 
-    def _is_infinity(self, node: ast.AST) -> bool:
-        meaning = self.meaning(node)
-        is_named = isinstance(meaning, float) and meaning == np.inf
-        return is_named or ast.unparse(node).lower() in ("float('inf')", "float('infinity')")
+    def visit_AugAssign(self, node: ast.AugAssign) -> Any:
+        if ast.unparse(node.target) not in self.names or not isinstance(node.op, ast.Add):
+            return node
+        return self.visit(self.code("x = x + y", node, x=ast.unparse(node.target), y=node.value)[0])
 
-    def visit_Assign(self, node: ast.Assign) -> Any:
-        if self._is_infinity(node.value) and ast.unparse(node.targets[0]) in self.times:
-            node.value = ast.copy_location(ast.Constant(NEVER), node)
+    def visit_Assign(self, node: Any) -> Any:
+        if ast.unparse(node.targets[0]) in self.names:
+            places = [(n, "right") for n in ast.walk(node) if isinstance(n, ast.BinOp)]
+            for owner, field in [(node, "value"), *places]:
+                if isinstance(items := getattr(owner, field), ast.Tuple):
+                    setattr(owner, field, ast.List(items.elts, ast.Load()))
         return node
-
-    def visit_Compare(self, node: ast.Compare) -> Any:
-        self.generic_visit(node)
-        if ast.unparse(node.left) in self.times and self._is_infinity(node.comparators[0]):
-            node.comparators[0] = ast.copy_location(ast.Constant(NEVER), node)
-        return node
-
-
-class Keywords(Rewriter):
-    """Spells out `f(**settings)`, where `settings = dict(a=...)` serves no other purpose."""
-
-    def __init__(self, function: ast.FunctionDef, scope: dict[str, Any]) -> None:
-        super().__init__(function, scope)
-        self.spelt: dict[str, dict[Any, str]] = {}
-
-    def visit_Assign(self, node: ast.Assign) -> Any:
-        match node:
-            case ast.Assign([ast.Name(name)], ast.Call(_, [], given)) if self.calls(
-                node.value, dict
-            ):
-                everything = list(ast.walk(self.function))
-                spread = [n.value for n in everything if isinstance(n, ast.keyword) and not n.arg]
-                uses = [n for n in everything if getattr(n, "id", None) == name]
-                if sum(use not in spread for use in uses) == 1 and all(k.arg for k in given):
-                    self.spelt[name] = names = {k.arg: self.fresh() for k in given}
-                    return [self.code("a = b", node, a=names[k.arg], b=k.value)[0] for k in given]
-        return self.generic_visit(node)
-
-    def visit_keyword(self, node: ast.keyword) -> Any:
-        names = self.spelt.get(getattr(node.value, "id", ""))
-        if names is None:
-            return self.generic_visit(node)
-        return [ast.keyword(key, ast.Name(name, ast.Load())) for key, name in names.items()]
 
 
 class Statements(Rewriter):
@@ -149,6 +131,28 @@ class Statements(Rewriter):
         if isinstance(node.ctx, ast.Store) and node.id not in self.read:
             node.id = self.fresh()
         return node
+
+    def visit_With(self, node: ast.With) -> Any:
+        """Compiled code gives no warnings anyway."""
+        self.generic_visit(node)
+        match node.items:
+            case [ast.withitem(quiet, None)] if self.calls(quiet, np.errstate):
+                return node if "raise" in ast.unparse(quiet) else node.body
+        return node
+
+    def visit_Try(self, node: ast.Try) -> Any:
+        """Compiled code cannot tell errors apart, and its arithmetic raises none."""
+        named = [h for h in node.handlers if h.type and self.meaning(h.type) is not Exception]
+        operators = (n for line in node.body for n in ast.walk(line))
+        if named or any(isinstance(n, ast.Div | ast.FloorDiv | ast.Mod) for n in operators):
+            self.refuse("Cannot catch that error", named[0] if named else node)
+        return self.generic_visit(node)
+
+    def visit_Expr(self, node: ast.Expr) -> Any:
+        if isinstance(node.value, ast.YieldFrom):
+            self.read.add(item := self.fresh())
+            [node] = self.code("for item in x: yield item", node, item=item, x=node.value.value)
+        return self.generic_visit(node)
 
     def visit_For(self, node: ast.For) -> Any:
         if any(isinstance(part, ast.Starred) for part in ast.walk(node.target)):

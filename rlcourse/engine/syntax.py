@@ -5,10 +5,13 @@ import builtins
 import copy
 import inspect
 import itertools
+from collections.abc import Iterator
 from types import CodeType
-from typing import Any
+from typing import Any, NoReturn
 
 from rlcourse.engine.sources import parse
+
+_numbers = itertools.count()
 
 
 class Rewriter(ast.NodeTransformer):
@@ -19,7 +22,6 @@ class Rewriter(ast.NodeTransformer):
         self.locals = {n.id for n in names_in(function, ast.Store)}
         self.locals |= {n.arg for n in ast.walk(function) if isinstance(n, ast.arg)}
         self.locals |= {n.name for n in ast.walk(function) if isinstance(n, ast.FunctionDef)}
-        self._numbers = itertools.count()
 
     def meaning(self, node: ast.AST) -> Any:
         """The global value that a dotted name stands for, or None."""
@@ -35,7 +37,11 @@ class Rewriter(ast.NodeTransformer):
 
     def fresh(self) -> str:
         """A name that nothing else has."""
-        return f"_{type(self).__name__}_{next(self._numbers)}"
+        return f"_{type(self).__name__}_{next(_numbers)}"
+
+    def refuse(self, reason: str, at: Any) -> NoReturn:
+        """Give up on the function, because of this node."""
+        raise SyntaxError(reason, (self.scope["__file__"], at.lineno, 0, ""))
 
     def code(self, template: str, at: ast.AST, **parts: Any) -> list[Any]:
         """The statements of a template, on the line of `at`.
@@ -71,12 +77,38 @@ def names_in(tree: ast.AST, use: type) -> list[ast.Name]:
     return [n for n in ast.walk(tree) if isinstance(n, ast.Name) and isinstance(n.ctx, use)]
 
 
-def code_of(function: ast.FunctionDef, filename: str) -> CodeType:
-    """The code of a `def`, without its annotations and decorators."""
+def own_nodes(function: Any) -> Iterator[Any]:
+    """The nodes in a function's body, with its inner functions but not their insides."""
+    waiting = [*function.body] if isinstance(function.body, list) else [function.body]
+    while waiting:
+        yield (node := waiting.pop())
+        if not isinstance(node, ast.FunctionDef | ast.Lambda):
+            waiting += ast.iter_child_nodes(node)
+
+
+def bindings(function: Any) -> Iterator[tuple[str, Any]]:
+    """Each name that a function's own lines assign, with the node that does."""
+    for node in own_nodes(function):
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            yield node.id, node
+        elif isinstance(node, ast.FunctionDef) and not hasattr(node, "is_expression"):
+            yield node.name, node
+
+
+def module_of(function: ast.FunctionDef, filename: str) -> CodeType:
+    """The code of a module that is one `def`, without its annotations and decorators."""
     for node in ast.walk(function):
         for field in ("annotation", "returns"):
             if isinstance(node, ast.arg | ast.FunctionDef) and hasattr(node, field):
                 setattr(node, field, None)
     function.decorator_list = []
-    module = compile(ast.fix_missing_locations(ast.Module([function], [])), filename, "exec")
-    return [code for code in module.co_consts if inspect.iscode(code)][-1]
+    module = ast.fix_missing_locations(ast.Module([function], []))
+    for part in ast.walk(module):
+        if isinstance(part, ast.expr | ast.stmt):  # made of pieces, it may end before it begins
+            part.end_lineno, part.end_col_offset = part.lineno, part.col_offset
+    return compile(module, filename, "exec")
+
+
+def code_of(function: ast.FunctionDef, filename: str) -> CodeType:
+    """The code of the `def` itself."""
+    return [code for code in module_of(function, filename).co_consts if inspect.iscode(code)][-1]

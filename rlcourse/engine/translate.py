@@ -6,13 +6,11 @@ present values of those variables, and a change to any of them gives a new copy.
 
 import builtins
 import contextlib
-import dis
 import functools
 import hashlib
 import inspect
 import itertools
 import random
-import sys
 from collections.abc import Iterator
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
@@ -21,16 +19,18 @@ import gymnasium
 import numba
 import numpy as np
 
-from rlcourse.engine import draws, internals, layout, library  # noqa: F401 (draws adds stand-ins)
+from rlcourse.engine import classes, everyday, inference, internals, layout, library, records
 from rlcourse.engine.rewrite import rewritten
-from rlcourse.engine.sources import codes_in, is_ours
+from rlcourse.engine.sources import Path, is_library, is_ours, paths_in
 
-Path = tuple[str, ...]  # a global name, and the attributes that follow it
 STAND_INS = {id(old): new for old, new in library.STAND_INS}
+REPLACEMENTS = {id(old): new for old, new in everyday.REPLACEMENTS}
 OPERATORS = ("__len__", "__getitem__", "__iter__", "__contains__", "__bool__", "__add__", "__mul__")
 MISSING = object()
+GATHERED = ...  # the default of a ** parameter. No code that uses it compiles
 _copies: dict[Any, "Copy"] = {}
 _classes: dict[Any, type] = {}
+_constructors: dict[Any, Any] = {}
 
 
 class Copy(NamedTuple):
@@ -39,32 +39,6 @@ class Copy(NamedTuple):
     dispatcher: Any
     options: dict[str, Any]
     lazy: str | None  # the parameter that takes a ledger of traces in place of weights
-
-
-@functools.cache
-def paths_in(code: CodeType) -> tuple[Path, ...]:
-    """What some code reads from outside itself, such as ("np", "random", "choice")."""
-    found: list[list[str]] = []
-    for inner in codes_in(code):
-        path: list[str] = []
-        for step in dis.get_instructions(inner):
-            is_free = step.opname == "LOAD_DEREF" and step.argval in code.co_freevars
-            if step.opname == "LOAD_GLOBAL" or is_free:
-                found.append(path := [step.argval])
-            elif step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
-                path.append(step.argval)
-            elif step.opname != "EXTENDED_ARG":
-                path = []
-    return tuple(sorted({*map(tuple, found)}))
-
-
-def _is_library(thing: Any) -> bool:
-    """Whether a function or a class is neither ours nor the user's."""
-    name = str(thing.__module__)
-    installed = name != "__main__" and "-packages" in str(
-        getattr(sys.modules.get(name), "__file__", "")
-    )
-    return not is_ours(thing) and (installed or name.partition(".")[0] in sys.stdlib_module_names)
 
 
 def _members(cls: type) -> dict[str, Any]:
@@ -113,6 +87,7 @@ class Translator:
         self.frozen: dict[str, np.ndarray] = {}  # global arrays, by name
         self.uses_global_random = self.met_users_code = False
         self._open: list[Any] = []
+        self._made: dict[type, Any] = {}  # the constructor of each class that was met
 
     def copy(self, function: Any, lazy: bool = False) -> Copy:
         """The function for Numba. With `lazy`, its traces are made lazy if they can be."""
@@ -137,6 +112,8 @@ class Translator:
         used = self._used(code, _scope(function)).items()
         keys = [self._constant(".".join(path), value)[1] for path, value in used]
         defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+        if "__class__" in code.co_freevars:  # super() calls other methods of the class
+            keys.append(self._constant("", _scope(function)["__class__"])[1])
         return code, code.co_filename, *keys, *(self._constant("", d)[1] for d in defaults)
 
     def _used(self, code: CodeType, scope: dict[str, Any]) -> dict[Path, Any]:
@@ -154,9 +131,11 @@ class Translator:
         return {p: v for p, v in used.items() if not any(p[:n] in used for n in range(1, len(p)))}
 
     def _build(self, function: Any, lazy: bool) -> Copy:
-        scope, ours = _scope(function), is_ours(function)
+        scope = _scope(function)
+        ours = is_ours(function) and function.__module__ != everyday.__name__
         code, lazy_name = function.__code__, None
         if lazy or not ours or "append" in code.co_names:
+            scope |= {"__name__": function.__module__}
             code, lazy_name = rewritten(code, scope, users=not ours, lean=self.lean, lazy=lazy)
         names: dict[str, Any] = {"__name__": function.__module__ or "__main__"}
         for path, value in self._used(code, scope).items():
@@ -168,6 +147,10 @@ class Translator:
         # Numba mishandles keyword-only parameters, so the copy has ordinary ones.
         parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
         last = [p.default for p in parameters][::-1]
+        if code.co_flags & inspect.CO_VARKEYWORDS and not code.co_flags & inspect.CO_VARARGS:
+            flags = code.co_flags ^ inspect.CO_VARKEYWORDS  # the caller gathers them in a record
+            code = code.replace(co_flags=flags, co_kwonlyargcount=code.co_kwonlyargcount + 1)
+            last[0] = GATHERED
         defaults = itertools.takewhile(lambda d: d is not inspect.Parameter.empty, last)
         copy = FunctionType(
             code.replace(
@@ -178,9 +161,11 @@ class Translator:
             tuple(self._constant("", default)[0] for default in defaults)[::-1],
             tuple(CellType(names.get(name)) for name in code.co_freevars),
         )
-        options = layout.INLINE | {"boundscheck": self.checked or not ours}
-        if not ours or hasattr(function, "may_run_long"):
-            options["pipeline_class"] = internals.LongRunning if ours else internals.Untrusted
+        if not ours:
+            return Copy(inference.jit(copy), inference.OPTIONS, lazy_name)
+        options = layout.INLINE | {"boundscheck": self.checked}
+        if hasattr(function, "may_run_long"):
+            options["pipeline_class"] = internals.LongRunning
         return Copy(numba.njit(copy, **options), options, lazy_name)
 
     def _constant(self, name: str, value: Any) -> tuple[Any, Any]:
@@ -210,15 +195,18 @@ class Translator:
         self.met_users_code |= not inside and not is_ours(value) and not is_ours(type(value))
         if id(value) in STAND_INS:
             return STAND_INS[id(value)]
+        value = REPLACEMENTS.get(id(value), value)
+        if isinstance(value, type) and classes.can_follow(value):
+            return self._constructor(value)
         if not isinstance(value, type | ModuleType):
             value = getattr(value, "py_func", value)  # from under numba.njit or rl.compiled
         if inspect.isfunction(value):
-            leave = value in layout.NATIVE or _is_library(value)
+            leave = value in layout.NATIVE or is_library(value)
             return value if leave else self.copy(value).dispatcher
         if type(value) is tuple or type(value) is list and inside:
             return tuple(self.value(item, True) for item in value)
         cls = type(value)
-        if _is_library(cls) or isinstance(value, type | gymnasium.Env) or len(self._open) > 20:
+        if is_library(cls) or isinstance(value, type | gymnasium.Env) or len(self._open) > 20:
             return value
         if is_ours(cls) and callable(value) and not isinstance(value, tuple):  # an algorithm
             return value
@@ -226,6 +214,27 @@ class Translator:
             return value
         with self._opened(value):
             return self._snapshot(value)
+
+    def _constructor(self, cls: type) -> Any:
+        """What compiled code calls to make an object. A change to any method gives a new one."""
+        if cls in self._made:
+            return self._made[cls]
+        self._made[cls] = cls  # all that its methods learn of it, until it has a key
+        key: Any = cls, self.lean
+        if not is_ours(cls):
+            inherited = [m for base in cls.__mro__ for m in classes.functions_of(base).values()]
+            key += tuple(self._key(classes.function_in(member)) for member in inherited)
+            key += tuple(self._constant(*item)[1] for item in classes.constants_of(cls).items())
+            key += tuple(self._constant("", new)[1] for new in classes.factories_of(cls).values())
+            self.files |= {classes.function_in(m).__code__.co_filename for m in inherited}
+        if key not in _constructors:
+            blueprint = records.Blueprint(cls)
+            blueprint.make = self._build(classes.constructor(blueprint), False).dispatcher
+            self._made[cls] = blueprint.make
+            classes.add_functions(blueprint, lambda function: self.copy(function).dispatcher)
+            _constructors[key] = blueprint.make
+        self._made[cls] = _constructors[key]
+        return _constructors[key]
 
     @contextlib.contextmanager
     def _opened(self, value: Any) -> Iterator[None]:

@@ -186,15 +186,16 @@ def test_a_state_is_an_array_where_the_code_needs_one(capsys):
 @pytest.mark.parametrize(
     "before, line, advice",
     [
-        ("", "return np.linalg.multi_dot([q.T, q]).sum()", "does not know multi_dot"),
+        ("", "return rng.multivariate_normal(q[0], np.eye(4))[0]", "pass rng in"),
+        ("", "return np.ma.masked_less(q, 0).sum()", "does not know masked_less"),
         ("SEEN = np.zeros(3)", "SEEN[0] += 1", "pass that array in"),
         ("LOG = [0.0]", "LOG.append(1.0)", "make the list inside"),
         ("OWN = np.random.default_rng(0)", "return OWN.random()", "pass rng in"),
-        ("TABLE = {0: 1}", "return TABLE[0]", "use a NumPy array"),
-        ("", "q[0] += 0 if s else q[1]", "give an array either way"),
-        ("", "[].append({'s': s, 'r': q[0, 0]})", "use a tuple"),
-        ("", "pair = tuple([q, q])", "write the items out"),
-        ("ONES = np.ones(9)", "q[0] = ONES[s * 0.0 if len(q) < 0 else s]", "write int(s)"),
+        ("TABLE = {0: 1}", "return TABLE[0]", "make TABLE inside"),
+        ("", "max(*list(q[0]), 2)", "write the items out"),
+        ("", "seen = {tuple(q[0]): 1}", "write the key out"),
+        ("", "kept = [iter(ACTIONS)]", "make a list of it"),
+        ("", "return env.reset()[1].get('cost', 0)", "does not know get"),
     ],
 )
 def test_what_cannot_compile_gets_its_line_and_a_rewrite(before, line, advice, capsys):
@@ -207,7 +208,7 @@ def test_what_cannot_compile_gets_its_line_and_a_rewrite(before, line, advice, c
 
 
 def test_the_figure_says_how_few_runs_it_has():
-    f = rl.compiled(function("return np.linalg.multi_dot([q.T, q])[0]"))
+    f = rl.compiled(function("return np.ma.masked_less(q[0], 0).filled()"))
     result = rl.run(lambda rng: call(f), 100)
     rl.plot.curves(result.map(np.abs), ax=(ax := rl.plot.panels()))
     assert "only 3 of 100 runs (not compiled)" in ax.get_legend().get_title().get_text()
