@@ -68,11 +68,11 @@ class Shares:
         halves = np.bincount(cells.ravel(), minlength=2 * k * m).reshape(2, k, m)
         counts = halves.sum(axis=0)
         if worst := implausible(counts, self.chances, level):
-            row, action = worst
+            row = counts[worst[0]]
+            seen = f"action {row.argmax()}" if row.sum() == 1 else f"them {row.tolist()} times"
             return (
-                f"{self.situations[row]}, the actions' chances should be "
-                f"{self.chances[row].round(3).tolist()}. Your function chose action {action} in "
-                f"{counts[worst]} of {counts[row].sum()} tries."
+                f"{self.situations[worst[0]]}, the actions' chances should be "
+                f"{self.chances[worst[0]].round(3).tolist()}. Your function chose {seen}."
             )
         # Situations that differ only in the order of their chances say more when taken together.
         if (order := self._ranking) is None:

@@ -10,12 +10,12 @@ import numpy as np
 
 
 def line_that_writes(
-    run: Callable[[], Any], namespace: dict[str, Any], index: list[int], number: float
+    run: Callable[[], Any], namespace: dict[str, Any], k: int, index: list[int], number: float
 ) -> tuple[Any, str]:
     """The result of `run`, and the first line after which a variable held `number` at `index`.
 
-    Only the variable that is returned counts, since others may hold the number by chance. The line
-    is "" if the number was there from the start, or was only moved to that place.
+    Only the k-th thing returned counts, since others may hold the number by chance. The line is ""
+    if the number was there from the start, or was only moved to that place.
     """
     holders: dict[int, tuple[Any, str]] = {}
     previous: dict[FrameType, int] = {}
@@ -44,9 +44,9 @@ def line_that_writes(
         result = run()
     finally:
         sys.settrace(outer)
-    things = result if isinstance(result, tuple) else [result]
-    lines = (line for value, line in holders.values() if any(value is thing for thing in things))
-    return result, next(lines, "")
+    thing = result[k] if isinstance(result, tuple) else result
+    line = holders.get(id(thing), (None, ""))[1]
+    return result, "" if "empty" in line else line  # `np.empty` shows what memory held before
 
 
 def _contains(value: Any, number: float) -> bool:

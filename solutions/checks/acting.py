@@ -39,7 +39,7 @@ EXPLORING: dict[str, str] = {
 }
 # What only a whole loop can get wrong. `Explorer.part` adds these to its exercise.
 CARRYING = {
-    "same_action": "choosing an action once and then keeping it",
+    "same_action": "acting in every state as in the first",
     "old_state": "choosing each action from the previous state's values",
     "first_greedy": "never exploring on the first step",
     "first_blind": "choosing the first action without looking at the values",

@@ -1,6 +1,7 @@
 """Checks that a loop draws its actions from a given policy, which a replay cannot see."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -24,7 +25,13 @@ Follow = Callable[[Tape, np.ndarray, Rng], Call]
 
 
 def require_policy(
-    answer: Answer, rng: Generator, follow: Follow, endless: bool = False, positive: bool = False
+    answer: Answer,
+    rng: Generator,
+    follow: Follow,
+    endless: bool = False,
+    positive: bool = False,
+    *,
+    source: str = "the row of probabilities is",
 ) -> None:
     """Go round four states many times. With `positive`, no action has probability 0."""
     policy = POLICY.copy()
@@ -44,10 +51,12 @@ def require_policy(
         "target": policy[:, ::-1],
     }
     known = {key: rival for key, rival in rivals.items() if key in answer.exercise.mistakes}
-    answer.chooses(policy, call, [f"In state {s}" for s in lap], known)
+    answer.chooses(
+        policy, call, [f"In state {s}, where {source} {policy[s].tolist()}" for s in lap], known
+    )
 
 
-def following_part(exercise: Exercise, points: float, follow: Follow, **options: bool) -> None:
+def following_part(exercise: Exercise, points: float, follow: Follow, **options: Any) -> None:
     """Add the part "following the policy", which takes the `options` of `require_policy`."""
 
     @exercise.part("following the policy", points, statistical=True)

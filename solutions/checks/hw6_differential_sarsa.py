@@ -101,6 +101,9 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @long_run.part("rate", 1)
 def _(answer: Answer, rng: Generator) -> None:
+    if answer.passed():  # d is [1/3, 2/3], and a rounded one does not make these rewards cancel
+        P = np.array([[[0.0, 1.0]], [[0.5, 0.5]]])
+        answer.replay(P, np.array([[20.0], [-10.0]]), np.ones((2, 1)))
     for n in [4, 3, 1] if answer.passed() else [1]:
         long_run_replay(answer, rng, np.ones((n, n)))
 
@@ -114,8 +117,12 @@ def _(answer: Answer, rng: Generator) -> None:
         answer.replay(P, np.arange(len(P))[:, None] * 2.0, np.ones((len(P), 1)), only=only)
     for phase in map(np.array, [[0, 1, 1], [0, 1, 1, 1, 2, 2], [0, 1, 2, 2, 3], [1, 0, 0, 1]] * 2):
         long_run_replay(answer, rng, (phase[:, None] + 1) % (phase.max() + 1) == phase, m, only)
-    if answer.passed():  # a chain that takes a thousand steps to forget its start
-        P = np.array([[[0.996, 0.004]], [[0.001, 0.999]]])
+
+
+@long_run.edge_case("a chain that takes a thousand steps to forget its start")
+def _(answer: Answer, rng: Generator) -> None:
+    for leaving in 0.004, 0.002:
+        P = np.array([[[1 - leaving, leaving]], [[0.001, 0.999]]])
         answer.replay(P, np.array([[1.0], [6.0]]), np.ones((2, 1)))
 
 

@@ -176,7 +176,9 @@ def softmax_part(exercise: Exercise, critic: bool) -> None:
 
     @exercise.part("following the policy", 0.5, statistical=True)
     def _(answer: Answer, rng: Generator) -> None:
-        require_policy(answer, rng, follow, positive=True)
+        require_policy(
+            answer, rng, follow, positive=True, source="the preferences are the logarithms of"
+        )
         # With many actions, a way of drawing that is only roughly right is far out.
         weights = np.array([5.0] + [1.0] * 11)
         env = Tape([([0] * 120 + [1], [0.0] * 120, "terminated")], 2, len(weights))

@@ -5,7 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from rlcourse.checks.display import listed, name_of
+from rlcourse.checks.reply import differs
 from rlcourse.teach.judging import versions
 from rlcourse.teach.judging.cases import Case, Subject, Trial
 from rlcourse.teach.judging.influences import direction, influences
@@ -144,7 +147,17 @@ class Inquiry:
             failed = [t for t in self.subject.trials.values() if not t.passed]
             right = {name for t in failed for name in t.case.only or returns}
             for t in failed:
-                right -= {*returns} if t.fault else {returns[k] for k, _ in t.wrong_entries}
+                right -= {*returns} if t.fault else _doubtful(t)
             if right:
                 words = listed([name for name in returns if name in right])
                 yield f"Your {words} came out right in every case that was tried."
+
+
+def _doubtful(trial: Trial) -> set[str]:
+    """The results that are wrong, only nearly right, or checked only in part."""
+    exercise, found = trial.case.exercise, set()
+    for name, *pair in zip(exercise.returns, trial.got, trial.expected, strict=True):
+        got, due = map(exercise.view, pair)
+        if differs(got, due, 1e-6).any() or 0 < np.isnan(due).sum() < due.size:
+            found.add(name)
+    return found

@@ -186,7 +186,7 @@ class Explainer:
         number = float(self.exercise.view(trial.got[k])[index])
         if number == 0:  # as likely to be left over as written
             return []
-        [reply] = self.subject.caller.send([trial.case.call], watch=[index, number])
+        [reply] = self.subject.caller.send([trial.case.call], watch=[k, index, number])
         return [f"Your line `{reply.line}` wrote the {number:.6g}."] if reply.line else []
 
     def _explain_choices(self, name: str, wrong: Wrong, failed: Choosing) -> None:
@@ -201,7 +201,8 @@ class Explainer:
             odd = {test: test.shares.misfit(self.subject.sample(test), 1e-4) for test in tests}
             bad = dict.fromkeys(test.when for test in tests if odd[test])
             if failed.when:
-                explanation.depends = [f"Your choices of action went wrong with {'; '.join(bad)}."]
+                some = "; ".join([*bad][:3]) + ", and in other tests" * (len(bad) > 3)
+                explanation.depends = [f"Your choices of action went wrong with {some}."]
             everywhere = _rivalled(failed, demands_of(self.exercise, self.seed))
             explanation.kind = naming.confirmed_rival(self.subject, failed, everywhere)
             if not explanation.kind:

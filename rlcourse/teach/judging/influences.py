@@ -26,10 +26,9 @@ def _moves(case: Case, by: float) -> dict[Place, Case]:
         if isinstance(value, float) and value:
             calls[key, "{}"] = case.call.changed({key: value * (1 - abs(by))})
         elif isinstance(value, Tape):
-            for step in range(min(value.length, 4)):
-                moved = iter(2 * by * (np.arange(value.length) == step))
-                episodes = [(s, [x + next(moved) for x in r], e) for s, r, e in value.episodes]
-                tape = dataclasses.replace(value, episodes=episodes)
+            rewards = [r for _, paid, _ in value.episodes for r in paid]
+            for step, reward in enumerate(rewards[:4]):
+                tape = shrink.with_reward(value, step, reward + 2 * by)
                 calls[key, f"the reward of step {step + 1}"] = case.call.changed({key: tape})
         elif (array := shrink.array_in(value)) is not None and array.dtype.kind == "f":
             for where, other in _moved(array, by):
@@ -53,9 +52,22 @@ def _nudges(case: Case) -> dict[Place, Case]:
     return _moves(case, NUDGE)
 
 
+def _without_zeros(call: Call) -> Call:
+    """A 0 that is there only to make the arithmetic easy can hide what a number depends on."""
+    arrays = {key: shrink.array_in(x) for key, x in call.inputs.items() if shrink.holds_amounts(x)}
+    return call.changed(
+        {
+            k: shrink.in_form_of(call.inputs[k], x + (x == 0))
+            for k, x in arrays.items()
+            if x is not None
+        }
+    )
+
+
 def _further(case: Case) -> dict[Place, list[tuple[Case, Case]]]:
     """For each place, pairs of cases that differ there: by far, and among other numbers."""
-    twins = alike(case, (rounding.redrawn(case.call, turn) for turn in range(2)))
+    calls = [case.call, _without_zeros(case.call)] if case.call.tape else [case.call] * 2
+    twins = alike(case, map(rounding.redrawn, calls, range(2)))
     found: dict[Place, list[tuple[Case, Case]]] = {}
     for start, by in [*((case, by) for by in SHOVES), *((twin, NUDGE) for twin in twins)]:
         for place, moved in _moves(start, by).items():

@@ -15,6 +15,7 @@ from rlcourse.checks.props import Prop, Rng, Tape
 from rlcourse.checks.reply import Call
 
 Slips = frozenset[str]
+_NOISE = re.compile(r"-?[\d.]+e-1[4-8]")  # what rounding leaves of a 0
 _working: ContextVar[list[str] | None] = ContextVar("working", default=None)
 
 
@@ -96,7 +97,7 @@ class Log:
 def working(text: str, *values: Any) -> None:
     """In a rule: a line of the right arithmetic, with each `{}` standing for one of `values`."""
     if (lines := _working.get()) is not None:
-        filled = text.format(*map(plainly, values))
+        filled = _NOISE.sub("0", text.format(*map(plainly, values)))
         lines.append(re.sub(r"(?<=[-+×/] )(-[\d.]+(e[-+]\d+)?)", r"(\1)", filled))
 
 

@@ -13,6 +13,7 @@ from rlcourse.teach.judging.shrink import (
     in_form_of,
     is_distribution,
     size_of,
+    with_reward,
     with_rewards,
 )
 
@@ -60,12 +61,17 @@ def redrawn(call: Call, turn: int, mixing: bool = False) -> Call:
             signs = np.sign(array)
             signs *= rng.choice([1, -1], array.shape) if mixing and array.min() < 0 else 1
             changes[key] = in_form_of(value, signs * rng.choice([1, 2, 3, 4, 6, 10], array.shape))
+        elif turn % 2 and isinstance(value, np.ndarray) and is_distribution(value):
+            shares = (value > 0) * rng.integers(1, 5, value.shape)
+            changes[key] = _tenths(shares / shares.sum(axis=-1, keepdims=True))
     return call.changed(changes)
 
 
 def plainer(call: Call, key: int | str) -> list[Call]:
-    """The call with one array all 0, or of 0s and 1s, or of its signs alone."""
+    """The call with one array all 0, or of 0s and 1s, or of its signs alone. Or one reward 0."""
     value = call.inputs[key]
+    if isinstance(value, Tape):
+        return [call.changed({key: with_reward(value, t, 0.0)}) for t in range(value.length)]
     if not holds_amounts(value) or (array := array_in(value)) is None:
         return []
     forms = 0.0 * abs(array), 1.0 * (array > 0), np.sign(array)

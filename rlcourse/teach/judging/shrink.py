@@ -72,6 +72,12 @@ def with_episodes(call: Call, episodes: Sequence[Episode]) -> Call:
     return call.changed({"episodes": len(episodes), "steps": tape.length, found[0]: tape})
 
 
+def with_reward(tape: Tape, step: int, reward: float) -> Tape:
+    """The tape with another reward at one step, counted from its start."""
+    steps = itertools.count()
+    return with_rewards(tape, lambda paid: [reward if next(steps) == step else r for r in paid])
+
+
 def with_rewards(tape: Tape, change: Callable[[np.ndarray], Any]) -> Tape:
     """The tape with each episode's rewards changed."""
     episodes = [(s, [*map(float, change(np.array(r, float)))], e) for s, r, e in tape.episodes]

@@ -41,7 +41,7 @@ class Shrinker:
             if found and (number >= FIRST_RUNGS or not all(map(_is_wide, found))):
                 break
         trial = min(found, key=_awkwardness, default=trial)
-        while not trial.case.derived(is_small):
+        while not trial.case.derived(is_small) or _is_messy(trial):
             if not (failed := self._failing_alike(trial.case.derived(_one_less), trial)):
                 break
             trial = min(failed, key=_awkwardness)
@@ -53,10 +53,10 @@ class Shrinker:
             rounder = alike(trial.case, rounding.roundings(trial.case.call, key))
             if trial.case not in rounder:
                 [trial, *_] = self._failing_alike(rounder, trial) or [trial]
-        for key in reversed(trial.case.call.inputs):
-            if _digits(trial) > MOST_DIGITS:
+        for key in [*reversed(trial.case.call.inputs)] * 2:  # one change may allow another
+            if _is_messy(trial):
                 plainer = alike(trial.case, rounding.plainer(trial.case.call, key))
-                trial = min([trial, *self._failing_alike(plainer, trial)], key=_awkwardness)
+                trial = min([*self._failing_alike(plainer, trial), trial], key=_awkwardness)
         return trial
 
     def _failing_alike(self, cases: list[Case], trial: Trial) -> list[Trial]:
@@ -82,18 +82,15 @@ def _is_wide(trial: Trial) -> bool:
     return shrink.count_of(trial.case.call) > rounding.MOST_NUMBERS
 
 
-def _awkwardness(trial: Trial) -> tuple[bool, bool, int]:
-    return _is_wide(trial), _is_coincidence(trial), max(_digits(trial), MOST_DIGITS)
+def _awkwardness(trial: Trial) -> tuple[bool, bool, bool]:
+    return _is_wide(trial), _is_messy(trial), _is_coincidence(trial)
 
 
-def _digits(trial: Trial) -> int:
-    """How hard the right result is to work out: its longest number, and more if it is near 0."""
-    if trial.fault:
-        return 0
-    numbers = np.abs(trial.case.flat(trial.expected))
-    numbers = numbers[numbers > 1e-12]
-    longest = max((len(f"{x:.6g}".replace(".", "").strip("0")) for x in numbers), default=0)
-    return longest + int((numbers < 0.01).sum())
+def _is_messy(trial: Trial) -> bool:
+    """Whether the right result has a number with many digits, or one that is nearly 0."""
+    numbers = [] if trial.fault else np.abs(trial.case.flat(trial.expected))
+    digits = (f"{x:.6g}".replace(".", "").strip("0") for x in numbers if x > 1e-12)
+    return any(len(each) > MOST_DIGITS for each in digits) or any(1e-12 < x < 0.01 for x in numbers)
 
 
 def _is_coincidence(trial: Trial) -> bool:

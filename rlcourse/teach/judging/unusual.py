@@ -14,7 +14,7 @@ import numpy as np
 from numpy.random import Generator
 
 from rlcourse.checks.display import name_of
-from rlcourse.checks.props import Tape
+from rlcourse.checks.props import Lookup, Tape
 from rlcourse.checks.reply import Call
 from rlcourse.teach.judging import shrink
 from rlcourse.teach.judging.answer import Answer, cases_of
@@ -76,6 +76,10 @@ def _near(middle: float, x: np.ndarray) -> np.ndarray:
     return (middle + LARGE / 4 * x / (4 + np.abs(x))).round()
 
 
+def _shares(x: np.ndarray) -> np.ndarray:
+    return (x / np.maximum(x.sum(axis=-1, keepdims=True), 1e-9)).round(3)
+
+
 def _one_of_three(digit: int, x: np.ndarray) -> np.ndarray:
     return (digit * x).round() % 3 - 1
 
@@ -101,9 +105,14 @@ class Bender:
         return self.call.changed(changes)
 
     def large(self) -> Iterator[Call]:
-        """Everything far below 0 and then far above it, in the same order as before."""
+        """Everything far below 0 and then far above it. Features average the weights."""
+        features = {
+            key: Lookup(_shares(np.abs(value.table)))
+            for key, value in self.call.inputs.items()
+            if isinstance(value, Lookup)
+        }
         for middle in -0.75, 0.75:
-            yield self._amounts(functools.partial(_near, middle * LARGE))
+            yield self._amounts(functools.partial(_near, middle * LARGE)).changed(features)
 
     def ties(self) -> Iterator[Call]:
         yield self._amounts(np.zeros_like, tape=False)
