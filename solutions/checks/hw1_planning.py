@@ -323,7 +323,7 @@ def _(answer: Answer, rng: Generator) -> None:
     P, v = np.eye(2)[[[0, 1, 1], [0, 0, 1]]], np.array([4.0, -6])
     R = v[:, None] - [[0, 0, 0.25], [0.25, 0, 0]] - gamma * P @ v
     answer.replay(P, R, np.zeros(2, bool), v, gamma=gamma, tolerance=0.0)
-    close = np.ones((1, 2, 1)), np.array([[40_000, 39_999.75]]), np.zeros(1, bool)
+    close = np.ones((1, 2, 1)), np.array([[40_000, 39_999.9]]), np.zeros(1, bool)
     answer.replay(*close, np.array([40_000.0]), gamma=0.0, tolerance=0.0)
 
 
