@@ -174,7 +174,7 @@ def _most_telling(causes: list[str]) -> str:
 def _place(text: str, error: Exception, files: set[str]) -> tuple[int, str]:
     """The innermost line of the user's that the error names."""
     by_name = {PurePath(file).name: file for file in files}
-    places = re.findall(r'File "(.+?)", line (\d+)|(?: at |^)(\S+) \((\d+)[:)]', text, re.M)
+    places = re.findall(r'File "(.+?)", line (\d+)|(?: at | from |^)(\S+) \((\d+)[:)]', text, re.M)
     named = [(a or c, int(b or d)) for a, b, c, d in places]
     if isinstance(error, SyntaxError):
         named.append((error.filename or "", error.lineno or 0))

@@ -169,16 +169,6 @@ def _kept_generator(seed: Any) -> np.random.Generator:
     return rng
 
 
-@by_type(pipeline_class=Compiler)
-def _new_generator(seed: Any) -> Any:
-    def make(seed: Any) -> Any:
-        with numba.objmode(rng=GENERATOR):
-            rng = _kept_generator(seed)
-        return _lend(rng)
-
-    return make
-
-
 def _kept_twister(seed: Any) -> np.random.Generator:
     *words, place = random.Random(seed).getstate()[1]
     bits = np.random.MT19937(0)
@@ -189,16 +179,21 @@ def _kept_twister(seed: Any) -> np.random.Generator:
     return _kept_generator(bits)
 
 
-@by_type(pipeline_class=Compiler)
-def twister(seed: Any) -> Any:
-    """A generator with the stream of `random.Random(seed)`."""
+def _made_in_python(new: Any) -> Any:
+    @by_type(pipeline_class=Compiler)
+    def choose(seed: Any) -> Any:
+        def make(seed: Any) -> Any:
+            with numba.objmode(rng=GENERATOR):
+                rng = new(seed)
+            return _lend(rng)
 
-    def make(seed: Any) -> Any:
-        with numba.objmode(rng=GENERATOR):
-            rng = _kept_twister(seed)
-        return _lend(rng)
+        return make
 
-    return make
+    return choose
+
+
+_new_generator = _made_in_python(_kept_generator)
+twister = _made_in_python(_kept_twister)  # a generator with the stream of random.Random(seed)
 
 
 @inline

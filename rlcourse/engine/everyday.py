@@ -360,6 +360,22 @@ def apply_along_axis(function, axis, matrix, *args):
     return np.array([function(column, *args) for column in matrix.T]).T
 
 
+@replaces(np.lexsort)
+def lexsort(keys):
+    order = list(range(len(keys[0])))
+    for key in keys:
+        order = sorted_by_key([(key[i], i) for i in order])
+    return np.array(order)
+
+
+@replaces(np.polyval)
+def polyval(p, x):
+    total = 0 * x
+    for coefficient in p:
+        total = total * x + coefficient
+    return total
+
+
 @replaces(functools.reduce)
 def reduce(function, items, initial=None):
     total = initial

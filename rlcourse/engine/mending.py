@@ -22,6 +22,8 @@ from rlcourse.engine.records import KEYED, RecordType, has
 
 MISUSE = "unions.fail('this line was given None, or a number in place of an array')"
 IN_PLACE = (operator.iadd, operator.isub, operator.imul, operator.itruediv)
+ON_VECTORS: Any = {(np.add, "accumulate"): np.cumsum, (np.multiply, "accumulate"): np.cumprod}
+JOINS = {np.hstack: np.atleast_1d, np.vstack: np.atleast_2d, np.concatenate: np.asarray}
 Way = str | tuple[str, Any]  # an expression or some lines, perhaps with the function `g` for them
 
 
@@ -184,11 +186,17 @@ class Mend:
         return f"g({', '.join(map('{}={}'.format, fields, fields.values()))})", make
 
     def _by_numpy(self, op: Operation) -> Iterator[Way]:
-        """The function of the same name as an array's method, or else NumPy itself."""
+        """Another function or form that Numba has, or else NumPy itself."""
         if op.method in library.SAME_AS_METHODS and isinstance(op.first, types.Array):
             function = getattr(np, op.method)
             function = next((new for old, new in library.STAND_INS if old is function), function)
             yield f"g({self._arguments(self.names)})", function
+        same = ON_VECTORS.get((getattr(op.first, "typing_key", None), op.method))
+        if same and self.count == 2 and getattr(op.kinds[1], "ndim", 0) == 1:
+            yield "g(a1)", same
+        if op.function in JOINS and self.count == 1 and isinstance(op.first, types.BaseTuple):
+            items = (f"g(library.as_array(a0[{k}])), " for k in range(len(op.first)))
+            yield f"f(({''.join(items)}))", JOINS[op.function]
         if isinstance(op.function, np.ufunc) and self.keywords == ("out",):
             yield f"f({', '.join(self.names)})"
         if found := handover.handed(self._define(self._as_written(op), f=op.function), op.kinds):

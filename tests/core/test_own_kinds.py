@@ -118,7 +118,8 @@ def f(q, rng):
     states, first = np.unique([3, 1, 3], return_index=True)
     shares = q[:2] / q[:2].sum(axis=1, keepdims=True)
     place = bisect.bisect([0.2, 0.7], 0.5)
-    return q[states, first], np.r_[q[0], 1.0], shares, statistics.fmean(q[0]), place
+    order, mean = np.lexsort((q[1], q[2])), statistics.fmean(q[0])
+    return q[states, first], np.r_[q[0], 1.0], shares, mean, place, order, np.polyval(q[0], 0.5)
 """,
     "writes to the items of a loop": """
 def f(q, rng):
