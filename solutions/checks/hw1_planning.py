@@ -262,7 +262,8 @@ def actions_rule(
     show((P, R, terminal), v, gamma, q)
     if (np.abs(q - top + tolerance) < 1e-9)[(q < top)].any() and tolerance % 0.25:
         raise ValueError("rounding would decide an action that lies on the threshold")
-    working("an action is flagged if its Q is at least {}", np.ravel(top - tolerance))
+    for s in np.flatnonzero(~terminal):
+        working("state {} flags each action whose Q is at least {}", s, q[s].max() - tolerance)
     if "strict" in slip:
         flags = q > top - tolerance
     if "relative" in slip:

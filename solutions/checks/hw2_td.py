@@ -87,8 +87,8 @@ def batch_rule(episodes: list[Any], v: np.ndarray, *, gamma: float, slip: Slips)
     visits[unseen], paid[unseen] = 1, 0 if "unvisited" in slip else v[unseen]
     v = np.linalg.lstsq(np.diag(visits) - moves, paid)[0].round(12)
     for s in np.flatnonzero(~unseen):
-        text = "v[{}] = (rewards {} + gamma times next values {}) / {} steps = {}"
-        working(text, s, paid[s], moves[s] @ v, visits[s], v[s])
+        text = "v[{}] = (rewards {} + discounted counts of next states {} · {}) / {} steps = {}"
+        working(text, s, paid[s], moves[s], v, visits[s], v[s])
     return v
 
 

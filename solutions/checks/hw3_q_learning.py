@@ -199,7 +199,9 @@ def double_rule(
         valuer = mine if slip & {"own_max", "swapped"} else other
         best = chooser[step.s if "chosen_here" in slip else step.s2].argmax()
         name = "q1" if mine is q1 else "q2"
-        working("if the coin picks {}, it chooses action {} for the other to value", name, best)
+        working(
+            "if the coin picks {}, only it moves, and it has the other value action {}", name, best
+        )
         gap = (mine - q1)[step.s, step.a] * ("minus_q1" in slip)
         learn(mine, step._replace(r=step.r + gap), valuer[step.s2, best], alpha, gamma, slip, name)
     return q1, q2

@@ -114,7 +114,7 @@ def require_overlaps(
         raise Wrong(
             f"You gave the index {given[row, column]:g}; expected whole numbers from 0 to "
             f"{tilings} × {tiles + 1}^{d} - 1 = {size - 1}.",
-            depends="The right states share tiles; only the range of the indices is wrong.",
+            depends="Here an index is out of range, or not a whole number.",
         )
 
 

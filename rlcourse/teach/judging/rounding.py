@@ -68,13 +68,16 @@ def redrawn(call: Call, turn: int, mixing: bool = False) -> Call:
 
 
 def plainer(call: Call, key: int | str) -> list[Call]:
-    """The call with one array all 0, or of 0s and 1s, or of its signs alone. Or one reward 0."""
+    """The call with one input of 0s and ±1s, or of sure or even chances, or with one reward 0."""
     value = call.inputs[key]
     if isinstance(value, Tape):
         return [call.changed({key: with_reward(value, t, 0.0)}) for t in range(value.length)]
-    if not holds_amounts(value) or (array := array_in(value)) is None:
+    if (array := array_in(value)) is None or array.dtype.kind != "f":
         return []
-    forms = 0.0 * abs(array), 1.0 * (array > 0), np.sign(array)
+    forms = [0.0 * abs(array), 1.0 * (array > 0), np.sign(array)]
+    if is_distribution(array):
+        even = forms[1] / forms[1].sum(axis=-1, keepdims=True)
+        forms = [np.eye(array.shape[-1])[array.argmax(axis=-1)], _tenths(even)]
     return [call.changed({key: in_form_of(value, form)}) for form in forms]
 
 
