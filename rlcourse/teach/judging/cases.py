@@ -15,7 +15,7 @@ import numpy as np
 from rlcourse.checks.chance import Shares
 from rlcourse.checks.reply import Call, Caller, Reply, Wrong, differs, mismatch, numbers, results
 from rlcourse.teach.judging.exercise import Exercise
-from rlcourse.teach.judging.replay import Log, Slips, outcomes
+from rlcourse.teach.judging.replay import Log, Slips, outcomes, worked
 
 GUESSES = 300  # combinations of unseen choices to try under a mistake before ruling it out
 RIGHT: Slips = frozenset()
@@ -171,12 +171,26 @@ class Trial:
             for index in np.argwhere(differs(view(got), view(due), tolerance)).tolist()
         ]
 
+    @property
+    def arithmetic(self) -> list[str]:
+        """How the nearest right result is worked out."""
+        return _arithmetic(self.case, self.actions, 0 if self.fault else self.nearest)
+
     def __str__(self) -> str:
         if self.fault:
             return str(self.fault)
         (k, index), exercise = self.wrong_entries[0], self.case.exercise
         got, due = exercise.view(self.got[k]), exercise.view(self.expected[k])
         return mismatch(exercise.returns[k], index, got, due)
+
+
+@functools.lru_cache(maxsize=20_000)
+def _arithmetic(case: Case, actions: tuple[int, ...], number: int) -> list[str]:
+    exercise, tape = case.exercise, case.call.tape
+    assert exercise.rule
+    taken = actions or ((0,) * tape.length if tape else ())
+    lines = worked(exercise.rule, case.call, case.log(taken), number, exercise.returns)
+    return ["if every action is 0:", *lines] if lines and taken != actions else lines
 
 
 def _subsets(keys: Sequence[str]) -> list[Slips]:

@@ -17,7 +17,6 @@ from rlcourse.teach.judging.answer import Demand, cases_of, demands_of, script
 from rlcourse.teach.judging.cases import NO_RESULT, Case, Choosing, Subject, Trial
 from rlcourse.teach.judging.depends import Inquiry
 from rlcourse.teach.judging.exercise import Exercise
-from rlcourse.teach.judging.replay import worked
 from rlcourse.teach.judging.smallest import Shrinker, is_small, ladder
 from rlcourse.teach.judging.versions import alike
 
@@ -163,10 +162,9 @@ class Explainer:
                 explanation.case += self._culprit(trial)
 
     def _shown(self, trial: Trial) -> Explanation:
-        key = trial.case, trial.actions, 0 if trial.fault else trial.nearest
-        inputs, arithmetic, rerun = _worked_out(*key, self._names)
+        inputs, rerun = _written_out(trial.case, trial.actions, self._names)
         lines = section("The case:", inputs)
-        lines += section("The right arithmetic:", arithmetic if inputs else [])
+        lines += section("The right arithmetic:", trial.arithmetic[:24] if inputs else [])
         if not trial.fault and inputs:
             view, results = self.exercise.view, []
             for name, got, due in zip(
@@ -227,18 +225,11 @@ def _twins(case: Case) -> list[Case]:
 
 
 @functools.lru_cache(maxsize=4_000)
-def _worked_out(
-    case: Case, actions: tuple[int, ...], number: int, names: tuple[str, ...]
-) -> tuple[list[str], list[str], str | None]:
-    """A case's inputs, its right arithmetic and its rerun line."""
-    exercise, tape = case.exercise, case.call.tape
-    assert exercise.rule
-    taken = actions or ((0,) * tape.length if tape else ())
-    arithmetic = worked(exercise.rule, case.call, case.log(taken), number, exercise.returns)
-    if arithmetic and taken != actions:
-        arithmetic.insert(0, "if every action is 0:")
-    inputs = inputs_in_words(case.call, names, actions)
-    return inputs, arithmetic[:24], rerun_line(exercise.name, case.call)
+def _written_out(
+    case: Case, actions: tuple[int, ...], names: tuple[str, ...]
+) -> tuple[list[str], str | None]:
+    """A case's inputs in words, and its rerun line."""
+    return inputs_in_words(case.call, names, actions), rerun_line(case.exercise.name, case.call)
 
 
 def without_quotes(failure: Failure) -> Failure:

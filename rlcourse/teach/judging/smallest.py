@@ -1,11 +1,10 @@
 """Find the smallest and roundest version of a case on which an answer still fails."""
 
 import functools
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from rlcourse.checks.call import serve
 from rlcourse.checks.reply import Caller
@@ -13,7 +12,7 @@ from rlcourse.teach.judging import rounding, shrink
 from rlcourse.teach.judging.cases import Case, Subject, Trial
 from rlcourse.teach.judging.versions import alike
 
-MOST_DIGITS = 4  # in the result of a case that is easy enough
+LONG_NUMBER = re.compile(r"[1-9](\.?\d){3}\.?[1-9]|\b0\.00\d")
 FEW = 4  # versions on the first rungs, which settle most failures
 # The size of the versions to try, how many, and what becomes of their numbers.
 RUNGS = [
@@ -87,10 +86,8 @@ def _awkwardness(trial: Trial) -> tuple[bool, bool, bool]:
 
 
 def _is_messy(trial: Trial) -> bool:
-    """Whether the right result has a number with many digits, or one that is nearly 0."""
-    numbers = [] if trial.fault else np.abs(trial.case.flat(trial.expected))
-    digits = (f"{x:.6g}".replace(".", "").strip("0") for x in numbers if x > 1e-12)
-    return any(len(each) > MOST_DIGITS for each in digits) or any(1e-12 < x < 0.01 for x in numbers)
+    """Whether the right arithmetic has numbers with many digits, or that are nearly 0."""
+    return any(map(LONG_NUMBER.search, trial.arithmetic))
 
 
 def _is_coincidence(trial: Trial) -> bool:
