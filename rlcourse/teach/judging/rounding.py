@@ -68,10 +68,12 @@ def redrawn(call: Call, turn: int, mixing: bool = False) -> Call:
 
 
 def plainer(call: Call, key: int | str) -> list[Call]:
-    """The call with one input of 0s and ±1s, or of sure or even chances, or with one reward 0."""
+    """The call with one input made easier: 0s and ±1s, sure or even chances, or a rate of 0.5."""
     value = call.inputs[key]
     if isinstance(value, Tape):
         return [call.changed({key: with_reward(value, t, 0.0)}) for t in range(value.length)]
+    if isinstance(value, float):
+        return [call.changed({key: 0.5})] * (0 < value < 1)
     if (array := array_in(value)) is None or array.dtype.kind != "f":
         return []
     forms = [0.0 * abs(array), 1.0 * (array > 0), np.sign(array)]
