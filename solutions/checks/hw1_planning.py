@@ -20,6 +20,7 @@ from .bellman import (
     IN_PLACE,
     MAXIMUM,
     Model,
+    Replay,
     best,
     lookahead,
     model,
@@ -91,6 +92,21 @@ def solving_parts(exercise: Exercise, extra: Callable[[Generator, Model], list[A
         if answer.passed():
             replay(answer, rng, model(rng, 6, 3, terminal=2), 0.95)
 
+    @exercise.edge_case(LARGE_NUMBERS)
+    def _(answer: Answer, rng: Generator) -> None:
+        # One state and a discount of 0.5 settle exactly, so even a strict stopping rule is met.
+        for rewards in [-24_000.0, -20_000], [20_000.0, 24_000]:
+            replay(answer, rng, (np.ones((1, 2, 1)), np.array([rewards]), np.zeros(1, bool)), 0.5)
+
+    add_ties(exercise, replay)
+
+
+def add_ties(exercise: Exercise, replay: Replay) -> None:
+    @exercise.edge_case("actions that are exactly alike")
+    def _(answer: Answer, rng: Generator) -> None:
+        P, R, terminal = model(rng, 3, 2, terminal=2)
+        replay(answer, rng, (P[:, [0, 0, 1, 1]], R[:, [0, 0, 1, 1]], terminal), 0.5, True)
+
 
 def random_policy(rng: Generator, mdp: Model) -> list[np.ndarray]:
     n, m = mdp[1].shape
@@ -135,7 +151,8 @@ def modified_rule(
     for _ in range(rounds):
         q = lookahead(mdp, first if "old_policy" in slip else v, gamma, slip)
         policy = q.argmax(axis=1)
-        if (np.isclose(q.T, q.max(axis=1)).sum(axis=0)[~terminal] > 1).any() and not slip:
+        unlike = (P[np.arange(len(v)), policy, None] != P).any(axis=2)
+        if (np.isclose(q.T, q.max(axis=1)).T & unlike)[~terminal].any() and not slip:
             raise ValueError("with a tie for best, there is more than one right result")
         show(mdp, v, gamma, q)
         working("the greedy policy takes the actions {}", policy)
@@ -357,7 +374,13 @@ def _(answer: Answer, rng: Generator) -> None:
         answer.replay(*stay, np.array([top]), gamma=0.0, tolerance=tolerance)
 
 
-# With very large values, a fair stopping rule could ask for more digits than a float has.
+def tied_replay(answer: Answer, rng: Generator, mdp: Model, gamma: float, _: bool) -> None:
+    answer.replay(*mdp, start(rng, len(mdp[2])), gamma=gamma, rounds=2, sweeps=2)
+
+
+add_ties(modified_policy_iteration, tied_replay)
+add_ties(finite_horizon, horizon_replay)
+# In a large random model, a fair stopping rule could ask for more digits than a float has.
 add_edge_cases(policy_values, optimal_values, gamma=[0, 0.95], without=[LARGE_NUMBERS])
 add_edge_cases(modified_policy_iteration, gamma=[0, 0.95], rounds=[1, 12], sweeps=[1, 12])
 add_edge_cases(finite_horizon, horizon=[0, 1, 60])

@@ -19,7 +19,6 @@ from rlcourse.teach.judging import (
     results,
     working,
 )
-from rlcourse.teach.judging.unusual import TIES
 
 from . import acting, common, scenes
 from .acting import EXPECTING, EXPLORING, MASKING, Explorer
@@ -197,7 +196,9 @@ def double_rule(
         chooser = other if slip & {"other_max", "swapped"} else mine
         chooser = q1 if "q1_chooses" in slip else chooser
         valuer = mine if slip & {"own_max", "swapped"} else other
-        best = chooser[step.s if "chosen_here" in slip else step.s2].argmax()
+        row = chooser[step.s if "chosen_here" in slip else step.s2]
+        tied = [*{valuer[step.s2, a]: a for a in np.flatnonzero(row == row.max())}.values()]
+        best = tied[0 if step.terminated else env.either(len(tied))]  # a tie may go either way
         name = "q1" if mine is q1 else "q2"
         working(
             "if the coin picks {}, only it moves, and it has the other value action {}", name, best
@@ -358,5 +359,13 @@ def shaped_call(env: Tape, values: Any, given: dict[str, Any]) -> Call:
     return loop_call(env, [values[0], np.zeros(env.n_states)], given)
 
 
+@double_q_learning.edge_case("ties that may be broken either way")
+def _(answer: Answer, rng: Generator) -> None:
+    env = Tape([([0, 1], [1.0], "truncated")] * 3, 3, 3)
+    q1, q2 = np.zeros((2, 3, 3))
+    q1[1], q2[1] = [4, 4, 2], [6, 6, -2]
+    answer.replay(env, q1, q2, episodes=3, alpha=0.5, gamma=0.5, epsilon=0.5, rng=scenes.luck(rng))
+
+
 common.add_edge_cases(q_learning, masked_q_learning, expected_sarsa, shaped_q_learning)
-common.add_edge_cases(double_q_learning, without=[TIES])  # it matters how they are broken
+common.add_edge_cases(double_q_learning)

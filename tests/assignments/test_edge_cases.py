@@ -15,9 +15,21 @@ GREEDY_AT_LAST = (
     "a = choose(s)\n            done",
     "a = values(s).argmax() if truncated else choose(s); done",
 )
+EVERY_BEST = (
+    "moves, pays = P[states, policy], R[states, policy]",
+    (
+        "q = R + gamma * (P @ v); best = q == q.max(axis=1, keepdims=True); "
+        "moves, pays = (best[..., None] * P).sum(axis=1), (best * R).sum(axis=1)"
+    ),
+)
+CAPPED_STEP = "v[s] += alpha", "v[s] += min(alpha, 0.9)"
+CLIPPED = "s = s2", "s, v = s2, v.clip(-1000, 1000)"
 SLIPS = [
-    (HW2, "td0", ("v[s] += alpha", "v[s] += min(alpha, 0.9)"), "extreme settings"),
-    (HW2, "td0", ("s = s2", "s, v = s2, v.clip(-1000, 1000)"), LARGE),
+    ("hw1_planning", "modified_policy_iteration", EVERY_BEST, "actions that are exactly alike"),
+    ("hw1_planning", "optimal_values", ("max(axis=1)", "max(axis=1, initial=-9999)"), LARGE),
+    ("hw6_differential_sarsa", "differential_q_learning", (".max()", ".max(initial=-9999)"), LARGE),
+    (HW2, "td0", CAPPED_STEP, "extreme settings"),
+    (HW2, "td0", CLIPPED, LARGE),
     (HW2, "td0", CAPPED, "a long episode"),
     (HW2, "first_visit_mc", UNLESS_0, "steps that repeat or cancel"),
     (HW2, "off_policy_td", ("alpha * rho", "alpha * min(rho, 10)"), "a very large ratio"),
@@ -64,13 +76,13 @@ def test_a_shortcut_that_the_stated_limits_allow_costs_nothing(hw, name, texts):
 
 
 def test_two_edge_cases_cost_no_more_than_one():
-    verdict = verdict_on(HW2, "td0", edited(HW2, "td0", *SLIPS[0][2], *SLIPS[1][2]))
+    verdict = verdict_on(HW2, "td0", edited(HW2, "td0", *CAPPED_STEP, *CLIPPED))
     assert verdict.max_points - verdict.points == 0.25
 
 
 def test_they_cost_nothing_beside_a_lost_part():
     cut = "if terminated else", "if terminated or truncated else"
-    verdict = verdict_on(HW2, "td0", edited(HW2, "td0", *SLIPS[0][2], *cut))
+    verdict = verdict_on(HW2, "td0", edited(HW2, "td0", *CAPPED_STEP, *cut))
     assert [part.name for part in verdict.parts if not part.points] == ["truncation"]
 
 

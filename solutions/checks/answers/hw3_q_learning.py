@@ -122,6 +122,7 @@ ANSWERS = {
         wrong("every_tie", "q[s2].max()", "q[s2][q[s2] == q[s2].max()].sum()"),
     ],
     "double_q_learning": [
+        right("mine[s2].argmax()", "epsilon_greedy(mine[s2], 0.0, rng)"),
         right("rng.random() < 0.5", "rng.integers(2)"),
         right("q1[s] + q2[s]", "(q1[s] + q2[s]) / 2", "return q1, q2", "return np.stack([q1, q2])"),
         right(
