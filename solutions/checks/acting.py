@@ -123,7 +123,7 @@ def situations(q: np.ndarray, legal: np.ndarray, epsilon: float) -> list[str]:
         text += "" if allowed.all() else f", action {allowed.argmin()} illegal,"
         text += f" and epsilon = {epsilon:g}"
         if epsilon:
-            more = f", the best {1 - epsilon:g} more" if epsilon < 1 else ""
+            more = f", and the best share {1 - epsilon:g} more" if epsilon < 1 else ""
             text += f" (each gets {epsilon:g} / {allowed.sum()}{more})"
         texts.append(text)
     return texts

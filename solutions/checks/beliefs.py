@@ -33,7 +33,7 @@ def ucb_rule(Q: np.ndarray, N: np.ndarray, *, c: float, slip: Slips) -> tuple[np
         else:
             working("arm {} is untried, so it beats every arm that has been tried", a)
     untried = Q if "untried_plain" in slip else bounds if "untried_once" in slip else np.inf
-    untried = -np.inf if "untried_never" in slip else untried
+    untried = -np.inf if "untried_never" in slip else 0.0 if "untried_0" in slip else untried
     ranks = np.where(N > 0, Q if "greedy" in slip else bounds, untried)
     ranks = ranks.clip(0) if "from_0" in slip else ranks
     best = np.flatnonzero(ranks == (ranks.min() if "lowest" in slip else ranks.max()))
@@ -68,6 +68,7 @@ ucb_choice = Exercise(
         "last_untried": "taking the last of several untried arms",
         "untried_plain": "giving an untried arm no bonus",
         "untried_once": "treating an untried arm as if it had been pulled once",
+        "untried_0": "leaving an untried arm's bound at 0",
         "untried_never": "never choosing an untried arm while there is a tried one",
     },
     textbook=True,
@@ -100,7 +101,7 @@ def _(answer: Answer, rng: Generator) -> None:
 @ucb_choice.part("untried arms", 1)
 def _(answer: Answer, rng: Generator) -> None:
     cases = [([5, -3], [1, 0], 2.0), ([5, -3], [4, 0], 0.0), ([0, 1e12, 0], [2, 3, 0], 1.0)]
-    cases += [([-3, 5], [0, 4], 0.5)]
+    cases += [([-3, 5], [0, 4], 0.5), ([-5, -6], [2, 0], 1.0)]
     if answer.passed("choice"):
         cases += [([4, 1, 2], [3, 0, 0], 1.0), ([1, 3, 2], [0, 0, 0], 2.0)]
         cases += [([1, 2, 3], [2, 0, 5], 2.0)]

@@ -74,6 +74,8 @@ def masked_rule(
     for episode in env.episodes:
         visits *= "recount" not in slip
         for step in episode:
+            if not legal[step.s, step.a]:
+                working("action {} is illegal in state {}, but it was taken", step.a, step.s)
             visits[step.s, slice(None) if "per_state" in slip else step.a] += 1
             allowed = legal[step.s if "old_mask" in slip else step.s2] | ("max_illegal" in slip)
             best = np.where(allowed, q[step.s2], 0 if "times_mask" in slip else -np.inf).max()
@@ -152,7 +154,9 @@ def expected_rule(
     env: Log, q: np.ndarray, *, alpha: float, gamma: float, epsilon: float, slip: Slips, **_: Any
 ) -> np.ndarray:
     for t, step in enumerate(env.steps):
-        value = acting.expectation(q[step.s2], epsilon, slip)
+        value = (
+            acting.expectation(q[step.s2], epsilon, slip) if common.ahead(step, 1, slip) else 0.0
+        )
         if "policy_here" in slip:
             value += (1 - epsilon) * (q[step.s2, q[step.s].argmax()] - q[step.s2].max())
         learn(q, step, best_next(env, t, q, slip) if "sarsa" in slip else value, alpha, gamma, slip)
@@ -200,9 +204,7 @@ def double_rule(
         tied = [*{valuer[step.s2, a]: a for a in np.flatnonzero(row == row.max())}.values()]
         best = tied[0 if step.terminated else env.either(len(tied))]  # a tie may go either way
         name = "q1" if mine is q1 else "q2"
-        working(
-            "if the coin picks {}, only it moves, and it has the other value action {}", name, best
-        )
+        working("say the coin picks {}: only it moves, and its best next action is {}", name, best)
         gap = (mine - q1)[step.s, step.a] * ("minus_q1" in slip)
         learn(mine, step._replace(r=step.r + gap), valuer[step.s2, best], alpha, gamma, slip, name)
     return q1, q2

@@ -72,7 +72,11 @@ def n_step_rule(
         newest = min(newest, tau) if "one_flush" in slip else newest
         while tau <= newest:
             window, q = env.steps[tau : t + 1], options @ (before if "stale" in slip else w)
-            value = acting.expectation(q, epsilon, slip) if expected else q[a_next]
+            value = (
+                acting.expectation(q, epsilon, slip)
+                if expected and ahead(step, 1, slip)
+                else q[a_next]
+            )
             power = 1 if "no_power" in slip else n if "always_n" in slip else len(window)
             weights = (1 if "flat_rewards" in slip else gamma) ** np.arange(len(window))
             weights = weights[:: -1 if "reversed" in slip else 1]

@@ -95,6 +95,9 @@ def long_run_replay(
 
 @long_run.part("distribution", 1)
 def _(answer: Answer, rng: Generator) -> None:
+    for leave, back in (0.25, 0.75), (0.75, 0.25), (0.1, 0.4), (0.8, 0.2), (0.6, 0.9):
+        P = np.array([[[1 - leave, leave]], [[back, 1 - back]]]).round(2)
+        answer.replay(P, np.array([[2.0], [-4.0]]), np.ones((2, 1)), only=["d"])
     for links in np.ones((4, 4)), np.ones((3, 3)), np.tile(np.arange(5) > 0, (5, 1)):
         long_run_replay(answer, rng, links, only=["d"])  # in the last, state 0 is left for good
 

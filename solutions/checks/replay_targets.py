@@ -86,7 +86,8 @@ def targets_replay(answer: Answer, rng: Generator, ends: list[int], rich: bool =
     for size, m in (8, 3), (4, 4), (1, 2):
         k = np.resize(ends, size)
         target = rng.uniform(-6, 2, (size, m)).round(2)
-        online = np.roll(target, 1, axis=1) + 0.5  # it always prefers another action
+        # It always prefers another action, and is by turns far more and far less hopeful.
+        online = np.roll(target, 1, axis=1) + np.resize([0.5, -9.5, 9.5], (size, 1))
         batch = rng.uniform(-2, 2, size).round(2), k % 2 == 1, k > 1, online, target
         answer.replay(*batch, gamma=between(rng, 0.6, 0.95))
 

@@ -98,9 +98,9 @@ def require_overlaps(
         first, second = places("")[[i, j]].astype(int).tolist()
         raise Wrong(
             f"Your indices for {states[i].tolist()} and {states[j].tolist()} are "
-            f"{pair[0].astype(int).tolist()} and {pair[1].astype(int).tolist()}, with {shared} in "
-            f"common; expected {expected[i, j]}. Counting tiles from the low corner, grid by grid, "
-            f"the first state lies in {first} and the second in {second}.",
+            f"{plainly(pair[0])} and {plainly(pair[1])}, with {shared} matching pairs; expected "
+            f"{expected[i, j]}. Counting tiles from the low corner, grid by grid, the first state "
+            f"lies in {first} and the second in {second}.",
             matches[0] if len(matches) == 1 else None,
             depends,
         )

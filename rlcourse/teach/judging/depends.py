@@ -98,6 +98,7 @@ class Inquiry:
         varied = self.trial.case.derived(versions.other_levels)
         varied = {change: case for change, case in varied.items() if change in legal}
         cures = list(itertools.compress(varied, self._passes([*varied.values()])))
+        cures = [cure for cure in cures if not _is_idle(self.subject.trial(varied[cure]))]
         larger = self._sources()[:2][-1].derived(versions.other_levels)
         self.subject.fetch([larger[cure] for cure in cures if cure in larger])
         right = [
@@ -161,3 +162,12 @@ def _doubtful(trial: Trial) -> set[str]:
         if differs(got, due, 1e-6).any() or 0 < np.isnan(due).sum() < due.size:
             found.add(name)
     return found
+
+
+def _is_idle(trial: Trial) -> bool:
+    """Whether a loop is right only because nothing that is checked had to change."""
+    starts = [x for x in trial.case.call.args if isinstance(x, np.ndarray)]
+    return bool(trial.case.call.tape) and all(
+        any(x.shape == due.shape and not differs(x, due, 1e-9).any() for x in starts)
+        for due in trial.expected
+    )

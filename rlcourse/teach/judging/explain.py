@@ -107,10 +107,13 @@ class Explainer:
         return explanation
 
     def _explain_fault(self, name: str, wrong: Wrong, about: Choosing | Call) -> None:
-        """Look for a short call that breaks as a long one did. It needs no right result."""
+        """Find a short call that breaks as a long one did, unless another part has one."""
         call = about if isinstance(about, Call) else about.call
         broke = isinstance(wrong, Fault) or wrong.kind in ("too_short", "idle")
         if not broke or wrong.kind in NO_CASE:
+            return
+        if same := [told for told in self.found.values() if told.kind == wrong.kind != "raised"]:
+            self.found[name] = same[0]
             return
         cuts = _short_calls(call)
         caller = replace(self.subject.caller, brief=self._brief)
@@ -221,7 +224,8 @@ def _short_calls(call: Call) -> list[Call]:
 
 
 def _twins(case: Case) -> list[Case]:
-    return alike(case, (rounding.redrawn(case.call, turn, mixing=True) for turn in range(6)))
+    turns = 6 if case.call.tape else 16  # a result such as an index tells little each time
+    return alike(case, (rounding.redrawn(case.call, turn, mixing=True) for turn in range(turns)))
 
 
 @functools.lru_cache(maxsize=4_000)

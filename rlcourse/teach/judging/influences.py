@@ -13,7 +13,7 @@ from rlcourse.teach.judging.cases import Case, Subject, Trial
 from rlcourse.teach.judging.versions import alike
 
 NUDGE = 0.02  # too small to change which action is best, and large beside a rounding error
-SHOVES = 0.6, -0.7  # an input that has no say must have none after these moves either
+SHOVES = 0.6, -0.7, 20  # an input that has no say must have none after these moves either
 JUMP = 0.2  # a nudge that moves the right result this far has crossed a threshold
 
 Place = tuple[int | str, str]  # an input, and words for a part of it with {} for its name
@@ -22,25 +22,26 @@ Place = tuple[int | str, str]  # an input, and words for a part of it with {} fo
 def _moves(case: Case, by: float) -> dict[Place, Case]:
     """The case with one setting, one reward or one row of an array moved."""
     calls: dict[Place, Call] = {}
+    share = min(abs(by), 0.9)
     for key, value in case.call.inputs.items():
         if isinstance(value, float) and value:
-            calls[key, "{}"] = case.call.changed({key: value * (1 - abs(by))})
+            calls[key, "{}"] = case.call.changed({key: value * (1 - share)})
         elif isinstance(value, Tape):
             rewards = [r for _, paid, _ in value.episodes for r in paid]
             for step, reward in enumerate(rewards[:4]):
                 tape = shrink.with_reward(value, step, reward + 2 * by)
                 calls[key, f"the reward of step {step + 1}"] = case.call.changed({key: tape})
         elif (array := shrink.array_in(value)) is not None and array.dtype.kind == "f":
-            for where, other in _moved(array, by):
+            for where, other in _moved(array, by, share):
                 calls[key, "{}" + where] = case.call.changed({key: shrink.in_form_of(value, other)})
     cases = {place: case.like(call) for place, call in calls.items()}
     return {place: other for place, other in cases.items() if other}
 
 
-def _moved(array: np.ndarray, by: float) -> Iterator[tuple[str, np.ndarray]]:
+def _moved(array: np.ndarray, by: float, share: float) -> Iterator[tuple[str, np.ndarray]]:
     if shrink.is_distribution(array):
         towards = np.arange(1.0, array.shape[-1] + 1)[:: 1 if by > 0 else -1] ** 2
-        yield "", (1 - abs(by)) * array + abs(by) * towards / towards.sum()
+        yield "", (1 - share) * array + share * towards / towards.sum()
     elif array.ndim:
         for index in np.ndindex(array.shape if array.size <= 6 else (min(len(array), 4),)):
             other = array.copy()
@@ -66,7 +67,7 @@ def _without_zeros(call: Call) -> Call:
 
 def _further(case: Case) -> dict[Place, list[tuple[Case, Case]]]:
     """For each place, pairs of cases that differ there: by far, and among other numbers."""
-    calls = [case.call, _without_zeros(case.call)] if case.call.tape else [case.call] * 2
+    calls = [case.call, _without_zeros(case.call)]
     twins = alike(case, map(rounding.redrawn, calls, range(2)))
     found: dict[Place, list[tuple[Case, Case]]] = {}
     for start, by in [*((case, by) for by in SHOVES), *((twin, NUDGE) for twin in twins)]:

@@ -169,7 +169,7 @@ def _marked(checks: Exercise, part: Property, told: Mapping[str, Explanation]) -
         return Part(part.name, 0.0, points, f"{why.headline}\n{first.message}", rerun=first.rerun)
     label = checks.label(why.kind)
     if part.deduction:
-        said = f"It was right on all the ordinary inputs. This check tries {part.name}."
+        said = f"It passed all the main checks. This check tries {part.name}."
         why = replace(why, depends=[said, *why.depends])
     section = getattr(label, "section", None) or part.section or checks.section
     depends = " ".join(why.depends) or None
