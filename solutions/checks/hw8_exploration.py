@@ -11,6 +11,7 @@ from rlcourse.teach.judging.unusual import LARGE_NUMBERS
 from . import acting, common, scenes, tabular
 from .beliefs import LECTURE, gaussian_posterior, thompson_choice, ucb_choice  # noqa: F401
 from .common import ENDINGS, UPDATES
+from .following import LONG
 from .scenes import Scene, between, luck
 
 
@@ -340,6 +341,12 @@ def _(answer: Answer, rng: Generator) -> None:
             totals, v = tries * rng.uniform(-2, 2, tries.shape), rng.uniform(-3, 2, states)
             model = counts, totals.round(2), v.round(2)
             answer.replay(*model, m=m, gamma=gamma, r_max=between(rng, 2, 4))
+
+
+@bonus_q_learning.edge_case("one action taken very often")
+def _(answer: Answer, rng: Generator) -> None:
+    given: dict[str, Any] = {"alpha": 0.5, "gamma": 0.5, "epsilon": 0.0, "c": 4.0, "rng": Rng()}
+    answer.replay(scenes.one_pair(LONG), np.zeros((2, 1)), episodes=LONG, **given)
 
 
 common.add_edge_cases(gradient_bandit, without=[LARGE_NUMBERS])

@@ -19,7 +19,7 @@ from rlcourse.teach.judging import (
 from . import common
 from .common import ACTING
 from .following import LONG, following_part
-from .scenes import STATES, TERMINAL, Scene, between, tape, without_terminal
+from .scenes import STATES, TERMINAL, Scene, between, one_pair, tape, without_terminal
 
 LECTURE = "03_estimating_value.ipynb#"
 RETURNS = {
@@ -177,4 +177,12 @@ def mc_call(env: Tape, policy: np.ndarray, rng: Rng) -> Call:
 
 
 following_part(first_visit_mc, 0.5, mc_call)
+
+
+@first_visit_mc.edge_case("one state visited very often")
+def _(answer: Answer, rng: Generator) -> None:
+    call = mc_call(one_pair(LONG), np.ones((2, 1)), Rng())
+    answer.replay(*call.args, **call.kwargs)
+
+
 common.add_edge_cases(discounted_returns, first_visit_mc)

@@ -180,3 +180,8 @@ def every_scene(rng: Generator) -> list[Scene]:
 def without_terminal(values: np.ndarray) -> np.ndarray:
     """A table's terminal row is the student's to keep, zero or ignore."""
     return values[:-1]
+
+
+def one_pair(times: int) -> Tape:
+    """One-step episodes that all take the same action in the same state, for counts to grow."""
+    return Tape([([0, 1], [float(k % 3)], "terminated") for k in range(times)], 2, 1)

@@ -25,6 +25,12 @@ EVERY_BEST = (
 CAPPED_STEP = "v[s] += alpha", "v[s] += min(alpha, 0.9)"
 CLIPPED = "s = s2", "s, v = s2, v.clip(-1000, 1000)"
 SLIPS = [
+    (
+        HW2,
+        "first_visit_mc",
+        ("visits = np.zeros(len(v)", "visits = np.zeros(len(v), np.int8"),
+        "one state visited very often",
+    ),
     ("hw1_planning", "modified_policy_iteration", EVERY_BEST, "actions that are exactly alike"),
     ("hw1_planning", "optimal_values", ("max(axis=1)", "max(axis=1, initial=-9999)"), LARGE),
     ("hw6_differential_sarsa", "differential_q_learning", (".max()", ".max(initial=-9999)"), LARGE),
