@@ -1,5 +1,6 @@
 """A call in words, and as a line that a student can run."""
 
+import itertools
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import fields
@@ -119,13 +120,20 @@ def inputs_in_words(call: Call, names: Sequence[str], actions: Sequence[int] = (
 
 
 def _steps(tape: Tape, actions: Sequence[int]) -> list[str]:
-    lines: list[str] = []
+    """A line for each step, or for each long run of steps that are alike."""
+    moves: list[str] = []
     for states, rewards, end in tape.episodes:
         for t, reward in enumerate(rewards):
-            action = f", your action {actions[len(lines)]}" if actions else ""
-            move = f"state {states[t]}{action}, reward {reward:g}, next state {states[t + 1]}"
-            lines.append(f"step {len(lines) + 1}: {move}")
-        lines[-1] += ENDS[end]
+            action = f", your action {actions[len(moves)]}" if actions else ""
+            moves.append(
+                f"state {states[t]}{action}, reward {reward:g}, next state {states[t + 1]}"
+            )
+        moves[-1] += ENDS[end]
+    lines = []
+    for move, run in itertools.groupby(range(1, len(moves) + 1), lambda t: moves[t - 1]):
+        steps = list(run)
+        long = [f"each of steps {steps[0]} to {steps[-1]}: {move}"]
+        lines += long if len(steps) > 4 else [f"step {t}: {move}" for t in steps]
     return lines
 
 

@@ -115,15 +115,17 @@ def rivals(q: np.ndarray, legal: np.ndarray, epsilon: float) -> dict[str, np.nda
     }
 
 
-def situations(q: np.ndarray, legal: np.ndarray, epsilon: float) -> list[str]:
+def situations(
+    q: np.ndarray, legal: np.ndarray, epsilon: float, called: str = "action values"
+) -> list[str]:
     """Each row of values in words, with the arithmetic of its chances."""
     texts = []
     for row, allowed in zip(q, legal, strict=True):
-        text = f"With action values {row.tolist()}"
+        text = f"With {called} {row.tolist()}"
         text += "" if allowed.all() else f", action {allowed.argmin()} illegal,"
         text += f" and epsilon = {epsilon:g}"
         if epsilon:
-            more = f", and the best share {1 - epsilon:g} more" if epsilon < 1 else ""
+            more = f", and a further {1 - epsilon:g} goes to the best" if epsilon < 1 else ""
             text += f" (each gets {epsilon:g} / {allowed.sum()}{more})"
         texts.append(text)
     return texts
@@ -157,6 +159,7 @@ class Explorer:
     endless: bool = False
     masked: bool = False
     misread: Mapping[str, Callable[[np.ndarray], np.ndarray]] = field(default_factory=dict)
+    called: str = "action values"
 
     def part(self, exercise: Exercise, points: float) -> None:
         """Add the part "exploration"."""
@@ -229,7 +232,7 @@ class Explorer:
         answer.chooses(
             due,
             self._walk(q, steps, short, epsilon=epsilon, rng=luck(rng)),
-            situations(q, legal, epsilon),
+            situations(q, legal, epsilon, self.called),
             others,
             when=f"epsilon = {epsilon:g} {where}".strip(),
             runs=runs,
@@ -242,7 +245,7 @@ class Explorer:
         env = Tape([(states, [-50.0] * 8, end)], 5, q.shape[1])
         values = one_hot(q) if self.linear else (q, legal)
         call = self.call(env, values, {"alpha": 0.5, "epsilon": 0.0, "rng": Rng()})
-        words = situations(q[:4], legal[:4], 0.0)
+        words = situations(q[:4], legal[:4], 0.0, self.called)
         words += [f"{text}, but after the best action has paid -50 there" for text in words]
         due = np.vstack([q[:4] == -1, q[:4] == -2])
         answer.chooses(due, call, words, when="values that an earlier update has changed")

@@ -256,7 +256,9 @@ def double_call(env: Tape, values: Any, given: dict[str, Any]) -> Call:
 
 scenes.update_part(double_q_learning, 3, double_replay, lengths=(4, 2))
 scenes.ending_parts(double_q_learning, (0.25, 0.25), double_replay, lengths=(2, 1, 2, 1))
-Explorer(double_call, misread=HALVES).part(double_q_learning, 0.5)
+Explorer(double_call, misread=HALVES, called="the mean of q1 and q2 at").part(
+    double_q_learning, 0.5
+)
 
 
 def tables_moved(answer: Answer, n: int, luck: Rng) -> list[np.ndarray]:

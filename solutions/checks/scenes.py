@@ -183,5 +183,6 @@ def without_terminal(values: np.ndarray) -> np.ndarray:
 
 
 def one_pair(times: int) -> Tape:
-    """One-step episodes that all take the same action in the same state, for counts to grow."""
-    return Tape([([0, 1], [float(k % 3)], "terminated") for k in range(times)], 2, 1)
+    """One-step episodes that all take the same action in the same state. Only the last pays."""
+    rewards = [0.0] * (times - 1) + [float(times)]
+    return Tape([([0, 1], [reward], "terminated") for reward in rewards], 2, 1)

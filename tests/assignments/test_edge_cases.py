@@ -96,3 +96,8 @@ def test_large_numbers_excuse_their_rounding_errors_but_not_a_wrong_index():
     assert not differs(np.array([5e4, 0.004]), np.array([5e4, 0.0]), 1e-4).any()
     assert differs(np.array([5.0, 0.004]), np.array([5.0, 0.0]), 1e-4).any()
     assert differs(np.array([1e12, 1.0]), np.array([1e12, 2.0]), 1e-4).any()
+
+
+def test_a_failure_that_needs_a_long_run_is_shown_in_a_few_lines():
+    [lost] = [p for p in verdict_on(HW2, "td0", edited(HW2, "td0", *CAPPED)).parts if not p.points]
+    assert "each of steps 1 to 249:" in lost.message and lost.message.count("\n") < 12

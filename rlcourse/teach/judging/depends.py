@@ -9,10 +9,11 @@ import numpy as np
 
 from rlcourse.checks.display import listed, name_of
 from rlcourse.checks.reply import differs
-from rlcourse.teach.judging import versions
+from rlcourse.teach.judging import shrink, versions
 from rlcourse.teach.judging.cases import Case, Subject, Trial
 from rlcourse.teach.judging.influences import direction, influences
 from rlcourse.teach.judging.lookalikes import lookalike
+from rlcourse.teach.judging.smallest import LONGEST
 from rlcourse.teach.judging.traits import TRAITS, ends_of, leeway, retellings, retold, traits_of
 
 SEARCH = 20  # cases without some condition to try, before a failure is put down to it
@@ -32,6 +33,8 @@ class Inquiry:
 
         A `rare` failure may not show again in a search, which then proves nothing.
         """
+        if all(shrink.size_of(case.call) > LONGEST for case in self._failed()):
+            return ["It came out right on every shorter version that was tried."]
         found = [] if rare else [*self._episodes(), *self._flags()]
         found += self._settings()
         if thorough and not rare:

@@ -17,6 +17,7 @@ from rlcourse.teach.judging.answer import Demand, cases_of, demands_of, script
 from rlcourse.teach.judging.cases import NO_RESULT, Case, Choosing, Subject, Trial
 from rlcourse.teach.judging.depends import Inquiry
 from rlcourse.teach.judging.exercise import Exercise
+from rlcourse.teach.judging.replay import without_noise
 from rlcourse.teach.judging.smallest import Shrinker, is_small, ladder
 from rlcourse.teach.judging.versions import alike
 
@@ -167,13 +168,13 @@ class Explainer:
     def _shown(self, trial: Trial) -> Explanation:
         inputs, rerun = _written_out(trial.case, trial.actions, self._names)
         lines = section("The case:", inputs)
-        lines += section("The right arithmetic:", trial.arithmetic[:24] if inputs else [])
+        lines += section("The right arithmetic:", _abridged(trial.arithmetic) if inputs else [])
         if not trial.fault and inputs:
             view, results = self.exercise.view, []
             for name, got, due in zip(
                 self.exercise.returns, trial.got, trial.expected, strict=True
             ):
-                right = plainly(view(due)).replace("nan", "any")
+                right = without_noise(plainly(view(due))).replace("nan", "any")
                 if not np.isnan(view(due)).all():  # or else this part does not look at it
                     results += [f"right {name} = {right}", f"your  {name} = {plainly(view(got))}"]
             lines += section("The result:", results)
@@ -234,6 +235,10 @@ def _written_out(
 ) -> tuple[list[str], str | None]:
     """A case's inputs in words, and its rerun line."""
     return inputs_in_words(case.call, names, actions), rerun_line(case.exercise.name, case.call)
+
+
+def _abridged(lines: list[str]) -> list[str]:
+    return lines if len(lines) <= 24 else [*lines[:8], "...", *lines[-8:]]
 
 
 def without_quotes(failure: Failure) -> Failure:

@@ -15,7 +15,6 @@ from rlcourse.checks.props import Prop, Rng, Tape
 from rlcourse.checks.reply import Call
 
 Slips = frozenset[str]
-_NOISE = re.compile(r"-?[\d.]+e-1[4-8]")  # what rounding leaves of a 0
 _working: ContextVar[list[str] | None] = ContextVar("working", default=None)
 
 
@@ -94,10 +93,15 @@ class Log:
             self._path[-1][0] += 1
 
 
+def without_noise(text: str) -> str:
+    """Text with 0 in place of what rounding leaves of a 0."""
+    return re.sub(r"-?[\d.]+e-1[4-8]", "0", text)
+
+
 def working(text: str, *values: Any) -> None:
     """In a rule: a line of the right arithmetic, with each `{}` standing for one of `values`."""
     if (lines := _working.get()) is not None:
-        filled = _NOISE.sub("0", text.format(*map(plainly, values)))
+        filled = without_noise(text.format(*map(plainly, values)))
         lines.append(re.sub(r"(?<=[-+×/] )(-[\d.]+(e[-+]\d+)?)", r"(\1)", filled))
 
 

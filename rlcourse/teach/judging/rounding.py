@@ -83,6 +83,16 @@ def plainer(call: Call, key: int | str) -> list[Call]:
     return [call.changed({key: in_form_of(value, form)}) for form in forms]
 
 
+def plainest(call: Call, turn: int) -> Call:
+    """The call with all its inputs made easier at once, each in some way or left as it is."""
+    rng = np.random.default_rng(turn)
+    call = redrawn(call, turn)
+    for key in call.inputs:
+        options = plainer(call, key) or [call]
+        call = [*options, options[-1], call][rng.integers(len(options) + 2)]
+    return call
+
+
 def _is_round(number: float) -> bool:
     if abs(number) >= VAST:
         return number == float(f"{number:.1g}")

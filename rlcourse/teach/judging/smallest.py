@@ -13,6 +13,7 @@ from rlcourse.teach.judging.cases import Case, Subject, Trial
 from rlcourse.teach.judging.versions import alike
 
 LONG_NUMBER = re.compile(r"[1-9](\.?\d){3}\.?[1-9]|\b0\.00\d")
+LONGEST = 30  # steps or entries, in a case that is worth shortening one at a time
 FEW = 4  # versions on the first rungs, which settle most failures
 # The size of the versions to try, how many, and what becomes of their numbers.
 RUNGS = [
@@ -40,11 +41,16 @@ class Shrinker:
             if found and (number >= FIRST_RUNGS or not all(map(_is_wide, found))):
                 break
         trial = min(found, key=_awkwardness, default=trial)
-        while not trial.case.derived(is_small) or _is_messy(trial):
+        if shrink.size_of(trial.case.call) > LONGEST:  # then it is the length that matters
+            return trial
+        while not trial.case.derived(is_small) or _mess(trial):
             if not (failed := self._failing_alike(trial.case.derived(_one_less), trial)):
                 break
             trial = min(failed, key=_awkwardness)
-        return self._roundest(trial)
+        if _mess(trial := self._roundest(trial)):
+            afresh = self._failing_alike(trial.case.derived(_plainest), trial)
+            trial = min([trial, *afresh], key=_awkwardness)
+        return trial
 
     def _roundest(self, trial: Trial) -> Trial:
         """Round each input in turn, and go further if the results still have many digits."""
@@ -53,7 +59,7 @@ class Shrinker:
             if trial.case not in rounder:
                 [trial, *_] = self._failing_alike(rounder, trial) or [trial]
         for key in [*reversed(trial.case.call.inputs)] * 2:  # one change may allow another
-            if _is_messy(trial):
+            if _mess(trial):
                 plainer = alike(trial.case, rounding.plainer(trial.case.call, key))
                 trial = min([*self._failing_alike(plainer, trial), trial], key=_awkwardness)
         return trial
@@ -81,13 +87,13 @@ def _is_wide(trial: Trial) -> bool:
     return shrink.count_of(trial.case.call) > rounding.MOST_NUMBERS
 
 
-def _awkwardness(trial: Trial) -> tuple[bool, bool, bool]:
-    return _is_wide(trial), _is_messy(trial), _is_coincidence(trial)
+def _awkwardness(trial: Trial) -> tuple[bool, int, bool]:
+    return _is_wide(trial), _mess(trial), _is_coincidence(trial)
 
 
-def _is_messy(trial: Trial) -> bool:
-    """Whether the right arithmetic has numbers with many digits, or that are nearly 0."""
-    return any(map(LONG_NUMBER.search, trial.arithmetic))
+def _mess(trial: Trial) -> int:
+    """How many numbers in the right arithmetic have many digits, or are nearly 0."""
+    return sum(len(LONG_NUMBER.findall(line)) for line in trial.arithmetic)
 
 
 def _is_coincidence(trial: Trial) -> bool:
@@ -105,6 +111,10 @@ def is_small(case: Case) -> bool:
 
 def _one_less(case: Case) -> list[Case]:
     return alike(case, shrink.one_less(case.call))
+
+
+def _plainest(case: Case) -> list[Case]:
+    return alike(case, (rounding.plainest(case.call, turn) for turn in range(16)))
 
 
 @functools.lru_cache(maxsize=4_000)
