@@ -23,6 +23,16 @@ ADVICE = [
         r"give \1 a first value before the loop or the `if`",
     ),
     (
+        r"Cannot use a float as",
+        "it uses a float as an index or a count",
+        "divide with //, keep states and actions in an array with dtype=int, or use int(...)",
+    ),
+    (
+        r"Cannot pass on an error",
+        "it has `finally`, or raises an error again",
+        "put the `try` outside the function",
+    ),
+    (
         r"Cannot catch",
         "it catches a particular error, or one from a division",
         "test beforehand with `if`, as in `total / n if n else 0.0`",
@@ -79,7 +89,7 @@ ADVICE = [
     ),
     (
         r"Cannot resolve setattr",
-        "it assigns to an attribute of an object that was made outside it",
+        "it assigns to an attribute of an object that is frozen, or was made outside it",
         "keep changing numbers in an array, as in self.count[0] += 1",
     ),
     (

@@ -62,7 +62,7 @@ def factories_of(cls: type) -> dict[str, Any]:
     return {f.name: f.default_factory for f in fields if callable(f.default_factory)}
 
 
-def can_follow(cls: type) -> bool:
+def can_follow(cls: Any) -> bool:
     """Whether its objects do no more than hold fields, and have the methods that we see."""
     if is_ours(cls):
         return cls.__module__ == everyday.__name__
@@ -72,6 +72,8 @@ def can_follow(cls: type) -> bool:
         return hasattr(cls, "_fields") and bool(
             functions_of(cls) or vars(cls).get("_field_defaults")
         )
+    if inspect.isfunction(cls.__init__) and inspect.getfullargspec(cls.__init__).varargs:
+        return False
     odd = {*UNFOLLOWED, "__new__", *(() if dataclasses.is_dataclass(cls) else ["__setattr__"])}
     is_odd = any(odd & {*vars(base)} for base in cls.__mro__ if base not in HARMLESS_BASES)
     return not is_odd and type(cls) in (type, abc.ABCMeta) and not inspect.isabstract(cls)

@@ -80,7 +80,7 @@ class Deque(Tuple):
             self.items.pop()
 
     def extend(self, items):
-        for item in items:
+        for item in [item for item in items]:  # noqa: C416 (they may be its own)
             self.append(item)
 
     def pop(self):
@@ -130,6 +130,30 @@ class Keys:
     in_python = staticmethod(lambda names, places: names)
 
 
+class View:
+    """The keys or the values of a dict, which can only be read in turn."""
+
+    def __init__(self, column):
+        self.column = column
+
+    def __len__(self):
+        return len(self.column)
+
+    def __iter__(self):
+        size = len(self.column)
+        for place in range(size):
+            yield self.column[place]
+            _same_size(self.column, size)
+
+    def __contains__(self, item):
+        return item in self.column
+
+
+def _same_size(column, size):
+    if len(column) != size:
+        raise RuntimeError("dictionary changed size during iteration")
+
+
 class Items:
     def __init__(self, names, entries):
         self.names, self.entries = names, entries
@@ -138,10 +162,10 @@ class Items:
         return len(self.names)
 
     def __iter__(self):
-        place = 0
-        while place < len(self.names):
+        size = len(self.names)
+        for place in range(size):
             yield self.names[place], self.entries[place]
-            place += 1
+            _same_size(self.names, size)
 
 
 @replaces(dict)
@@ -157,7 +181,10 @@ class Dict:
         return len(self.entries)
 
     def __iter__(self):
-        return self.index.names
+        size = len(self.entries)
+        for place in range(size):
+            yield self.index.names[place]
+            _same_size(self.entries, size)
 
     def __contains__(self, key):
         return self.index.find(key) >= 0
@@ -201,10 +228,10 @@ class Dict:
         self.entries.clear()
 
     def keys(self):
-        return self.index.names
+        return View(self.index.names)
 
     def values(self):
-        return self.entries
+        return View(self.entries)
 
     def items(self):
         return Items(self.index.names, self.entries)
@@ -226,6 +253,9 @@ class DefaultDict(Dict):
 class Counter(Dict):
     def __getitem__(self, key):
         return self.get(key, 0)
+
+    def __delitem__(self, key):
+        self.pop(key, 0)
 
     def update(self, other):
         for key, count in counts_of(other):

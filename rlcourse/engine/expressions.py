@@ -1,6 +1,8 @@
 """Rewrites expressions that Numba lacks."""
 
 import ast
+import copy
+import itertools
 import math
 import operator
 import statistics
@@ -22,8 +24,6 @@ CONSUMERS = (
     sum,
     max,
     min,
-    any,
-    all,
     list,
     sorted,
     set,
@@ -46,6 +46,8 @@ class Expressions(Rewriter):
             return self.visit(self._as_generator(node))
         self.generic_visit(node)
         match node.args:
+            case [ast.GeneratorExp() as search] if self.calls(node, any, all):
+                return self._first_to_decide(search, self.calls(node, any))
             case [ast.GeneratorExp(item, loops), *_] if self.calls(node, *CONSUMERS):
                 node.args[0] = ast.copy_location(ast.ListComp(item, loops), node)
         for keyword in node.keywords:
@@ -65,7 +67,8 @@ class Expressions(Rewriter):
                 best = library.highest_by_key if self.calls(node, max) else library.lowest_by_key
                 return self.expression("f(pairs)", node, f=best, pairs=self._keyed(items, key))
             case ast.Call(_, [items], [ast.keyword("default", value)]) if self.calls(node, max):
-                return self.expression("f(x, value)", node, f=library.max_or, x=items, value=value)
+                parts = {"f": library.max_or, "item": self.fresh(), "x": items, "value": value}
+                return self.expression("f([item for item in x], value)", node, **parts)
             case ast.Call(_, [items], [ast.keyword("key", key), *rest]) if self.calls(node, sorted):
                 pairs = self._keyed(items, key)
                 call = self.expression("f(pairs)", node, f=everyday.sorted_by_key, pairs=pairs)
@@ -130,6 +133,37 @@ class Expressions(Rewriter):
             template, node, value=self.visit(node.value), yes=True, never=fail
         )
         return node
+
+    def visit_BinOp(self, node: ast.BinOp) -> Any:
+        """`2 ** -n` is a fraction."""
+        self.generic_visit(node)
+        match node:
+            case ast.BinOp(base, ast.Pow(), ast.UnaryOp(ast.USub())):
+                node.left = self.expression("1.0 * base", node, base=base)
+        return node
+
+    def visit_Assign(self, node: ast.Assign) -> Any:
+        """Their stand-ins give sequences, which each loop would begin anew."""
+        self.generic_visit(node)
+        if self.calls(node.value, reversed, itertools.count, itertools.product):
+            node.value = self.expression("f(items)", node, f=iter, items=node.value)
+        return node
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> Any:
+        """In `z[1:] += z[:-1]`, Numba would read what it has just written."""
+        table = getattr(node.target, "value", node.target)
+        match node.value:
+            case ast.Subscript(whole, ast.Slice()) | ast.Attribute(whole, "T"):
+                if ast.unparse(whole) == ast.unparse(table):
+                    node.value = self.expression("f(x)", node, f=copy.copy, x=node.value)
+        return self.generic_visit(node)
+
+    def _first_to_decide(self, search: ast.GeneratorExp, wanted: bool) -> Any:
+        """`any` or `all`, which look no further than they must."""
+        test = search.elt if wanted else self.expression("not x", search, x=search.elt)
+        search.generators[-1].ifs.append(test)
+        search.elt = ast.Constant(wanted)
+        return self.expression(f"f(search, {not wanted})", search, f=next, search=search)
 
     def _dtype(self, node: ast.expr) -> ast.expr:
         meaning = self.meaning(node)

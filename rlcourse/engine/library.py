@@ -302,6 +302,14 @@ def lowest_by_key(pairs: Any) -> Any:
 
 
 @inline
+def whole_power(base: Any, exponent: Any) -> Any:
+    """base ** exponent, for whole numbers. Its type cannot depend on the exponent's sign."""
+    if exponent < 0:
+        raise ValueError("under rl.compiled a negative power needs a float, as in 2.0 ** k")
+    return base**exponent
+
+
+@inline
 def max_or(items: Any, default: Any) -> Any:
     """max(items, default=default)."""
     return max(items) if len(items) else default

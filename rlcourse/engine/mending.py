@@ -17,11 +17,18 @@ from numba.extending import typeof_impl
 from rlcourse.engine import handover, library, unions
 from rlcourse.engine.closures import Closure
 from rlcourse.engine.layout import Struct
-from rlcourse.engine.operations import NUMBERS, UNIONS, Operation, iterable, unpackable
-from rlcourse.engine.records import KEYED, RecordType, has
+from rlcourse.engine.operations import (
+    IN_PLACE,
+    NUMBERS,
+    POWERS,
+    UNIONS,
+    Operation,
+    iterable,
+    unpackable,
+)
+from rlcourse.engine.records import KEYED, RecordType, has, is_set
 
 MISUSE = "unions.fail('this line was given None, or a number in place of an array')"
-IN_PLACE = (operator.iadd, operator.isub, operator.imul, operator.itruediv)
 ON_VECTORS: Any = {(np.add, "accumulate"): np.cumsum, (np.multiply, "accumulate"): np.cumprod}
 JOINS = {np.hstack: np.atleast_1d, np.vstack: np.atleast_2d, np.concatenate: np.asarray}
 Way = str | tuple[str, Any]  # an expression or some lines, perhaps with the function `g` for them
@@ -51,7 +58,7 @@ class Mend:
         self._found: dict[Any, Any] = {}
 
     def _define(self, body: str, **more: Any) -> Callable[..., Any]:
-        scope = {"__name__": __name__, "library": library, "unions": unions}
+        scope = {"__name__": __name__, "library": library, "unions": unions, "is_set": is_set}
         scope |= {"f": self.what, "again": self, **more}
         lines = body if "\n" in body else f"return {body}"
         exec(compile(f"def mended({', '.join(self.names)}):\n {lines}", "<mend>", "exec"), scope)
@@ -152,6 +159,8 @@ class Mend:
             yield "while len(a0):\n  a0.pop()"
         elif op.method == "item" and isinstance(first, NUMBERS) and self.count == 1:
             yield "a0"
+        elif function in POWERS and [isinstance(k, types.Integer) for k in op.kinds] == [True] * 2:
+            yield "library.whole_power(a0, a1)"
         elif function is operator.matmul and not op.misuses_number():
             yield "library.dot(a0, a1)"
         elif function is next and self.count == 2 and isinstance(first, types.IteratorType):
@@ -161,7 +170,7 @@ class Mend:
         elif op.method == "_replace" or function is dataclasses.replace:
             yield self._replaced(first)
         elif is_keyed and op.method == "get" and first.field_at(op.kinds[1]) in first.members:
-            yield "a0[a1]"
+            yield f"a0[a1] if is_set(a0, a1) else {'a2' if self.count == 3 else None}"
         elif is_keyed and function is operator.getitem and op.kinds[1] == types.unicode_type:
             tests = [f"if a1 == {key!r}: return a0[{key!r}]" for key in first.members]
             yield "\n ".join([*tests, "raise KeyError(a1)"])

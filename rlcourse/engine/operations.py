@@ -22,6 +22,8 @@ def unpackable(items: Any) -> Any:
 
 
 INDEXING = (operator.getitem, operator.setitem, operator.delitem)
+IN_PLACE = (operator.iadd, operator.isub, operator.imul, operator.itruediv)
+POWERS = (pow, operator.pow, operator.ipow)
 TAKE_NONE = (operator.eq, operator.ne, operator.not_, operator.contains, bool)
 USE_ALL = (sum, max, min, any, all, list, sorted, set, reversed)  # of their items, at once
 READ_ITEMS = (iterable, unpackable, len, operator.contains)
@@ -35,6 +37,12 @@ def fails_later(function: Any, kinds: Any, keywords: Any) -> bool:
     if function in INDEXING and isinstance(kinds[0], types.Array):
         index = kinds[1] if isinstance(kinds[1], types.BaseTuple) else [kinds[1]]
         return sum(kind.ndim for kind in index if isinstance(kind, types.Array)) > 1
+    if function in (range, slice):  # it would drop the fraction
+        return any(isinstance(getattr(kind, "type", kind), types.Float) for kind in kinds)
+    if function in POWERS and all(isinstance(kind, types.Integer) for kind in kinds):
+        return getattr(kinds[1], "literal_value", -1) < 0  # it would give 0
+    if function in IN_PLACE and isinstance(kinds[0], types.Optional):  # it would change a copy
+        return kinds[0].type.mutable
     if function is operator.getitem:
         return isinstance(kinds[0], types.Optional)
     if any(isinstance(kind, UNIONS) for kind in (*kinds, *dict(keywords).values())):

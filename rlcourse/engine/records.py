@@ -234,6 +234,16 @@ def _set_item(typing: Any, kind: Any, index: Any, value: Any) -> Any:
     )
 
 
+@intrinsic(prefer_literal=True)
+def is_set(typing: Any, kind: Any, index: Any) -> Any:
+    """Whether `record[index]` has a value yet."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_slot(context, builder, kind, args[0], kind.field_at(index))[1])
+
+    return internals.signature(types.boolean, kind, index), build
+
+
 def has(kind: Any, method: str) -> bool:
     """Whether it is a record whose class has this method."""
     return isinstance(kind, RecordType) and method in kind.blueprint.methods

@@ -9,6 +9,7 @@ from numba.core import ir
 
 from rlcourse.engine.internals import GENERATOR
 from rlcourse.engine.kinds import CONTAINERS, parts, within
+from rlcourse.engine.records import RecordType
 from rlcourse.engine.widening import is_a
 
 POINTERS = (*CONTAINERS, types.DictType, types.ListType)
@@ -17,6 +18,12 @@ COPIED = "Cannot keep an iterator"  # Numba would copy it, and each copy would g
 
 def _holds_iterator(kind: Any) -> bool:
     return any(isinstance(k, types.IteratorType) for part in parts(kind) for k in within(part))
+
+
+def _is_frozen(kind: Any) -> bool:
+    cls = kind.blueprint.cls if isinstance(kind, RecordType) else object
+    is_frozen = getattr(getattr(cls, "__dataclass_params__", None), "frozen", False)
+    return is_frozen or issubclass(cls, tuple) or isinstance(kind, types.BaseTuple)
 
 
 def check(code: Any, kinds: dict[str, Any], result: Any) -> None:
@@ -32,7 +39,7 @@ def check(code: Any, kinds: dict[str, Any], result: Any) -> None:
 
 
 def _fault(line: Any, kinds: dict[str, Any]) -> str | None:
-    if isinstance(line, ir.SetAttr) and isinstance(kinds[line.target.name], types.BaseTuple):
+    if isinstance(line, ir.SetAttr) and _is_frozen(kinds[line.target.name]):
         return "Cannot resolve setattr"
     if isinstance(line, ir.SetItem | ir.StaticSetItem):
         holder, item = kinds[line.target.name], kinds[line.value.name]

@@ -3,14 +3,14 @@
 import operator
 from typing import Any
 
-from numba import types
+from numba import TypingError, types
 from numba.core import ir
 
 from rlcourse.engine import closures, handover, records
 from rlcourse.engine.closures import Closure
 from rlcourse.engine.layout import Struct
 from rlcourse.engine.mending import Mend, mends_itself
-from rlcourse.engine.operations import iterable, unpackable
+from rlcourse.engine.operations import INDEXING, iterable, unpackable
 from rlcourse.engine.unions import UNSEEN, Either, fail
 from rlcourse.engine.widening import index_of, is_a
 
@@ -67,6 +67,10 @@ class Repairs:
         kinds = [*map(now.kind, operands)]
         if not all(k is not None and k.is_precise() and not isinstance(k, Struct) for k in kinds):
             return False
+        is_indexed = what in INDEXING and not isinstance(kinds[0], records.RecordType)
+        counts = operands[1:2] if is_indexed else operands if what in (range, slice) else []
+        if any(map(self._is_never_whole, counts)):
+            raise TypingError("Cannot use a float as an index", line.loc)
         self.mended.append(line)
         if what in (iterable, unpackable):
             line.value.value = self._mended(line, Mend(what, 1, error, self.jit), operands[0])
@@ -87,6 +91,39 @@ class Repairs:
             mend = Mend(what, len(operands), error, self.jit, keywords, written)
             self._replace(line, self._call(line, mend, *operands))
         return True
+
+    def _is_never_whole(self, variable: Any, seen: tuple[Any, ...] = ()) -> bool:
+        """Whether Python too has a float here, and not an int that shares a name with floats."""
+        kind, made = self.round.kind(variable), self.round.definition(variable)
+        if variable.name in seen:  # a loop leads back here, and may bring anything
+            return False
+        if isinstance(kind, types.Array):
+            return isinstance(kind.dtype, types.Float)
+        if isinstance(made, ir.Var) or is_a(made, "phi"):
+            sources = [made] if isinstance(made, ir.Var) else made.list_vars()
+            return all(self._is_never_whole(v, (*seen, variable.name)) for v in sources)
+        if is_a(made, "build_tuple", "getiter", "iternext", "pair_first"):
+            sources = made.list_vars()
+        elif not isinstance(kind, types.Float):
+            return False
+        elif is_a(made, "binop", "inplace_binop", "unary"):
+            if made.fn in (operator.truediv, operator.itruediv):
+                return True
+            sources = made.list_vars()
+        elif is_a(made, "getitem", "static_getitem"):
+            sources = [made.value] * isinstance(self.round.kind(made.value), types.Array)
+        elif is_a(made, "call"):
+            function = getattr(self.round.kind(made.func), "typing_key", None)
+            if function is float:
+                return True
+            if self._is_lookup(method := self.round.definition(made.func)):
+                sources = [method.value]
+            else:
+                keeps = handover.only_calculates(handover.original(function))
+                sources = made.args if keeps or len(made.args) == 1 and function else []
+        else:
+            return isinstance(made, ir.Const | ir.Global | ir.FreeVar)
+        return any(self._is_never_whole(v, (*seen, variable.name)) for v in sources)
 
     def _is_lookup(self, value: Any) -> bool:
         return is_a(value, "getattr") and not isinstance(self.round.kind(value.value), types.Module)

@@ -142,6 +142,9 @@ class Statements(Rewriter):
 
     def visit_Try(self, node: ast.Try) -> Any:
         """Compiled code cannot tell errors apart, and its arithmetic raises none."""
+        again = (n for n in ast.walk(node) if isinstance(n, ast.Raise) and not n.exc)
+        if node.finalbody or any(again):
+            self.refuse("Cannot pass on an error", node)
         named = [h for h in node.handlers if h.type and self.meaning(h.type) is not Exception]
         operators = (n for line in node.body for n in ast.walk(line))
         if named or any(isinstance(n, ast.Div | ast.FloorDiv | ast.Mod) for n in operators):

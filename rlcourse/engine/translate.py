@@ -142,8 +142,7 @@ class Translator:
             place = names
             for name in path[:-1]:  # Numba reads a module's attributes as constants
                 place = vars(place.setdefault(name, ModuleType(name)))
-            value = self._constant(".".join(path), value)[0]
-            place[path[-1]] = value.copy() if isinstance(value, np.ndarray) else value
+            place[path[-1]] = _read_only(self._constant(".".join(path), value)[0])
         # Numba mishandles keyword-only parameters, so the copy has ordinary ones.
         parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
         last = [p.default for p in parameters][::-1]
@@ -158,7 +157,7 @@ class Translator:
             ),
             names,
             None,
-            tuple(self._constant("", default)[0] for default in defaults)[::-1],
+            tuple(_read_only(self._constant("", default)[0]) for default in defaults)[::-1],
             tuple(CellType(names.get(name)) for name in code.co_freevars),
         )
         if not ours:
@@ -287,6 +286,16 @@ class _Identity:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Identity) and other.value is self.value
+
+
+def _read_only(value: Any) -> Any:
+    """A constant with copies of its arrays. Numba would let code write to some, to no effect."""
+    if isinstance(value, np.ndarray):
+        value = value.copy()
+        value.flags.writeable = False
+    elif isinstance(value, tuple):
+        return tuple.__new__(type(value), map(_read_only, value))
+    return value
 
 
 def _scope(function: Any) -> dict[str, Any]:

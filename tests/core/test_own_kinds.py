@@ -121,6 +121,21 @@ def f(q, rng):
     order, mean = np.lexsort((q[1], q[2])), statistics.fmean(q[0])
     return q[states, first], np.r_[q[0], 1.0], shares, mean, place, order, np.polyval(q[0], 0.5)
 """,
+    "what is done in turn": """
+def f(q, rng):
+    clock, row, last = itertools.count(), q[0], {"s": 1}
+    for k in range(2):
+        for t in clock:
+            q[1, k] = t
+            break
+    row[1:] += row[:-1]
+    if k > 5:
+        last["r"] = 2
+    alias = kept = [1] if k else None
+    kept += [2]
+    short = any(row[i] < 99 for i in range(9)), all(row[i] > 99 for i in range(9))
+    return q[:2], alias, short, last.get("r", 7), 2**-k, 2**k
+""",
     "writes to the items of a loop": """
 def f(q, rng):
     rows = [np.zeros(2) for _ in range(2)]
@@ -174,7 +189,9 @@ def test_it_compiles_and_does_the_same_and_frees_its_memory(kind, capsys):
     [
         ("if n: x = 1.0\n    return x", UnboundLocalError),
         ("x = q if n else None\n    return x[0]", TypeError),
-        ("return q[n + 0.5]", TypeError),
+        ("T = 1 if n else 0.5\n    return q[:T]", TypeError),
+        ("return 2 ** (n - 1)", ValueError),
+        ("d = {1: 1}\n    for k in d: d[k + 1] = 1", RuntimeError),
         ("d = {'a': 1}\n    if n: d['b'] = [1]\n    return d['b']", KeyError),
         ("xs = []\n    return xs[0] + 1", IndexError),
         ("assert n, f'{n:.1f} is too few'", AssertionError),
@@ -201,6 +218,39 @@ def test_a_value_that_is_missing_raises(lines, error, capsys):
 def test_what_would_go_wrong_runs_as_python(source, advice, capsys):
     assert rl.compiled(run_cell(HEAD + source)["f"])(0) == 0
     assert advice in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "source, error, advice",
+    [
+        ("def f(q): return q[len(q) / 2]", IndexError, "float as an index"),
+        ("def f(q):\n  for s in q: q[s] = 0", IndexError, "float as an index"),
+        ("def f(q): return q[: q.max()]", TypeError, "float as an index"),
+        ("def f(q):\n  try: q[9] = 0\n  finally: q[0] = 0", IndexError, "`finally`"),
+        (
+            "@dataclass(frozen=True)\nclass A:\n  x: int\ndef f(q): A(1).x = 2",
+            AttributeError,
+            "frozen",
+        ),
+    ],
+)
+def test_a_slip_raises_as_in_python(source, error, advice, capsys):
+    with pytest.raises(error):
+        rl.compiled(run_cell(HEAD + source)["f"])(np.ones(2))
+    assert advice in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def add(w=W): w += 1\ndef f(): add()",
+        "class A:\n  w = W\n  def add(self): self.w[:] = 1\na = A()\ndef f(): a.add()",
+    ],
+)
+def test_a_write_to_an_array_from_outside_is_not_lost(source):
+    names = run_cell("W = np.zeros(2)\n" + source)
+    rl.compiled(names["f"])()
+    assert names["W"].tolist() == [1, 1]
 
 
 def test_a_change_to_what_a_class_uses_takes_effect(capsys):
