@@ -73,6 +73,11 @@ ADVICE = [
         "return the new value, or keep it in an array that you pass in",
     ),
     (
+        r"^choose\(\w+\(.*readonly",
+        "it uses a global feature map, or changes a global object",
+        "pass that in as an argument",
+    ),
+    (
         r"^(?!getitem).*(readonly|read-only|Cannot modify)",
         "it changes a global array",
         "pass that array in as an argument",

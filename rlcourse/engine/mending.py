@@ -62,7 +62,7 @@ class Mend:
         scope |= {"f": self.what, "again": self, **more}
         lines = body if "\n" in body else f"return {body}"
         exec(compile(f"def mended({', '.join(self.names)}):\n {lines}", "<mend>", "exec"), scope)
-        return scope["mended"]  # type: ignore[return-value]
+        return scope["mended"]
 
     def _arguments(self, operands: list[str]) -> str:
         n = len(operands) - len(self.keywords)
