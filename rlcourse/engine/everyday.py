@@ -140,18 +140,10 @@ class View:
         return len(self.column)
 
     def __iter__(self):
-        size = len(self.column)
-        for place in range(size):
-            yield self.column[place]
-            _same_size(self.column, size)
+        return self.column
 
     def __contains__(self, item):
         return item in self.column
-
-
-def _same_size(column, size):
-    if len(column) != size:
-        raise RuntimeError("dictionary changed size during iteration")
 
 
 class Items:
@@ -162,10 +154,10 @@ class Items:
         return len(self.names)
 
     def __iter__(self):
-        size = len(self.names)
-        for place in range(size):
+        place = 0
+        while place < len(self.names):
             yield self.names[place], self.entries[place]
-            _same_size(self.names, size)
+            place += 1
 
 
 @replaces(dict)
@@ -181,10 +173,7 @@ class Dict:
         return len(self.entries)
 
     def __iter__(self):
-        size = len(self.entries)
-        for place in range(size):
-            yield self.index.names[place]
-            _same_size(self.entries, size)
+        return self.index.names
 
     def __contains__(self, key):
         return self.index.find(key) >= 0

@@ -1,4 +1,4 @@
-"""Has a generator free what Numba's would not: its arguments, and each value that it yields."""
+"""Keeps generators from leaking: Numba frees neither their arguments nor what they yield."""
 
 import ast
 from typing import Any
@@ -43,3 +43,19 @@ class Generators(Rewriter):
             return node
         template = "item = value\nyield item\nf(item)"
         return self.code(template, node, item=self.fresh(), value=node.value.value, f=_keep)
+
+
+class EarlyExits(Rewriter):
+    """Takes a dict's items by their keys, if the loop may leave their generator unfinished."""
+
+    def visit_For(self, node: ast.For) -> Any:
+        self.generic_visit(node)
+        leaves = any(isinstance(inner, ast.Break | ast.Return) for inner in ast.walk(node))
+        match node.iter:
+            case ast.Call(ast.Attribute(table, "items"), [], []) if leaves:
+                parts = {"held": self.fresh(), "key": self.fresh(), "target": node.target}
+                template = "held = table\nfor key in held.keys(): target = key, held[key]"
+                first, loop = self.code(template, node, **parts, table=table)
+                loop.body, loop.orelse = loop.body + node.body, node.orelse
+                return [first, loop]
+        return node

@@ -40,7 +40,10 @@ SAME_AS_METHODS = {
 
 
 def stands_for(*functions: Any) -> Any:
-    """Define a stand-in. Like `by_type`, it takes types and returns the code for them."""
+    """Define a stand-in. Like `by_type`, it takes types and returns the code for them.
+
+    Several `functions` must be names for the same one, as the first is called for other types.
+    """
 
     def register(choose: Any) -> Any:
         STAND_INS.extend((function, choose) for function in functions)
@@ -236,10 +239,15 @@ def dot(a: Any, b: Any) -> Any:
     return lambda a, b: np.dot(_asarray(a, np.float64), _asarray(b, np.float64))
 
 
-@stands_for(np.inner, np.matmul)
+@stands_for(np.inner)
 def _inner(a: Any, b: Any) -> Any:
-    """Both are np.dot, if b is a vector."""
     return (lambda a, b: dot(a, b)) if getattr(b, "ndim", 1) == 1 else None
+
+
+@stands_for(np.matmul)
+def _matmul(a: Any, b: Any) -> Any:
+    ranks = {getattr(kind, "ndim", 0 if isinstance(kind, types.Number) else 1) for kind in (a, b)}
+    return (lambda a, b: dot(a, b)) if ranks <= {1, 2} else None
 
 
 @stands_for(np.clip)

@@ -6,7 +6,7 @@ from typing import Any
 
 from rlcourse.engine.containers import Classes, Containers
 from rlcourse.engine.expressions import Expressions
-from rlcourse.engine.generators import Generators
+from rlcourse.engine.generators import EarlyExits, Generators
 from rlcourse.engine.helpers import Comprehensions, Helpers
 from rlcourse.engine.keywords import Keywords
 from rlcourse.engine.lean import Appends, LazyTraces, Shortlists
@@ -33,6 +33,7 @@ def rewritten(
     def finish(function: ast.FunctionDef) -> None:
         if users:
             Helpers(function, scope).apply(finish)
+            EarlyExits(function, scope).visit(function)
             Narrowing(function, scope).visit(function)
             Unbound(function, scope).apply()
             Generators(function, scope).apply()

@@ -66,6 +66,7 @@ THREE += [[900, 900.5, 899]]
 TWO = [[-3, -1], [4, 0]]
 FOUR = [[-4, -2, -1, -3], [6, 1, 0, 2], [0, 0.5, -8, 0.25], [1, 2, 3, 4]]
 FIVE = [[1, 0, -1, 2, 3], [-5, -1, -2, -4, -3]]
+VAST = [[-12_000, -10_500, -11_000], [-11_000, -12_000, -10_500]]
 # For each test of choices: epsilon, the tables, and the number of choices.
 TESTS: list[tuple[float, Any, int]] = [
     (0.0, THREE, 96),
@@ -162,9 +163,17 @@ class Explorer:
     called: str = "action values"
 
     def part(self, exercise: Exercise, points: float) -> None:
-        """Add the part "exploration"."""
+        """Add the part "exploration", and its edge case."""
         exercise.mistakes = {**exercise.mistakes, **CARRYING}
         exercise.part("exploration", points, statistical=True, section=LESSON)(self.require)
+        self.edge_case(exercise)
+
+    def edge_case(self, exercise: Exercise) -> None:
+        """Add a test of the greedy choice among very large values."""
+
+        @exercise.edge_case("choices among very large values")
+        def _(answer: Answer, rng: Generator) -> None:
+            self._choices(answer, rng, VAST, 0.0, len(VAST), "and very large values")
 
     def require(self, answer: Answer, rng: Generator) -> None:
         if self.endless:

@@ -1,5 +1,6 @@
 """Hidden checks for the exercises of hw8_exploration that weigh up arms: bounds and beliefs."""
 
+import itertools
 from statistics import NormalDist
 from typing import Any
 
@@ -107,6 +108,12 @@ def _(answer: Answer, rng: Generator) -> None:
         cases += [([1, 2, 3], [2, 0, 5], 2.0)]
     for Q, N, c in cases:
         ucb_replay(answer, Q, N, c, *([] if answer.passed() else ["arm"]))
+
+
+@ucb_choice.edge_case("every pattern of untried arms")
+def _(answer: Answer, rng: Generator) -> None:
+    for *N, c in itertools.product((0, 1), repeat=4):
+        ucb_replay(answer, [-1, 2, 1], N, 2.0 * c)
 
 
 def posterior_rule(

@@ -378,5 +378,6 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(env, q1, q2, episodes=3, alpha=0.5, gamma=0.5, epsilon=0.5, rng=scenes.luck(rng))
 
 
+Explorer(shaped_call).edge_case(shaped_q_learning)
 common.add_edge_cases(q_learning, masked_q_learning, expected_sarsa, shaped_q_learning)
 common.add_edge_cases(double_q_learning)

@@ -334,6 +334,14 @@ def add_last_choice(exercise: Exercise, **extra: int) -> None:
                 )
 
 
+@normalised_sarsa.edge_case("very short and very long features")
+def _(answer: Answer, rng: Generator) -> None:
+    for length in 0.001, 1000:
+        features = [[[length, 0]] * 2, [[1, 0]] * 2, [[0, 0]] * 2]
+        normalised_replay(answer, ([0, 2], [6.0], "terminated"), features)
+
+
+explorer().edge_case(normalised_sarsa)
 add_last_choice(n_step_sarsa, n=2)
 add_last_choice(normalised_sarsa)
 common.add_edge_cases(n_step_sarsa, n_step_expected_sarsa, watkins_q_lambda, normalised_sarsa)

@@ -55,7 +55,7 @@ def long_run_rule(P: np.ndarray, R: np.ndarray, policy: np.ndarray, slip: Slips)
     d, _, rank, _ = np.linalg.lstsq(system, np.eye(n + 1)[n])
     if rank < n and not slip:
         raise ValueError("the stationary distribution is not unique")
-    d = d.round(12)
+    d = d.round(15)
     working("under the policy the chain is {}", chain)
     working("d = {} sums to 1, and the chain leaves it as it is", d)
     if "unit_length" in slip:

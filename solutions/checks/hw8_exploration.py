@@ -349,6 +349,7 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(scenes.one_pair(LONG), np.zeros((2, 1)), episodes=LONG, **given)
 
 
+acting.Explorer(bonus_call).edge_case(bonus_q_learning)
 common.add_edge_cases(gradient_bandit, without=[LARGE_NUMBERS])
 common.add_edge_cases(bonus_q_learning, c=[100])
 common.add_edge_cases(rmax_backup, fixed=["totals"], gamma=[0, 0.999], m=[1, 1000])

@@ -16,6 +16,23 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 """
 KINDS = {
+    "a loop over a dict that is left early": """
+def f(q, rng):
+    rows, total = {s: q[s].copy() for s in range(3)}, 0.0
+    for s, row in rows.items():
+        rows[2] = 2 * rows[2]
+        total += row[0]
+        if s == 2:
+            break
+    for row in rows.values():
+        break
+    return total, row, any(s > 0 for s in rows), next(iter(rows))
+""",
+    "products of matrices": """
+def f(q, rng):
+    A = q[:2, :2] + np.array([[0.0, 1.0], [5.0, 0.0]])
+    return np.matmul(A, A), np.inner(A, A), np.matmul(A, A[0]), np.inner(A[0], A[1])
+""",
     "changing variables": """
 def f(q, rng):
     z, last, T, rows = 0, None, math.inf, [None]
@@ -191,7 +208,6 @@ def test_it_compiles_and_does_the_same_and_frees_its_memory(kind, capsys):
         ("x = q if n else None\n    return x[0]", TypeError),
         ("T = 1 if n else 0.5\n    return q[:T]", TypeError),
         ("return 2 ** (n - 1)", ValueError),
-        ("d = {1: 1}\n    for k in d: d[k + 1] = 1", RuntimeError),
         ("d = {'a': 1}\n    if n: d['b'] = [1]\n    return d['b']", KeyError),
         ("xs = []\n    return xs[0] + 1", IndexError),
         ("assert n, f'{n:.1f} is too few'", AssertionError),

@@ -101,6 +101,7 @@ class Exercise:
 
         def add(test: Test) -> Test:
             self.parts.append(Property(name, points, test, needs, statistical, section))
+            self.parts.sort(key=lambda part: bool(part.deduction))  # edge cases stay last
             return test
 
         return add
@@ -108,7 +109,7 @@ class Exercise:
     def edge_case(self, name: str, deduction: float = 0.25) -> Callable[[Test], Test]:
         """Decorate a test of an otherwise right answer. The first that fails costs `deduction`.
 
-        Add these after the parts. `name` completes "This check tries ...".
+        `name` completes "This check tries ...".
         """
 
         def add(test: Test) -> Test:

@@ -125,6 +125,8 @@ def direction(trial: Trial, names: Sequence[str]) -> Iterator[str]:
     starts = [x for key, x in call.inputs.items() if name_of(key, names) == name]
     if not (starts and call.tape and call.tape.length == 1 and trial.got[k].ndim == 1):
         return
+    if len(trial.case.allowed(trial.actions).results) > 1:  # then we do not know which it meant
+        return
     moved, due = trial.got[k] - starts[0], trial.expected[k] - starts[0]
     if len({*np.abs(due).round(9)} - {0}) > 1 and moved.any():  # or else it could be chance
         times = moved @ due / (due @ due)
