@@ -13,8 +13,7 @@ import time
 import traceback
 import weakref
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from types import CodeType, FrameType
+from types import CodeType, FrameType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -24,6 +23,7 @@ from rlcourse.engine.threads import raise_in
 
 MAX_PRINTED = 2_000
 MAX_LINES = 12
+POLL_SECONDS = 0.05
 WALL_FACTOR = 12  # an answer that only waits is stopped after this many times its CPU limit
 SECOND_CHANCE = 0.5  # seconds for a call of a function that has already used up its time
 SOLVED_IN = (
@@ -41,6 +41,10 @@ _endless: dict[CodeType, float] = {}  # the functions that used up a limit, and 
 class Overtime(BaseException):
     """Raised inside an answer that has used up its time."""
 
+    def __init__(self) -> None:  # runs in the answer's thread, whose lines may not be traced yet
+        if not sys.gettrace():
+            sys.settrace(lambda *_: None)
+
 
 class TimeLimit:
     """Raises `Overtime` in a function that uses more than `seconds` of CPU time, on any system.
@@ -52,21 +56,17 @@ class TimeLimit:
     def __init__(self, seconds: float, namespace: dict[str, Any]) -> None:
         self._seconds, self._namespace = seconds, namespace
         self._thread = threading.get_ident()
-        self._running = threading.Lock()
-        self._watching: Future[None] | None = None
         self._started = 0.0, 0.0
         self._base: FrameType | None = None  # the frame of `call`, while there is one
+        self._ages: dict[FrameType, tuple[float, float]] = {}  # when each function was first seen
+        self._warnings = itertools.count()
 
     def __enter__(self) -> "TimeLimit":
-        self._running.acquire()
-        with contextlib.suppress(RuntimeError):  # a sandbox with no threads has its own limit
-            self._watching = _watchers(os.getpid()).submit(self._watch)
+        _watcher(os.getpid()).add(self)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._running.release()
-        if self._watching and not self._watching.cancel():
-            self._watching.result()
+        _watcher(os.getpid()).remove(self)
 
     def call(self, function: Callable[..., Any], *args: Any) -> Any:
         """Call `function`, with the whole allowance."""
@@ -80,36 +80,70 @@ class TimeLimit:
     def _used(self, since: tuple[float, float]) -> float:
         return max(time.process_time() - since[0], (time.monotonic() - since[1]) / WALL_FACTOR)
 
+    def look(self) -> None:
+        """From another thread: stop the function if its time is up."""
+        if (base := self._base) is None:
+            return
+        stack = traceback.walk_stack(sys._current_frames()[self._thread])
+        frames = list(itertools.takewhile(base.__ne__, (frame for frame, _ in stack)))
+        own = (frame for frame in frames if frame.f_globals is self._namespace)
+        ages = self._ages = {frame: self._ages.get(frame) or _now() for frame in own}
+        long = [f.f_code for f, since in ages.items() if self._used(since) > SECOND_CHANCE]
+        again = any(_endless.get(code, 0) >= self._seconds for code in long)
+        if not again and self._used(self._started) <= self._seconds:
+            return
+        if any("importlib._bootstrap" in frame.f_code.co_filename for frame in frames):
+            # An import is never cut short, since that would leave a broken module behind.
+            self._started, self._ages = _now(), {}
+        elif self._base is base:
+            _endless.update(dict.fromkeys(long, self._seconds))
+            for frame in ages:
+                _raise_at_every_line(frame, Overtime)
+            # Code that reaches no line of the notebook must be interrupted. That comes second
+            # if it is being traced, since an interruption that lands in a tracer ends all tracing.
+            if next(self._warnings) % 4 == (3 if _solutions_are_loaded() else 0):
+                raise_in(self._thread, Overtime)
+
+
+class _Watcher:
+    """A thread that looks at each limit now and then. Waking one for each call would cost more."""
+
+    def __init__(self) -> None:
+        self._limits: set[TimeLimit] = set()
+        self._lock = threading.Lock()
+        self._is_running = False
+
+    def add(self, limit: TimeLimit) -> None:
+        with (
+            self._lock,
+            contextlib.suppress(RuntimeError),
+        ):  # a sandbox may allow no threads
+            self._limits.add(limit)
+            if not self._is_running:
+                threading.Thread(target=self._watch, daemon=True).start()
+                self._is_running = True
+
+    def remove(self, limit: TimeLimit) -> None:
+        with self._lock:
+            self._limits.discard(limit)
+
     def _watch(self) -> None:
-        ages: dict[FrameType, tuple[float, float]] = {}  # when each running function was first seen
-        warnings = itertools.count()
-        while not self._running.acquire(timeout=min(0.05, self._seconds / 4)):
-            if (base := self._base) is None:
-                continue
-            stack = traceback.walk_stack(sys._current_frames()[self._thread])
-            frames = list(itertools.takewhile(base.__ne__, (frame for frame, _ in stack)))
-            ages = {f: ages.get(f) or _now() for f in frames if f.f_globals is self._namespace}
-            long = [f.f_code for f, since in ages.items() if self._used(since) > SECOND_CHANCE]
-            again = any(_endless.get(code, 0) >= self._seconds for code in long)
-            if not again and self._used(self._started) <= self._seconds:
-                continue
-            if any("importlib._bootstrap" in frame.f_code.co_filename for frame in frames):
-                # An import is never cut short, since that would leave a broken module behind.
-                self._started, ages = _now(), {}
-            elif self._base is base:
-                _endless.update(dict.fromkeys(long, self._seconds))
-                for frame in ages:
-                    _raise_at_every_line(frame, Overtime)
-                # Code that reaches no line of the notebook must be interrupted. That comes second,
-                # since an interruption that lands in a tracer ends all tracing.
-                if next(warnings) % 4 == 3:
-                    raise_in(self._thread, Overtime)
+        """Ends at the first look that finds nothing to watch."""
+        while True:
+            time.sleep(POLL_SECONDS)
+            with self._lock:
+                self._is_running = False
+                if not self._limits:
+                    return
+                for limit in self._limits:
+                    limit.look()
+                self._is_running = True
 
 
 @functools.cache
-def _watchers(process: int) -> ThreadPoolExecutor:
-    """Starting a thread takes longer than most calls. A forked process needs threads of its own."""
-    return ThreadPoolExecutor(thread_name_prefix="rlcourse time limit")
+def _watcher(process: int) -> _Watcher:
+    """A forked process needs one of its own."""
+    return _Watcher()
 
 
 def _now() -> tuple[float, float]:
@@ -178,9 +212,16 @@ class Printed(io.StringIO):
         return "\n".join(lines[:MAX_LINES] + ["..."] * (len(lines) > MAX_LINES))
 
 
+def _solutions_are_loaded() -> bool:
+    return any(name in sys.modules for name in SOLVED_IN)
+
+
 @contextlib.contextmanager
 def noting_package_calls(called: set[str]) -> Iterator[None]:
-    """Add to `called` each algorithm, solver or feature map of the package that an answer calls."""
+    """Add to `called` each algorithm, solver or feature map of the package that an answer calls.
+
+    Tracing halves an answer's speed, so it starts only once there is such code to call.
+    """
 
     def inside(frame: FrameType) -> bool:
         importing = frame.f_code.co_name == "<module>"
@@ -199,12 +240,19 @@ def noting_package_calls(called: set[str]) -> Iterator[None]:
             if outer is None:
                 called.add(frame.f_code.co_qualname)
 
-    previous = sys.gettrace()
-    sys.settrace(note)
+    def find_spec(name: str, *_: Any) -> None:
+        if name.startswith(SOLVED_IN):
+            sys.settrace(note)
+
+    previous, lookout = sys.gettrace(), SimpleNamespace(find_spec=find_spec)
+    sys.meta_path.insert(0, lookout)
+    if _solutions_are_loaded():
+        sys.settrace(note)
     try:
         yield
     finally:
         sys.settrace(previous)
+        sys.meta_path.remove(lookout)
 
 
 @functools.lru_cache(maxsize=8)

@@ -194,14 +194,24 @@ def results(
     return [numbers(item, name, shape, finite) for item, (name, shape) in pairs]
 
 
-def differs(got: np.ndarray, expected: np.ndarray, tolerance: float) -> np.ndarray:
-    """Which entries are off by more than rounding. Where NaN is expected, anything will do.
+def allowance(expected: np.ndarray, tolerance: float) -> np.ndarray:
+    """How far each entry may be off by rounding.
 
     A small entry among very large ones may carry their rounding errors, up to a point.
     """
     sizes = np.abs(expected)
-    scale = sizes + min(max(1, np.fmax.reduce(sizes, axis=None, initial=0) / 100), 1000)
-    return ~(np.abs(got - expected) <= tolerance * scale) & ~np.isnan(expected)
+    return tolerance * (
+        sizes + min(max(1, np.fmax.reduce(sizes, axis=None, initial=0) / 100), 1000)
+    )
+
+
+def differs(got: np.ndarray, expected: np.ndarray, tolerance: float | np.ndarray) -> np.ndarray:
+    """Which entries are off by more than a tolerance, or than their `allowance` if that is given.
+
+    Where NaN is expected, anything will do.
+    """
+    most = tolerance if isinstance(tolerance, np.ndarray) else allowance(expected, tolerance)
+    return ~((np.abs(got - expected) <= most) | np.isnan(expected))
 
 
 def mismatch(name: str, index: tuple[int, ...], got: np.ndarray, expected: np.ndarray) -> str:

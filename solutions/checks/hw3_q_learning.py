@@ -24,7 +24,6 @@ from . import acting, common, scenes
 from .acting import EXPECTING, EXPLORING, MASKING, Explorer
 from .choosing import epsilon_greedy  # noqa: F401
 from .common import ENDINGS, UPDATES
-from .following import LONG
 from .scenes import Scene
 from .tabular import (
     LECTURE,
@@ -367,7 +366,9 @@ def shaped_call(env: Tape, values: Any, given: dict[str, Any]) -> Call:
 @masked_q_learning.edge_case("one action taken very often")
 def _(answer: Answer, rng: Generator) -> None:
     tables = np.zeros((2, 1)), np.ones((2, 1), bool)
-    answer.replay(scenes.one_pair(LONG), *tables, episodes=LONG, gamma=0.5, epsilon=0.0, rng=Rng())
+    answer.replay(
+        scenes.one_pair(), *tables, episodes=scenes.OFTEN, gamma=0.5, epsilon=0.0, rng=Rng()
+    )
 
 
 @double_q_learning.edge_case("ties that may be broken either way")

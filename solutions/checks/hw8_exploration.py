@@ -11,7 +11,6 @@ from rlcourse.teach.judging.unusual import LARGE_NUMBERS
 from . import acting, common, scenes, tabular
 from .beliefs import LECTURE, gaussian_posterior, thompson_choice, ucb_choice  # noqa: F401
 from .common import ENDINGS, UPDATES
-from .following import LONG
 from .scenes import Scene, between, luck
 
 
@@ -346,7 +345,7 @@ def _(answer: Answer, rng: Generator) -> None:
 @bonus_q_learning.edge_case("one action taken very often")
 def _(answer: Answer, rng: Generator) -> None:
     given: dict[str, Any] = {"alpha": 0.5, "gamma": 0.5, "epsilon": 0.0, "c": 4.0, "rng": Rng()}
-    answer.replay(scenes.one_pair(LONG), np.zeros((2, 1)), episodes=LONG, **given)
+    answer.replay(scenes.one_pair(), np.zeros((2, 1)), episodes=scenes.OFTEN, **given)
 
 
 acting.Explorer(bonus_call).edge_case(bonus_q_learning)

@@ -181,7 +181,7 @@ following_part(first_visit_mc, 0.5, mc_call)
 
 @first_visit_mc.edge_case("one state visited very often")
 def _(answer: Answer, rng: Generator) -> None:
-    call = mc_call(one_pair(LONG), np.ones((2, 1)), Rng())
+    call = mc_call(one_pair(), np.ones((2, 1)), Rng())
     answer.replay(*call.args, **call.kwargs)
 
 

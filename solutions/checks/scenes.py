@@ -22,6 +22,7 @@ from rlcourse.teach.judging import (
 from . import common
 from .common import ENDS
 
+OFTEN = 130  # more than a signed byte can count
 STATES = 6
 QUIET, TERMINAL = STATES - 2, STATES - 1
 
@@ -182,7 +183,7 @@ def without_terminal(values: np.ndarray) -> np.ndarray:
     return values[:-1]
 
 
-def one_pair(times: int) -> Tape:
+def one_pair() -> Tape:
     """One-step episodes that all take the same action in the same state. Only the last pays."""
-    rewards = [0.0] * (times - 1) + [float(times)]
+    rewards = [0.0] * (OFTEN - 1) + [float(OFTEN)]
     return Tape([([0, 1], [reward], "terminated") for reward in rewards], 2, 1)

@@ -224,3 +224,25 @@ def test_checking_loads_nothing_heavy():
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
     assert done.stdout.splitlines()[-1] == b"set()"
+
+
+IN_A_NEW_PROCESS = """
+import functools, sys
+from rlcourse.checks.call import serve
+from rlcourse.checks.reply import Call, Caller
+exec(sys.argv[1], namespace := {})
+[reply] = Caller(functools.partial(serve, namespace), "f", 0.2).send([Call([], {})])
+print(reply.fault.kind)
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "kind"),
+    [
+        ("import rlcourse as rl\ndef f(): return rl.one_hot(3).size", "borrowed"),
+        ("def f():\n while True:\n  try:\n   while True: x = 1\n  except: pass", "loop"),
+    ],
+)
+def test_the_guards_work_before_any_of_the_package_is_loaded(source, kind):
+    command = [sys.executable, "-c", IN_A_NEW_PROCESS, source]
+    assert subprocess.check_output(command, text=True, timeout=60).strip() == kind

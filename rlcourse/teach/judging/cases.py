@@ -13,7 +13,17 @@ from typing import Any, TypeVar
 import numpy as np
 
 from rlcourse.checks.chance import Shares
-from rlcourse.checks.reply import Call, Caller, Reply, Wrong, differs, mismatch, numbers, results
+from rlcourse.checks.reply import (
+    Call,
+    Caller,
+    Reply,
+    Wrong,
+    allowance,
+    differs,
+    mismatch,
+    numbers,
+    results,
+)
 from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.replay import Log, Slips, outcomes, worked
 
@@ -76,6 +86,7 @@ class Allowed:
 
     results: list[Arrays]
     table: np.ndarray
+    allowance: np.ndarray  # how far each entry of the table may be off
 
 
 @functools.lru_cache(maxsize=20_000)
@@ -87,7 +98,8 @@ def _allowed(case: Case, actions: tuple[int, ...], slip: Slips) -> Allowed:
         for name, array in zip(case.exercise.returns, arrays, strict=True):
             if case.only and name not in case.only:
                 array[...] = np.nan
-    return Allowed(found, np.array([case.flat(arrays) for arrays in found]))
+    table = np.array([case.flat(arrays) for arrays in found])
+    return Allowed(found, table, allowance(table, case.exercise.tolerance))
 
 
 def case_of(
@@ -149,8 +161,8 @@ class Trial:
             return True
 
     def _errors(self, slip: Slips) -> np.ndarray:
-        table = self.case.allowed(self.actions, slip).table
-        return differs(self.flat, table, self.case.exercise.tolerance)
+        allowed = self.case.allowed(self.actions, slip)
+        return differs(self.flat, allowed.table, allowed.allowance)
 
     @functools.cached_property
     def nearest(self) -> int:

@@ -112,7 +112,7 @@ def retellings(case: Case) -> list[Case]:
 def retold(case: Case) -> list[Case]:
     """Its pieces, also rearranged. The longest come first, since they can show the most."""
     whole, *short = case.derived(pieces)
-    tapes = ((piece, found[1]) for piece in short if (found := shrink.tape_in(piece.call)))
+    tapes = ((piece, found[1]) for piece in short[::2] if (found := shrink.tape_in(piece.call)))
     calls = (shrink.with_episodes(c.call, v) for c, tape in tapes for v in _rearranged(tape))
     found = shrink.tape_in(whole.call)
     walks = (shrink.with_episodes(whole.call, v) for v in (_unrepeated(found[1]) if found else ()))
