@@ -1,5 +1,6 @@
 """The grader's worker processes. They read and judge; only the main process writes."""
 
+import gc
 import itertools
 import multiprocessing.util
 import os
@@ -41,6 +42,9 @@ _job: GradingJob
 def _start_worker(job: GradingJob) -> None:
     global _job
     _job = job
+    # Most objects here live as long as the worker, so looking for garbage among them is wasted.
+    gc.freeze()
+    gc.set_threshold(50_000)
     multiprocessing.util.Finalize(None, job.sandbox.launcher.close, exitpriority=0)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

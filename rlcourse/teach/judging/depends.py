@@ -39,13 +39,12 @@ class Inquiry:
         found += self._settings()
         if thorough and not rare:
             found += self._entries()
-        if not self.trial.fault:
-            if thorough and not rare:
+        if thorough and not self.trial.fault:
+            if not rare:
                 found += self._outputs()
                 found[:0] = lookalike(self.subject, self.trial, self.names)
                 found += direction(self.trial, self.names)
-            if thorough or not found:
-                found += influences(self.subject, self.trial, self.names)
+            found += influences(self.subject, self.trial, self.names)
         if not found and not any(t.passed for t in self.subject.trials.values()):
             return ["It went wrong on every input that was tried, even the smallest."]
         return found

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rlcourse.checks.call import serve
-from rlcourse.checks.reply import Caller
+from rlcourse.checks.reply import Call, Caller
 from rlcourse.teach.judging import rounding, shrink
 from rlcourse.teach.judging.cases import Case, Subject, Trial
 from rlcourse.teach.judging.versions import alike
@@ -54,13 +54,13 @@ class Shrinker:
 
     def _roundest(self, trial: Trial) -> Trial:
         """Round each input in turn, and go further if the results still have many digits."""
-        for key in trial.case.call.inputs:
-            rounder = alike(trial.case, rounding.roundings(trial.case.call, key))
+        for key in () if trial.case.derived(is_small) else trial.case.call.inputs:
+            rounder = _versions(trial.case, key, rounding.roundings)
             if trial.case not in rounder:
                 [trial, *_] = self._failing_alike(rounder, trial) or [trial]
         for key in [*reversed(trial.case.call.inputs)] * 2:  # one change may allow another
             if _mess(trial):
-                plainer = alike(trial.case, rounding.plainer(trial.case.call, key))
+                plainer = _versions(trial.case, key, rounding.plainer)
                 trial = min([*self._failing_alike(plainer, trial), trial], key=_awkwardness)
         return trial
 
@@ -111,6 +111,11 @@ def is_small(case: Case) -> bool:
 
 def _one_less(case: Case) -> list[Case]:
     return alike(case, shrink.one_less(case.call))
+
+
+@functools.lru_cache(maxsize=20_000)
+def _versions(case: Case, key: int | str, make: Callable[..., list[Call]]) -> list[Case]:
+    return alike(case, make(case.call, key))
 
 
 def _plainest(case: Case) -> list[Case]:
