@@ -114,10 +114,8 @@ class _Watcher:
         self._is_running = False
 
     def add(self, limit: TimeLimit) -> None:
-        with (
-            self._lock,
-            contextlib.suppress(RuntimeError),
-        ):  # a sandbox may allow no threads
+        # A sandbox that allows no threads has its own limit.
+        with self._lock, contextlib.suppress(RuntimeError):
             self._limits.add(limit)
             if not self._is_running:
                 threading.Thread(target=self._watch, daemon=True).start()

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from rlcourse.checks.reply import differs
+from rlcourse.teach.judging import judge
 from rlcourse.teach.judging.audit import gets_a_tick
 from tests.assignments.course import ROOT, edited, notebook_with, verdict_on
 
@@ -101,3 +102,10 @@ def test_large_numbers_excuse_their_rounding_errors_but_not_a_wrong_index():
 def test_a_failure_that_needs_a_long_run_is_shown_in_a_few_lines():
     [lost] = [p for p in verdict_on(HW2, "td0", edited(HW2, "td0", *CAPPED)).parts if not p.points]
     assert "each of steps 1 to 249:" in lost.message and lost.message.count("\n") < 12
+
+
+def test_an_endless_loop_is_charged_to_the_edge_case_that_met_it(monkeypatch):
+    monkeypatch.setattr(judge, "SECONDS", 0.2)
+    source = edited(HW2, "td0", "done = False", "done = False\n        while alpha == 1: done = 0")
+    [lost] = [part for part in verdict_on(HW2, "td0", source).parts if not part.points]
+    assert lost.name == "extreme settings" and "alpha = 1" in lost.message

@@ -112,7 +112,7 @@ class Hearing:
         """Why the answer fails this part, or None if it passes."""
         if part.deduction and self.failures:
             return None
-        if self.hopeless:
+        if self.hopeless and not self._may_loop_later(part):
             same = (f for f in self.failures.values() if f.wrong is self.hopeless)
             return next(same, Failure(self.hopeless))
         if part.needs in self.failures:
@@ -125,7 +125,13 @@ class Hearing:
                 answer.sit(part)
         except Wrong as wrong:
             return Failure(wrong, answer.latest)
-        return Failure(self.hopeless, answer.latest) if self.hopeless else None
+        if self.hopeless and not self._may_loop_later(part):
+            return Failure(self.hopeless, answer.latest)
+        return None
+
+    def _may_loop_later(self, part: Property) -> bool:
+        """Edge cases are sent together, so an endless loop may belong to a later one."""
+        return bool(part.deduction and self.hopeless and self.hopeless.kind == "loop")
 
 
 def passes(checks: Exercise, ask: Ask, seed: int, seconds: float = SECONDS) -> bool:
