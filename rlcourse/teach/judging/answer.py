@@ -139,12 +139,15 @@ class _Rehearsal(Answer):
         raise _NeedsAnswer
 
 
-@functools.lru_cache(maxsize=2_000)
 def script(
     exercise: Exercise, part: Property, seed: int, failed: frozenset[str] = frozenset()
 ) -> Rehearsed:
     """Rehearse a part once, so that its calls can be sent together to every student."""
+    return _script(exercise, part, seed, failed)  # a cache would take a default for another call
 
+
+@functools.lru_cache(maxsize=2_000)
+def _script(exercise: Exercise, part: Property, seed: int, failed: frozenset[str]) -> Rehearsed:
     def ending(rehearsal: _Rehearsal) -> BaseException | None:
         try:
             part.test(rehearsal, _generator(part, seed))
