@@ -126,7 +126,9 @@ def situations(
         text += "" if allowed.all() else f", action {allowed.argmin()} illegal,"
         text += f" and epsilon = {epsilon:g}"
         if epsilon:
-            more = f", and a further {1 - epsilon:g} goes to the best" if epsilon < 1 else ""
+            more = (
+                f", and a further {1 - epsilon:g} is shared among the best" if epsilon < 1 else ""
+            )
             text += f" (each gets {epsilon:g} / {allowed.sum()}{more})"
         texts.append(text)
     return texts

@@ -79,6 +79,7 @@ def _(answer: Answer, rng: Generator) -> None:
 def _(answer: Answer, rng: Generator) -> None:
     for row in [-50_000, -48_000, -49_000], [49_000, 50_000]:
         require_choices(answer, rng, row, 0.0, 12)
+    require_choices(answer, rng, [50_000, 0, 50_000], 0.0, 60)
 
 
 add_integer_check(epsilon_greedy, np.array([1.0, 2.0]), 0.5, Rng())

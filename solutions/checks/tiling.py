@@ -138,3 +138,8 @@ def _(answer: Answer, rng: Generator) -> None:
     require_overlaps(answer, rng, ([-1.0, 2.0], [8.0, 20.0]), 3, 3, known)
     require_overlaps(answer, rng, ([-1.2, -0.06], [1.2, 0.06]), 8, 3, known)
     require_overlaps(answer, rng, ([2.0, -5.0, 0.1], [8.0, -2.0, 0.7]), 3, 2, known)
+
+
+@tile_indices.edge_case("tens of thousands of tiles")
+def _(answer: Answer, rng: Generator) -> None:
+    require_overlaps(answer, rng, ([0.0, 0.0], [90.0, 90.0]), tilings=5, tiles=90)

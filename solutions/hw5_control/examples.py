@@ -134,6 +134,15 @@ EXAMPLES = {
             tiles=2,
         ).satisfies(sharing(18, 2, 1, 0, 0)),
         covering([-1.0], [9.0], tilings=4, tiles=5, count=23),
+        example(
+            "Two tilings of 150 by 150 tiles need indices up to 45,601. These two states are in "
+            "the same tiles.",
+            np.array([[149.2, 149.2], [149.3, 149.3]]),
+            np.zeros(2),
+            np.full(2, 150.0),
+            tilings=2,
+            tiles=150,
+        ).satisfies(sharing(45_602, 2, 2)),
         covering([-1.0, 2.0], [5.0, 14.0], tilings=3, tiles=2, count=22),
         covering([2.0, -5.0, 0.0], [8.0, -2.0, 0.6], tilings=2, tiles=3, count=91),
     ],

@@ -34,7 +34,7 @@ class Inquiry:
         A `rare` failure may not show again in a search, which then proves nothing.
         """
         if all(shrink.size_of(case.call) > LONGEST for case in self._failed()):
-            return ["It came out right on every shorter version that was tried."]
+            return []  # varying so long a case would take too long
         found = [] if rare else [*self._episodes(), *self._flags()]
         found += self._settings()
         if thorough and not rare:

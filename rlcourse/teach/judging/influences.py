@@ -25,7 +25,8 @@ def _moves(case: Case, by: float) -> dict[Place, Case]:
     share = min(abs(by), 0.9)
     for key, value in case.call.inputs.items():
         if isinstance(value, float) and value:
-            calls[key, "{}"] = case.call.changed({key: value * (1 - share)})
+            goal = 0.0 if by > 0 else 1.0  # a rate must stay between these
+            calls[key, "{}"] = case.call.changed({key: value + share * (goal - value)})
         elif isinstance(value, Tape):
             rewards = [r for _, paid, _ in value.episodes for r in paid]
             for step, reward in enumerate(rewards[:4]):

@@ -121,13 +121,13 @@ class Bender:
                 yield self._amounts(functools.partial(_one_of_three, digit))
 
     def repeats(self) -> Iterator[Call]:
-        """One step twice over beside another, and then episodes that add up to 0."""
+        """One step twice over beside another, then episodes that add up to 0 or repeat."""
         if found := shrink.tape_in(self.call):
             states, _, end = found[1].episodes[-1]
             s, last = states[0], states[-1]
             paths = [([s, s, s, s, last], [1.0, 1.0, 4.0, 0.0], end)]
             yield shrink.with_episodes(self.call, paths)
-            for paid in ([2.0, -2.0], [0.0]) if end != "never" else ():
+            for paid in ([2.0, -2.0], [0.0], [1.0, 1.0, 4.0]) if end != "never" else ():
                 yield shrink.with_episodes(self.call, [([s, last], [r], end) for r in paid])
 
     def extremes(self) -> Iterator[Call]:
