@@ -151,7 +151,7 @@ def ending_parts(
     lengths: Sequence[int] = (6, 1, 5, 3),
 ) -> None:
     """Add the parts "termination" and "truncation", after the parts on ordinary steps."""
-    earlier = [part.name for part in exercise.parts if not part.deduction]
+    earlier = [part.name for part in exercise.parts]
 
     def scenes(rng: Generator, tapes: list[list[str]], poisoned: bool) -> list[Scene]:
         return [Scene(rng, tape(rng, ends, lengths), poisoned) for ends in tapes]

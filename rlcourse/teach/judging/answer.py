@@ -34,7 +34,7 @@ class Answer:
         Inputs that would also show an earlier part's slip belong under this condition. Then each
         slip costs one part, and full marks still need every input.
         """
-        if unknown := set(parts) - {part.name for part in self.exercise.parts}:
+        if unknown := set(parts) - set(self.exercise.properties):
             raise ValueError(f"{self.exercise.name} has no part {unknown.pop()!r}.")
         return self._failed.isdisjoint(parts) if parts else not self._failed
 
@@ -168,7 +168,7 @@ def _generator(part: Property, seed: int) -> np.random.Generator:
 
 def demands_of(exercise: Exercise, seed: int, edge_cases: bool = False) -> list[Demand]:
     """What a wholly right answer must meet in the parts, or else in the edge cases."""
-    parts = (part for part in exercise.parts if bool(part.deduction) == edge_cases)
+    parts = exercise.edge_cases if edge_cases else exercise.parts
     return [each for part in parts for each in script(exercise, part, seed).demands]
 
 

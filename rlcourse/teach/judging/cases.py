@@ -88,6 +88,13 @@ class Allowed:
     table: np.ndarray
     allowance: np.ndarray  # how far each entry of the table may be off
 
+    def errors(self, flat: np.ndarray) -> np.ndarray:
+        """For each result, which of these numbers differ from it."""
+        return differs(flat, self.table, self.allowance)
+
+    def admits(self, flat: np.ndarray) -> bool:
+        return not self.errors(flat).any(axis=1).all()
+
 
 @functools.lru_cache(maxsize=20_000)
 def _allowed(case: Case, actions: tuple[int, ...], slip: Slips) -> Allowed:
@@ -149,7 +156,7 @@ class Trial:
         if self.fault:
             return False
         try:
-            return not self._errors(slip).any(axis=1).all()
+            return self.case.allowed(self.actions, slip).admits(self.flat)
         except NO_RESULT:  # a mistake may have no result at all on these inputs
             return False
 
@@ -160,14 +167,10 @@ class Trial:
         except NO_RESULT:
             return True
 
-    def _errors(self, slip: Slips) -> np.ndarray:
-        allowed = self.case.allowed(self.actions, slip)
-        return differs(self.flat, allowed.table, allowed.allowance)
-
     @functools.cached_property
     def nearest(self) -> int:
         """The number of the right result that has most in common with the answer's."""
-        return int(self._errors(RIGHT).sum(axis=1).argmin())
+        return int(self.case.allowed(self.actions).errors(self.flat).sum(axis=1).argmin())
 
     @property
     def expected(self) -> Arrays:

@@ -134,13 +134,13 @@ class Inquiry:
         if not self.trial.case.call.tape:  # a learner makes entries of its own as it goes
             cures = self._cures(versions.cleared)
             for key, words in cures if len(cures) == 1 else ():
-                call = self.trial.case.call
-                # If making every entry negative cures it too, then it was not about the sign.
-                negative = versions.alike(
-                    self.trial.case, [call.changed({key: -abs(call.inputs[key])})]
-                )
-                if words != versions.MADE_POSITIVE or not any(self._passes(negative)):
+                if words != versions.MADE_POSITIVE or self._is_about_sign(key):
                     yield f"This case comes out right if {words.format(name_of(key, self.names))}."
+
+    def _is_about_sign(self, key: int | str) -> bool:
+        """It is not, if making every entry of that input negative cures the failure too."""
+        negative = shrink.with_numbers(self.trial.case.call, [key], lambda x: -abs(x))
+        return not any(self._passes(versions.alike(self.trial.case, [negative])))
 
     def _outputs(self) -> Iterator[str]:
         """Which of several results are always right."""

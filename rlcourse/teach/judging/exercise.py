@@ -41,9 +41,9 @@ Test = Callable[[Any, np.random.Generator], None]
 
 
 class Property(NamedTuple):
-    """One part of an exercise, passed or failed as a whole.
+    """One part of an exercise or one edge case, passed or failed as a whole.
 
-    One with a `deduction` earns no points. It is tried last, and only if nothing else has failed.
+    A part earns `points`. An edge case earns none, and costs its `deduction`.
     """
 
     name: str
@@ -83,6 +83,7 @@ class Exercise:
     uses: Sequence[str] = ()
     may_call: Sequence[str] = ()
     parts: list[Property] = field(default_factory=list)
+    edge_cases: list[Property] = field(default_factory=list)
 
     def part(
         self,
@@ -101,7 +102,6 @@ class Exercise:
 
         def add(test: Test) -> Test:
             self.parts.append(Property(name, points, test, needs, statistical, section))
-            self.parts.sort(key=lambda part: bool(part.deduction))  # edge cases stay last
             return test
 
         return add
@@ -113,10 +113,15 @@ class Exercise:
         """
 
         def add(test: Test) -> Test:
-            self.parts.append(Property(name, 0.0, test, None, False, None, deduction))
+            self.edge_cases.append(Property(name, 0.0, test, None, False, None, deduction))
             return test
 
         return add
+
+    @property
+    def properties(self) -> dict[str, Property]:
+        """The parts and then the edge cases, by name."""
+        return {each.name: each for each in (*self.parts, *self.edge_cases)}
 
     def label(self, kind: str | None) -> str | None:
         """The words for a mistake's key; None if it is not a known mistake."""

@@ -155,7 +155,7 @@ class Explainer:
         seen = [*self.subject.trials.values()]
         slip = naming.confirmed(self.exercise, [*shown], seen)
         idle = "unchanged" if all(not t.fault and t.case.holds(t.got[0]) for t in seen) else None
-        rare = any(part.deduction for part in self.exercise.parts if part.name in trials)
+        rare = any(edge.name in trials for edge in self.exercise.edge_cases)
         for trial, explanation in shown.items():
             explanation.kind = naming.shown_by(trial, slip) or explanation.kind or idle
             if self._may_ask():
@@ -193,8 +193,7 @@ class Explainer:
 
     def _explain_choices(self, name: str, wrong: Wrong, failed: Choosing) -> None:
         explanation = self.found[name] = self._plain(Failure(wrong, failed))
-        part = next(part for part in self.exercise.parts if part.name == name)
-        own = script(self.exercise, part, self.seed).demands
+        own = script(self.exercise, self.exercise.properties[name], self.seed).demands
         tests = _rivalled(failed, own)
         if not self._may_ask():
             return

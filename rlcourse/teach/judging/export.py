@@ -47,7 +47,7 @@ def _entries(exercise: Exercise, right: Sequence[Any]) -> Iterator[Entry]:
     """
     chosen: dict[Case, Entry] = {}
     demands = []
-    for part in exercise.parts:
+    for part in exercise.properties.values():
         demands += (own := script(exercise, part, SEED).demands)
         kinds: set[Any] = set()  # one cut of each kind is enough for a part
         for case in (each for each in own if isinstance(each, Case) and not each.forgive):

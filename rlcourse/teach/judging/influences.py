@@ -56,14 +56,7 @@ def _nudges(case: Case) -> dict[Place, Case]:
 
 def _without_zeros(call: Call) -> Call:
     """A 0 that is there only to make the arithmetic easy can hide what a number depends on."""
-    arrays = {key: shrink.array_in(x) for key, x in call.inputs.items() if shrink.holds_amounts(x)}
-    return call.changed(
-        {
-            k: shrink.in_form_of(call.inputs[k], x + (x == 0))
-            for k, x in arrays.items()
-            if x is not None
-        }
-    )
+    return shrink.with_numbers(call, shrink.amounts(call, tape=False), lambda x: x + (x == 0))
 
 
 def _further(case: Case) -> dict[Place, list[tuple[Case, Case]]]:

@@ -98,7 +98,7 @@ class Hearing:
 
     @property
     def points(self) -> float:
-        parts = self.checks.parts
+        parts = self.checks.properties.values()
         return sum(-p.deduction if p.name in self.failures else p.points for p in parts)
 
     @contextlib.contextmanager
@@ -110,34 +110,40 @@ class Hearing:
 
     def try_part(self, part: Property, seed: int) -> Failure | None:
         """Why the answer fails this part, or None if it passes."""
-        if part.deduction and self.failures:
-            return None
-        if self.hopeless and not self._may_loop_later(part):
+        if self.hopeless:
             same = (f for f in self.failures.values() if f.wrong is self.hopeless)
             return next(same, Failure(self.hopeless))
         if part.needs in self.failures:
             return Failure(Wrong(f'This part counts only once "{part.needs}" is right.', "needs"))
-        answer = Answer(self.checks, self.subject, frozenset(self.failures), seed)
+        return self._sit(part, seed)
+
+    def try_edge_cases(self, seed: int) -> dict[str, Failure]:
+        """The first edge case that the answer fails, if any. Their calls go in one request."""
+        with self.ending_if_lost():
+            self.subject.fetch(demands_of(self.checks, seed, edge_cases=True))
+        for edge in self.checks.edge_cases:
+            if failure := self._sit(edge, seed):
+                return {edge.name: failure}
+        return {}
+
+    def _sit(self, part: Property, seed: int) -> Failure | None:
+        answer, before = (
+            Answer(self.checks, self.subject, frozenset(self.failures), seed),
+            self.hopeless,
+        )
         try:
             with self.ending_if_lost():
-                if part.deduction:  # all in one request
-                    self.subject.fetch(demands_of(self.checks, seed, edge_cases=True))
                 answer.sit(part)
         except Wrong as wrong:
             return Failure(wrong, answer.latest)
-        if self.hopeless and not self._may_loop_later(part):
-            return Failure(self.hopeless, answer.latest)
-        return None
-
-    def _may_loop_later(self, part: Property) -> bool:
-        """Edge cases are sent together, so an endless loop may belong to a later one."""
-        return bool(part.deduction and self.hopeless and self.hopeless.kind == "loop")
+        return Failure(self.hopeless, answer.latest) if self.hopeless and not before else None
 
 
 def passes(checks: Exercise, ask: Ask, seed: int, seconds: float = SECONDS) -> bool:
     """Whether the answer, as it stands, earns full marks. Nothing is explained."""
     sitting = Hearing(checks, ask, None, seconds)
-    return not any(sitting.try_part(part, seed) for part in checks.parts)
+    failed = any(sitting.try_part(part, seed) for part in checks.parts)
+    return not (failed or sitting.try_edge_cases(seed))
 
 
 def attempt(checks: Exercise, ask: Ask, seed: int, helpers: str | None = "") -> Hearing:
@@ -146,22 +152,24 @@ def attempt(checks: Exercise, ask: Ask, seed: int, helpers: str | None = "") -> 
     for part in checks.parts:
         if failure := sitting.try_part(part, seed):
             sitting.failures[part.name] = failure
+    sitting.failures = sitting.failures or sitting.try_edge_cases(seed)
     if sitting.hopeless and sitting.hopeless.kind == "borrowed":
-        parts = (part for part in checks.parts if not part.deduction)
-        sitting.failures = {part.name: Failure(sitting.hopeless) for part in parts}
+        sitting.failures = {part.name: Failure(sitting.hopeless) for part in checks.parts}
     return sitting
 
 
 def _verdict(checks: Exercise, told: Mapping[str, Explanation]) -> Verdict:
     """The parts. An edge case that failed is shown as one more, carved out of the largest."""
-    parts = [_marked(checks, part, told) for part in checks.parts if not part.deduction]
-    for edge in (part for part in checks.parts if part.deduction and part.name in told):
+    parts = [_marked(checks, part, told) for part in checks.parts]
+    for edge in (edge for edge in checks.edge_cases if edge.name in told):
         k = max(range(len(parts)), key=lambda k: parts[k].points)
         cost = min(edge.deduction, parts[k].points)
         parts[k] = replace(
             parts[k], points=parts[k].points - cost, max_points=parts[k].points - cost
         )
-        parts.append(_marked(checks, edge._replace(points=cost), told))
+        said = f"It passed all the main checks. This check tries {edge.name}."
+        why = replace(told[edge.name], depends=[said, *told[edge.name].depends])
+        parts.append(_marked(checks, edge._replace(points=cost), {edge.name: why}))
     return Verdict(parts)
 
 
@@ -171,12 +179,9 @@ def _marked(checks: Exercise, part: Property, told: Mapping[str, Explanation]) -
         return Part(part.name, points, points, "Correct.")
     why = told[part.name]
     if why.kind == "needs" and part.needs and part.needs in told:
-        first = _marked(checks, next(p for p in checks.parts if p.name == part.needs), told)
+        first = _marked(checks, checks.properties[part.needs], told)
         return Part(part.name, 0.0, points, f"{why.headline}\n{first.message}", rerun=first.rerun)
     label = checks.label(why.kind)
-    if part.deduction:
-        said = f"It passed all the main checks. This check tries {part.name}."
-        why = replace(why, depends=[said, *why.depends])
     section = getattr(label, "section", None) or part.section or checks.section
     depends = " ".join(why.depends) or None
     name = str(label) if label else None

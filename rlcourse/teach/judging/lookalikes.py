@@ -79,7 +79,7 @@ def lookalike(subject: Subject, small: Trial, names: Sequence[str]) -> Iterator[
 
 def _alterations(call: Call, names: Sequence[str]) -> Iterator[tuple[str, Callable[[Call], Call]]]:
     def one(key: int | str, change: Change) -> Callable[[Call], Call]:
-        return lambda call: call.changed({key: _changed(call.inputs[key], change)})
+        return lambda call: shrink.with_numbers(call, [key], change)
 
     def moved(*moves: tuple[int | str, int | str]) -> Callable[[Call], Call]:
         return lambda call: call.changed({to: call.inputs[source] for source, to in moves})
@@ -108,27 +108,15 @@ def _changes(call: Call, key: int | str) -> dict[str, Change]:
     value = call.inputs[key]
     if (array := shrink.array_in(value)) is not None and array.dtype.kind == "f":
         return OF_CHANCES if shrink.is_distribution(array) else OF_AN_ARRAY
-    return (
-        OF_A_SETTING
-        if isinstance(value, float)
-        else OF_A_COUNT
-        if key in shrink.counts(call)
-        else {}
-    )
-
-
-def _changed(value: Any, change: Change) -> Any:
-    if isinstance(value, Tape):
-        return shrink.with_rewards(value, change)
-    if (array := shrink.array_in(value)) is not None:
-        return shrink.in_form_of(value, change(array))
-    return type(value)(change(value))
+    if isinstance(value, float):
+        return OF_A_SETTING
+    return OF_A_COUNT if key in shrink.counts(call) else {}
 
 
 def _fits_inputs(trial: Trial, alter: Callable[[Call], Call]) -> bool:
     try:
         other = trial.case.like(alter(trial.case.call))
-        return other is not None and _matches(trial, other.allowed(trial.actions).table)
+        return other is not None and other.allowed(trial.actions).admits(trial.flat)
     except NO_RESULT:
         return False
 
@@ -140,7 +128,3 @@ def _fits_result(trial: Trial, k: int, change: Change) -> bool:
 
 def _is_wrong(trial: Trial, k: int) -> bool:
     return any(number == k for number, _ in trial.wrong_entries)
-
-
-def _matches(trial: Trial, table: np.ndarray) -> bool:
-    return not differs(trial.flat, table, trial.case.exercise.tolerance).any(axis=1).all()

@@ -35,7 +35,7 @@ def rounded(call: Call) -> Call:
             if 0 < value < 1 and rates:
                 changes[key] = rates.pop(int(np.abs(np.array(rates) - value).argmin()))
             else:
-                changes[key] = float(f"{value:.1g}")
+                changes[key] = _one_digit(value)
     return call.changed(changes)
 
 
@@ -93,15 +93,19 @@ def plainest(call: Call, turn: int) -> Call:
     return call
 
 
+def _one_digit(number: float) -> float:
+    return float(f"{number:.1g}")
+
+
 def _is_round(number: float) -> bool:
     if abs(number) >= VAST:
-        return number == float(f"{number:.1g}")
-    return number % 0.25 == 0 or number in (0.95, float(f"{number:.1g}"))
+        return number == _one_digit(number)
+    return number % 0.25 == 0 or number in (0.95, _one_digit(number))
 
 
 def _whole_reward(reward: float) -> float:
     if abs(reward) >= VAST:
-        return float(f"{reward:.1g}")
+        return _one_digit(reward)
     return float(reward if reward % 0.5 == 0 else np.sign(reward) * np.ceil(abs(2 * reward)))
 
 
@@ -109,7 +113,7 @@ def _whole(array: np.ndarray) -> np.ndarray:
     if all(map(_is_round, array.flat)):
         return array
     if np.abs(array).max() >= VAST:
-        return np.array([float(f"{x:.1g}") for x in array.flat]).reshape(array.shape)
+        return np.vectorize(_one_digit)(array)
     scaled = np.abs(array) * max(1, 3 / np.abs(array).max())
     return np.sign(array) * np.maximum(scaled.round(), 1)
 

@@ -7,7 +7,7 @@ such as the states, and lose the same entries. Rows of probabilities stay rows o
 import dataclasses
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -82,6 +82,25 @@ def with_rewards(tape: Tape, change: Callable[[np.ndarray], Any]) -> Tape:
     """The tape with each episode's rewards changed."""
     episodes = [(s, [*map(float, change(np.array(r, float)))], e) for s, r, e in tape.episodes]
     return dataclasses.replace(tape, episodes=episodes)
+
+
+def with_numbers(call: Call, keys: Iterable[int | str], change: Callable[[Any], Any]) -> Call:
+    """The call with `change` made to the numbers of these inputs; of a tape, to its rewards."""
+
+    def changed(value: Any) -> Any:
+        if isinstance(value, Tape):
+            return with_rewards(value, change)
+        if (array := array_in(value)) is not None:
+            return in_form_of(value, change(array))
+        return type(value)(change(value))
+
+    return call.changed({key: changed(call.inputs[key]) for key in keys})
+
+
+def amounts(call: Call, tape: bool = True) -> list[int | str]:
+    """The inputs that hold rewards, values or features. Without `tape`, only the arrays."""
+    inputs = call.inputs.items()
+    return [key for key, x in inputs if holds_amounts(x) or (tape and isinstance(x, Tape))]
 
 
 def cuts(call: Call, size: int, most: int) -> Iterator[Call]:

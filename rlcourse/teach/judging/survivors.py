@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlcourse.checks.call import serve
-from rlcourse.checks.props import Tape
+from rlcourse.checks.props import Lookup
 from rlcourse.checks.reply import Call, Caller
 from rlcourse.teach.judging import catalogue, rounding, shrink
 from rlcourse.teach.judging.answer import cases_of
@@ -94,10 +94,5 @@ def _wider_cases(exercise: Exercise) -> list[Case]:
 
 def _scaled(call: Call, factor: float) -> Call:
     """The call with its rewards and its tables of values multiplied by `factor`."""
-    changes: dict[int | str, Any] = {}
-    for key, value in call.inputs.items():
-        if isinstance(value, Tape):
-            changes[key] = shrink.with_rewards(value, lambda rewards: factor * rewards)
-        elif isinstance(value, np.ndarray) and value.dtype.kind == "f":
-            changes[key] = value if shrink.is_distribution(value) else factor * value
-    return call.changed(changes)
+    keys = [key for key in shrink.amounts(call) if not isinstance(call.inputs[key], Lookup)]
+    return shrink.with_numbers(call, keys, lambda x: factor * x)

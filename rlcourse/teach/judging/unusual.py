@@ -8,13 +8,12 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from rlcourse.checks.display import name_of
-from rlcourse.checks.props import Lookup, Tape
+from rlcourse.checks.props import Lookup
 from rlcourse.checks.reply import Call
 from rlcourse.teach.judging import shrink
 from rlcourse.teach.judging.answer import Answer, cases_of
@@ -95,14 +94,13 @@ class Bender:
 
     def _amounts(self, change: Callable[[np.ndarray], np.ndarray], tape: bool = True) -> Call:
         """The call with each reward and value changed. Equal numbers stay equal."""
-        changes: dict[int | str, Any] = {}
-        for key, value in self.call.inputs.items():
-            name, is_array = name_of(key, self.names), isinstance(value, np.ndarray | list)
-            if isinstance(value, Tape) and tape:
-                changes[key] = shrink.with_rewards(value, change)
-            elif is_array and shrink.holds_amounts(value) and name not in self.fixed:
-                changes[key] = shrink.in_form_of(value, change(np.array(value)))
-        return self.call.changed(changes)
+        keys = [
+            key
+            for key in shrink.amounts(self.call, tape)
+            if not isinstance(self.call.inputs[key], Lookup)
+            and name_of(key, self.names) not in self.fixed
+        ]
+        return shrink.with_numbers(self.call, keys, change)
 
     def large(self) -> Iterator[Call]:
         """Everything far below 0 and then far above it. Features average the weights."""
