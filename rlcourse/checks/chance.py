@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rlcourse.checks.display import plainly
 from rlcourse.checks.reply import Call, Caller, Fault, Reply, Wrong, numbers
 
 FALSE_ALARM = 1e-8  # for one test; a part makes fewer than a hundred
@@ -38,6 +39,7 @@ class Shares:
     """How often each action is due in a call, whose choices cycle through some situations.
 
     Choice t is made in `situations[t % k]`, where the actions have the chances `chances[t % k]`.
+    Where a tie may go any way, the best actions have NaN and the others 0.
     A choice that comes once in a call needs several `runs` of it, each with other random numbers.
     """
 
@@ -67,26 +69,27 @@ class Shares:
         cells = ((steps >= len(steps) / 2) * k + steps % k) * m + runs
         halves = np.bincount(cells.ravel(), minlength=2 * k * m).reshape(2, k, m)
         counts = halves.sum(axis=0)
-        if worst := implausible(counts, self.chances, level):
-            row = counts[worst[0]]
+        free = np.isnan(self.chances)
+        if worst := implausible(counts * ~free, np.nan_to_num(self.chances), level):
+            row, due = counts[worst[0]], plainly(self.chances[worst[0]].round(3))
             seen = f"action {row.argmax()}" if row.sum() == 1 else f"them {row.tolist()} times"
             return (
                 f"{self.situations[worst[0]]}, the actions' chances should be "
-                f"{self.chances[worst[0]].round(3).tolist()}. Your function chose {seen}."
+                f"{due.replace('nan', 'any')}. Your function chose {seen}."
             )
         # Situations that differ only in the order of their chances say more when taken together.
         if (order := self._ranking) is None:
             return None
         early, late = np.take_along_axis(halves, order[None], axis=2).sum(axis=1)
-        due = self.chances[0, order[0]]
+        ranked = self.chances[0, order[0]]
         tallies = {"": early + late, " in the first half": early, " in the second half": late}
-        if worst := implausible([*tallies.values()], due, level):
+        if worst := implausible([*tallies.values()], ranked, level):
             when, tally = list(tallies.items())[worst[0]]
             return (
                 f"{self.situations[0]}, the actions' chances should be "
-                f"{self.chances[0].round(3).tolist()}. Over all such choices{when}, ranked from "
+                f"{plainly(self.chances[0].round(3))}. Over all such choices{when}, ranked from "
                 f"the likeliest action down, yours were {tally.tolist()}; expected about "
-                f"{(due * tally.sum()).round().astype(int).tolist()}."
+                f"{(ranked * tally.sum()).round().astype(int).tolist()}."
             )
         return None
 
@@ -129,7 +132,7 @@ class Shares:
             odd = next((x for x in tries if not isinstance(x, int)), None)
             raise Fault(
                 f"{self.situations[0]}, your function returned {odd!r:.60}. It should return one "
-                f"action, as an integer, with the chances {self.chances[0].round(3).tolist()}.",
+                f"action, as an integer, with the chances {plainly(self.chances[0].round(3))}.",
                 "none" if odd is None else "not_an_action" if wrong.kind == "shape" else wrong.kind,
             ) from None
         for bad in chosen[(chosen != chosen.round()) | (chosen < 0) | (chosen >= m)]:

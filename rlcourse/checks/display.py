@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -13,6 +13,7 @@ from rlcourse.checks.reply import Call
 
 MAX_LINE = 4_000
 MAX_INPUTS = 1_500
+LONG_RUN = 7  # from this length on, a run of equal items is written once
 NAMES = "Lookup", "Rng", "Tape", "Transcript", "rerun", "tally"
 ENDS = {
     "terminated": ", and the episode terminates",
@@ -73,19 +74,45 @@ def _list_code(items: list[str]) -> str:
             repeats += items == items[:period] * (repeats + 1)
             if items[: period * repeats] == items[:period] * repeats:
                 rest = items[period * repeats :]
-                return f"[{', '.join(items[:period])}] * {repeats}" + (
-                    f" + [{', '.join(rest)}]" if rest else ""
-                )
-    return f"[{', '.join(items)}]"
+                start = f"[{', '.join(items[:period])}] * {repeats}"
+                return f"{start} + [{', '.join(rest)}]" if rest else start
+    pieces = []
+    for is_run, group in itertools.groupby(_runs(items), lambda run: run[1] > 1):
+        if is_run:
+            pieces += [f"[{item}] * {times}" for item, times in group]
+        else:
+            pieces.append(f"[{', '.join(item for item, _ in group)}]")
+    return " + ".join(pieces) or "[]"
 
 
-def plainly(value: Any) -> str:
+def _runs(items: Sequence[str]) -> list[tuple[str, int]]:
+    """Each item with the number 1, or each long run of equal items with its length."""
+    found = []
+    for item, run in itertools.groupby(items):
+        times = len([*run])
+        found += [(item, times)] if times >= LONG_RUN else [(item, 1)] * times
+    return found
+
+
+def _numbered(items: Sequence[str], start: int) -> Iterator[tuple[int, int, str]]:
+    """The same runs, each with the numbers of its first and its last item."""
+    for item, times in _runs(items):
+        yield start, start + times - 1, item
+        start += times
+
+
+def plainly(value: Any, digits: int = 6) -> str:
     """Numbers as one would write them by hand."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(plainly, value))}]"
-    return f"{value + 0.0:.6g}" if isinstance(value, float) else str(value)
+        return f"[{', '.join(collapsed([plainly(x, digits) for x in value]))}]"
+    return f"{value + 0.0:.{digits}g}" if isinstance(value, float) else str(value)
+
+
+def collapsed(items: Sequence[str]) -> list[str]:
+    """The items, with each long run of equal ones written once."""
+    return [item if times == 1 else f"{item} ({times} times)" for item, times in _runs(items)]
 
 
 def listed(words: Sequence[str]) -> str:
@@ -108,15 +135,19 @@ def inputs_in_words(call: Call, names: Sequence[str], actions: Sequence[int] = (
         if isinstance(value, Tape):
             lines += _steps(value, actions)
         elif isinstance(value, Lookup):
-            rows = enumerate(value.table)
-            rest = ", ·" * (value.table.ndim - 2)
-            lines.append(", ".join(f"{name}({s}{rest}) = {plainly(row)}" for s, row in rows))
+            lines.append(", ".join(_rows(name, value.table)))
         elif isinstance(value, int | float):
             settings.append(f"{name} = {plainly(value)}")
         elif not isinstance(value, Rng):
             lines.append(f"{name} = {plainly(value)}")
     lines += [", ".join(settings)] * bool(settings)
     return lines if sum(map(len, lines)) <= MAX_INPUTS else []
+
+
+def _rows(name: str, table: np.ndarray) -> Iterator[str]:
+    for first, last, row in _numbered([*map(plainly, table)], 0):
+        states = first if first == last else f"{first} to {last}"
+        yield f"{name}({states}{', ·' * (table.ndim - 2)}) = {row}"
 
 
 def _steps(tape: Tape, actions: Sequence[int]) -> list[str]:
@@ -129,12 +160,10 @@ def _steps(tape: Tape, actions: Sequence[int]) -> list[str]:
                 f"state {states[t]}{action}, reward {reward:g}, next state {states[t + 1]}"
             )
         moves[-1] += ENDS[end]
-    lines = []
-    for move, run in itertools.groupby(range(1, len(moves) + 1), lambda t: moves[t - 1]):
-        steps = list(run)
-        long = [f"each of steps {steps[0]} to {steps[-1]}: {move}"]
-        lines += long if len(steps) > 4 else [f"step {t}: {move}" for t in steps]
-    return lines
+    return [
+        f"step {first}: {move}" if first == last else f"each of steps {first} to {last}: {move}"
+        for first, last, move in _numbered(moves, 1)
+    ]
 
 
 def section(heading: str, lines: Sequence[str]) -> list[str]:

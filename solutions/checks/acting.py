@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from rlcourse.checks.display import plainly
 from rlcourse.teach.judging import (
     Answer,
     Call,
@@ -20,6 +21,7 @@ from rlcourse.teach.judging import (
     working,
 )
 
+from .recipes import MOST_ACTIONS
 from .scenes import luck
 
 LESSON = "04_q_learning.ipynb#A-Random-Action-Now-and-Then"
@@ -67,9 +69,13 @@ TWO = [[-3, -1], [4, 0]]
 FOUR = [[-4, -2, -1, -3], [6, 1, 0, 2], [0, 0.5, -8, 0.25], [1, 2, 3, 4]]
 FIVE = [[1, 0, -1, 2, 3], [-5, -1, -2, -4, -3]]
 VAST = [[-12_000, -10_500, -11_000], [-11_000, -12_000, -10_500]]
+CLOSE = [[0.001, 0.002, 0], [1, 1, 1.0005], [-1.002, -1.001, -1.003]]
+TIED = [[0, 3, 3], [2, 1, 2], [-2, -1, -1], [1, 0, 1]]
+WIDE = np.eye(MOST_ACTIONS)[[-1, 10]]
+EPISODE = 40  # steps at most, so that a cap on an episode's length is not taken for a bad choice
 # For each test of choices: epsilon, the tables, and the number of choices.
 TESTS: list[tuple[float, Any, int]] = [
-    (0.0, THREE, 96),
+    (0.0, THREE, 36),
     (0.25, FOUR, 240),
     (0.8, TWO, 160),
     (0.1, THREE, 192),
@@ -122,7 +128,7 @@ def situations(
     """Each row of values in words, with the arithmetic of its chances."""
     texts = []
     for row, allowed in zip(q, legal, strict=True):
-        text = f"With {called} {row.tolist()}"
+        text = f"With {called} {plainly(row, digits=10)}"
         text += "" if allowed.all() else f", action {allowed.argmin()} illegal,"
         text += f" and epsilon = {epsilon:g}"
         if epsilon:
@@ -171,16 +177,37 @@ class Explorer:
         self.edge_case(exercise)
 
     def edge_case(self, exercise: Exercise) -> None:
-        """Add a test of the greedy choice among very large values."""
+        """Add tests of the choice among unusual values."""
 
         @exercise.edge_case("choices among very large values")
         def _(answer: Answer, rng: Generator) -> None:
             self._choices(answer, rng, VAST, 0.0, len(VAST), "and very large values")
 
+        @exercise.edge_case("choices among close or equal values")
+        def _(answer: Answer, rng: Generator) -> None:
+            self._choices(answer, rng, CLOSE, 0.0, 4 * len(CLOSE), "and close values")
+            q, legal = self._values(TIED)
+            call = self._walk(q, 4 * len(q), False, epsilon=0.0, rng=luck(rng))
+            words = situations(q, legal, 0.0, self.called)
+            answer.chooses(np.where(greedy(q, legal), np.nan, 0), call, words, when="ties")
+
+        @exercise.edge_case("choices among many actions")
+        def _(answer: Answer, rng: Generator) -> None:
+            table = WIDE[:, self.masked :]
+            self._choices(answer, rng, table, 0.0, 2, "and many actions")
+            self._choices(answer, rng, table[:1], 1.0, 200, "and many actions", short=True)
+
+        @exercise.edge_case("many choices in a row")
+        def _(answer: Answer, rng: Generator) -> None:
+            self._choices(answer, rng, FOUR, 0.0, 240, "in a long run", runs=2)
+            if not self.linear:
+                self._in_one_state(answer)
+
     def require(self, answer: Answer, rng: Generator) -> None:
         if self.endless:
             for turn in 0, 1, 2:
                 self._choices(answer, rng, THREE[turn : turn + 2], 0.0, 2, "on the first steps")
+            self._choices(answer, rng, THREE[:2], 1.0, 60)
         else:
             self._choices(answer, rng, THREE[:6], 0.0, 6, "in one-step episodes", short=True)
             self._choices(answer, rng, THREE[:2], 1.0, 200, "in one-step episodes", short=True)
@@ -202,9 +229,10 @@ class Explorer:
         """Go round the rows of `q`. In a table no state comes twice, so no update is acted on."""
         n = len(q) if self.linear or short else steps
         states = [t % n for t in range(steps)]
-        episodes = [([*states, n], [0.0] * steps, "never" if self.endless else "terminated")]
-        if short:
-            episodes = [([s, n], [0.0], "terminated") for s in states]
+        length = steps if self.endless else 1 if short else EPISODE
+        paths = (states[t : t + length] for t in range(0, steps, length))
+        end = "never" if self.endless else "terminated"
+        episodes = [([*path, n], [0.0] * len(path), end) for path in paths]
         table = q[np.arange(n + 1) % len(q)]
         values = stiff(table) if self.linear else (table, table < 1000)
         return self.call(Tape(episodes, n + 1, q.shape[1]), values, {"alpha": 1e-9, **settings})
@@ -260,3 +288,13 @@ class Explorer:
         words += [f"{text}, but after the best action has paid -50 there" for text in words]
         due = np.vstack([q[:4] == -1, q[:4] == -2])
         answer.chooses(due, call, words, when="values that an earlier update has changed")
+
+    def _in_one_state(self, answer: Answer) -> None:
+        """The second choice may be made before the first update, but the third may not."""
+        q, legal = self._values([[-2, -1, -9]] * 2)
+        env = Tape([([0, 0, 0, 1], [-50.0] * 3, "terminated")], 2, q.shape[1])
+        call = self.call(env, (q, legal), {"alpha": 0.5, "epsilon": 0.0, "rng": Rng()})
+        [first] = situations(q[:1], legal[:1], 0.0, self.called)
+        words = [first, *[f"{first}, but after the best action has paid -50 there"] * 2]
+        allowed = [q[0] == -1, np.isin(q[0], [-1, -2]), np.isin(q[0], [-2, -9])]
+        answer.chooses(np.where(allowed, np.nan, 0), call, words, when="a state that repeats")

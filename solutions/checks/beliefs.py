@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Call, Exercise, Rng, Slips, working
+from rlcourse.teach.judging import Answer, Call, Draw, Exercise, Rng, Slips, drawn_inputs, working
 
+from . import recipes
 from .common import add_edge_cases, add_integer_check
 from .scenes import between, luck
 
@@ -114,6 +115,12 @@ def _(answer: Answer, rng: Generator) -> None:
 def _(answer: Answer, rng: Generator) -> None:
     for *N, c in itertools.product((0, 1), repeat=4):
         ucb_replay(answer, [-1, 2, 1], N, 2.0 * c)
+    ucb_replay(answer, [0] * 10, [1, 1, 1, 0, 1, 1, 1, 1, 0, 0], 1.0)
+
+
+@ucb_choice.edge_case("means far below 0")
+def _(answer: Answer, rng: Generator) -> None:
+    ucb_replay(answer, [-1e12, -5e11], [1, 1], 0.0)
 
 
 def posterior_rule(
@@ -283,6 +290,15 @@ def _(answer: Answer, rng: Generator) -> None:
         require_draws(answer, rng, means, stds, f"mean = {means} and std = {stds}")
 
 
+@thompson_choice.edge_case("many arms, and a long shot")
+def _(answer: Answer, rng: Generator) -> None:
+    n = recipes.MOST_ACTIONS
+    require_draws(answer, rng, [0] * n, [1] * n, "many arms")
+    require_draws(answer, rng, [*range(n, 0, -1)], [0] * (n - 1) + [100], "many arms")
+    for means, stds in ([0, 2], [1, 0]), ([50_000, 50_000], [0, 1000]), ([3], [2]):
+        require_draws(answer, rng, means, stds, f"mean = {means} and std = {stds}")
+
+
 add_integer_check(thompson_choice, np.zeros(2), np.ones(2), Rng())
 
 
@@ -293,3 +309,21 @@ def _(answer: Answer, rng: Generator) -> None:
 
 add_edge_cases(ucb_choice, c=[0, 1000])
 add_edge_cases(gaussian_posterior, prior_std=[0.001, 1000], sigma=[0.001, 1000], prior_mean=[0])
+
+
+def drawn_arms(draw: Draw) -> list[np.ndarray]:
+    """`Q` and `N`."""
+    arms = draw.size(recipes.MOST_ACTIONS)
+    counts = draw.usually([[1, 2, 4, 0], [1, 2, 4]], [[0], [1], [0, 1], [0, 1000], [1, 1000]])
+    return [draw.amounts(arms), draw.filled(counts, arms)]
+
+
+@drawn_inputs(ucb_choice)
+def _(draw: Draw) -> Call:
+    return Call(drawn_arms(draw), {"c": draw.setting(2, 0, 0.001, 1, 1000)})
+
+
+@drawn_inputs(gaussian_posterior)
+def _(draw: Draw) -> Call:
+    spreads = {name: draw.setting(2, 0.001, 0.5, 1, 1000) for name in ("prior_std", "sigma")}
+    return Call(drawn_arms(draw), {"prior_mean": float(draw.amounts(1)[0]), **spreads})

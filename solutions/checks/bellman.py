@@ -42,6 +42,11 @@ def model(rng: Generator, n: int, m: int, terminal: int | None = None) -> Model:
     return P, R, ends
 
 
+def one_state(*rewards: float) -> Model:
+    """A state that no action leaves, with a reward for each action."""
+    return np.ones((1, len(rewards), 1)), np.array([rewards], float), np.zeros(1, bool)
+
+
 def corridor(n: int, m: int, backwards: bool, reward: float) -> Model:
     """Sure moves towards a state at one end that absorbs, pays nothing and so settles at once."""
     following = np.minimum(np.arange(n) + 1, n - 1)

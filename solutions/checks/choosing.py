@@ -82,4 +82,15 @@ def _(answer: Answer, rng: Generator) -> None:
     require_choices(answer, rng, [50_000, 0, 50_000], 0.0, 60)
 
 
+@epsilon_greedy.edge_case("many actions, and an epsilon near 0 or 1")
+def _(answer: Answer, rng: Generator) -> None:
+    for row in [*acting.WIDE, 1 - acting.WIDE[0], acting.WIDE.sum(axis=0)]:
+        require_choices(answer, rng, row, 0.0, 200, " and many actions")
+    require_choices(answer, rng, acting.WIDE[0], 1.0, 250, " and many actions")
+    for epsilon in 0.0, 0.02:
+        require_choices(answer, rng, acting.FIVE[0], epsilon, 750)
+    require_choices(answer, rng, [7], 1.0, 12, " and one action")
+    require_choices(answer, rng, [3, 3], 0.999, 60)
+
+
 add_integer_check(epsilon_greedy, np.array([1.0, 2.0]), 0.5, Rng())

@@ -76,6 +76,12 @@ def add_integer_check(exercise: Exercise, *args: Any) -> None:
         require_integers(answer.repeat(TRIES_OF_TYPE, *args))
 
 
+def require(promised: Any, promise: str) -> None:
+    """In a rule: refuse inputs that break the statement, as drawn or shrunken ones may."""
+    if not promised:
+        raise ValueError(f"The statement promises that {promise}.")
+
+
 def ahead(step: Step, value: Any, slip: Slips) -> Any:
     """What the next state is worth, given its entry `value`."""
     if "only_cut" in slip:

@@ -14,14 +14,21 @@ from rlcourse.teach.judging import (
     Tape,
 )
 
+from .recipes import MOST_ACTIONS
 from .scenes import luck
 
-POLICY = np.array([[0.7, 0.05, 0.25], [0.05, 0.3, 0.65], [0.4, 0.6, 0.0], [0.25, 0.25, 0.5]])
+POLICY = np.array([[0.7, 0.05, 0.25], [0.05, 0.3, 0.65], [0.4, 0.0, 0.6], [0.25, 0.25, 0.5]])
 ROUNDS = 40
-LONG = 250
 
 # Given a tape, a policy and a generator, the call that should follow that policy.
 Follow = Callable[[Tape, np.ndarray, Rng], Call]
+
+
+def laps(n: int, m: int, rounds: int, endless: bool) -> Tape:
+    """Unpaid walks through `n` states, each an episode unless the task is `endless`."""
+    if endless:
+        return Tape([([*range(n)] * rounds + [n], [0.0] * n * rounds, "never")], n + 1, m)
+    return Tape([([*range(n), n], [0.0] * n, "terminated")] * rounds, n + 1, m)
 
 
 def require_policy(
@@ -29,20 +36,17 @@ def require_policy(
     rng: Generator,
     follow: Follow,
     endless: bool = False,
-    positive: bool = False,
+    least: float = 0.0,
     *,
     source: str = "the row of probabilities is",
 ) -> None:
-    """Go round four states many times. With `positive`, no action has probability 0."""
+    """Go round four states many times. No probability is below `least`."""
     policy = POLICY.copy()
-    if positive:
+    if least:
         policy[2] = 0.4, 0.55, 0.05
     n, m = policy.shape
     lap = [*range(n)]
-    episodes = [([*lap, n], [0.0] * n, "terminated")] * ROUNDS
-    if endless:
-        episodes = [([*lap * ROUNDS, n], [0.0] * n * ROUNDS, "never")]
-    call = follow(Tape(episodes, n + 1, m), np.vstack([policy, [0.5, 0.25, 0.25]]), luck(rng))
+    call = follow(laps(n, m, ROUNDS, endless), np.vstack([policy, [0.5, 0.25, 0.25]]), luck(rng))
     rivals = {
         "likeliest": np.eye(m)[policy.argmax(axis=1)],
         "uniform": np.full((n, m), 1 / m),
@@ -63,14 +67,20 @@ def following_part(exercise: Exercise, points: float, follow: Follow, **options:
     def _(answer: Answer, rng: Generator) -> None:
         require_policy(answer, rng, follow, **options)
 
-    if not options.get("endless"):
-        add_long_episode(exercise, follow)
+    add_rare_actions(exercise, follow, **options)
 
 
-def add_long_episode(exercise: Exercise, follow: Follow) -> None:
-    """Add an edge case for a loop that gives up on an episode before the statements allow."""
+def add_rare_actions(
+    exercise: Exercise, follow: Follow, endless: bool = False, least: float = 0.0
+) -> None:
+    """Add an edge case for a loop that takes a small chance for none, or a large one for sure."""
+    rare = max(least, 0.03)
+    wide = least + (1 - MOST_ACTIONS * least) * np.eye(MOST_ACTIONS)[[-1, 0, 10]]
 
-    @exercise.edge_case("a long episode")
+    @exercise.edge_case("very likely and very unlikely actions")
     def _(answer: Answer, rng: Generator) -> None:
-        env, policy = Tape([([0] * LONG + [1], [0.0] * LONG, "terminated")], 2, 2), [0.5, 0.5]
-        answer.chooses([policy], follow(env, np.array([policy] * 2), luck(rng)), ["In state 0"])
+        for rows, rounds in (wide.round(9), 20 if least else 2), ([[rare, 1 - rare]] * 5, 40):
+            policy = np.array([*rows, rows[0]])
+            env = laps(len(rows), policy.shape[1], rounds, endless)
+            words = [f"In state {s}" for s in range(len(rows))]
+            answer.chooses(rows, follow(env, policy, luck(rng)), words)

@@ -8,13 +8,17 @@ from numpy.random import Generator
 
 from rlcourse.teach.judging import (
     Answer,
+    Call,
+    Draw,
     Exercise,
     Slips,
     Wrong,
+    drawn_inputs,
     working,
 )
 from rlcourse.teach.judging.unusual import LARGE_NUMBERS
 
+from . import recipes
 from .bellman import (
     BACKUP,
     IN_PLACE,
@@ -25,18 +29,20 @@ from .bellman import (
     lookahead,
     model,
     model_parts,
+    one_state,
     settled,
     show,
     start,
     sweep,
 )
-from .common import add_edge_cases
+from .common import add_edge_cases, require
 from .scenes import between
 
 LECTURE = "02_optimality.ipynb#"
 
 
 def policy_rule(P: Any, R: Any, terminal: Any, policy: Any, *, gamma: float, slip: Slips) -> Any:
+    require(gamma <= 0.95, "gamma is at most 0.95")
     if "transposed" in slip:
         P = np.einsum("sa,sat->ts", policy, P)[:, None]
     if "mean_reward" in slip:
@@ -55,6 +61,7 @@ def policy_rule(P: Any, R: Any, terminal: Any, policy: Any, *, gamma: float, sli
 
 
 def optimal_rule(P: Any, R: Any, terminal: Any, *, gamma: float, slip: Slips) -> np.ndarray:
+    require(gamma <= 0.95, "gamma is at most 0.95")
     mdp = P, R, terminal
     v = settled(lambda v: best(lookahead(mdp, v, gamma, slip), slip), terminal, slip)
     show(mdp, v, gamma, lookahead(mdp, v, gamma, slip))
@@ -82,9 +89,8 @@ def solving_parts(exercise: Exercise, extra: Callable[[Generator, Model], list[A
     def _(answer: Answer, rng: Generator) -> None:
         # Values that settle slowly: a loose stopping rule is many times its threshold out.
         for reward in -0.01, 0.01, 5.0:
-            mdp = np.ones((1, 1, 1)), np.array([[reward]]), np.zeros(1, bool)
             try:
-                replay(answer, rng, mdp, 0.95)
+                replay(answer, rng, one_state(reward), 0.95)
             except Wrong as wrong:
                 if wrong.kind:
                     raise
@@ -95,17 +101,23 @@ def solving_parts(exercise: Exercise, extra: Callable[[Generator, Model], list[A
     @exercise.edge_case(LARGE_NUMBERS)
     def _(answer: Answer, rng: Generator) -> None:
         # One state and a discount of 0.5 settle exactly, so even a strict stopping rule is met.
-        for rewards in [-24_000.0, -20_000], [20_000.0, 24_000]:
-            replay(answer, rng, (np.ones((1, 2, 1)), np.array([rewards]), np.zeros(1, bool)), 0.5)
+        for rewards in [-24_000.0, -20_000], [20_000.0, 24_000], [-50_000.0, 0.5]:
+            replay(answer, rng, one_state(*rewards), 0.5)
 
-    add_ties(exercise, replay)
+    add_odd_models(exercise, replay)
 
 
-def add_ties(exercise: Exercise, replay: Replay) -> None:
+def add_odd_models(exercise: Exercise, replay: Replay) -> None:
     @exercise.edge_case("actions that are exactly alike")
     def _(answer: Answer, rng: Generator) -> None:
         P, R, terminal = model(rng, 3, 2, terminal=2)
         replay(answer, rng, (P[:, [0, 0, 1, 1]], R[:, [0, 0, 1, 1]], terminal), 0.5, True)
+
+    @exercise.edge_case("a terminal state whose row of P is not a distribution")
+    def _(answer: Answer, rng: Generator) -> None:
+        for row in [0, 0], [3, -2]:
+            P, R = np.array([[[0.5, 0.5]], [row]]), np.array([[3.0], [5]])
+            replay(answer, rng, (P, R, np.array([False, True])), 0.5, True)
 
 
 def random_policy(rng: Generator, mdp: Model) -> list[np.ndarray]:
@@ -328,8 +340,7 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @optimal_actions.part("ties", 1.5)
 def _(answer: Answer, rng: Generator) -> None:
-    stay = np.ones((1, 3, 1)), np.array([[4.0, 3.75, 3]]), np.zeros(1, bool), np.array([4.0])
-    answer.replay(*stay, gamma=0.0, tolerance=0.5)
+    answer.replay(*one_state(4, 3.75, 3), np.array([4.0]), gamma=0.0, tolerance=0.5)
     for gaps in [0, 0, 0.03], [0, 0, 0.3], [0, 0.04, 0.06]:
         actions_replay(answer, rng, gaps, rich=answer.passed())
 
@@ -341,8 +352,7 @@ def _(answer: Answer, rng: Generator) -> None:
     P, v = np.eye(2)[[[0, 1, 1], [0, 0, 1]]], np.array([4.0, -6])
     R = v[:, None] - [[0, 0, 0.25], [0.25, 0, 0]] - gamma * P @ v
     answer.replay(P, R, np.zeros(2, bool), v, gamma=gamma, tolerance=0.0)
-    close = np.ones((1, 2, 1)), np.array([[40_000, 39_999.9]]), np.zeros(1, bool)
-    answer.replay(*close, np.array([40_000.0]), gamma=0.0, tolerance=0.0)
+    answer.replay(*one_state(40_000, 39_999.9), np.array([40_000.0]), gamma=0.0, tolerance=0.0)
 
 
 @optimal_actions.part("terminal states", 1)
@@ -363,24 +373,62 @@ def _(answer: Answer, rng: Generator) -> None:
 @optimal_actions.edge_case("values that are not quite optimal")
 def _(answer: Answer, rng: Generator) -> None:
     for v in 7.0, 9.0:
-        stay = np.ones((1, 2, 1)), np.array([[4.0, 3.5]]), np.zeros(1, bool)
-        answer.replay(*stay, np.array([v]), gamma=0.5, tolerance=0.25)
+        answer.replay(*one_state(4, 3.5), np.array([v]), gamma=0.5, tolerance=0.25)
 
 
 @optimal_actions.edge_case("very large numbers")
 def _(answer: Answer, rng: Generator) -> None:
     for top, tolerance in (-49_000.0, 0.25), (50_000.0, 0.25), (0.0, 100.0):
-        stay = np.ones((1, 3, 1)), top - tolerance * np.array([[2, 0, 0.5]]), np.zeros(1, bool)
+        stay = one_state(*top - tolerance * np.array([2, 0, 0.5]))
         answer.replay(*stay, np.array([top]), gamma=0.0, tolerance=tolerance)
 
 
-def tied_replay(answer: Answer, rng: Generator, mdp: Model, gamma: float, _: bool) -> None:
+def odd_replay(answer: Answer, rng: Generator, mdp: Model, gamma: float, _: bool) -> None:
     answer.replay(*mdp, start(rng, len(mdp[2])), gamma=gamma, rounds=2, sweeps=2)
 
 
-add_ties(modified_policy_iteration, tied_replay)
-add_ties(finite_horizon, horizon_replay)
+add_odd_models(modified_policy_iteration, odd_replay)
+add_odd_models(finite_horizon, horizon_replay)
 # In a large random model, a fair stopping rule could ask for more digits than a float has.
 add_edge_cases(policy_values, optimal_values, gamma=[0, 0.95], without=[LARGE_NUMBERS])
 add_edge_cases(modified_policy_iteration, gamma=[0, 0.95], rounds=[1, 12], sweeps=[1, 12])
 add_edge_cases(finite_horizon, horizon=[0, 1, 60])
+
+
+def drawn_model(draw: Draw, largest: float = np.inf) -> Model:
+    n, m = draw.size(20), draw.size(recipes.MOST_ACTIONS)
+    return draw.chances(n, m, n), draw.amounts(n, m, largest=largest), draw.flags(n)
+
+
+@drawn_inputs(policy_values, mixed=40)
+def _(draw: Draw) -> Call:
+    P, R, terminal = drawn_model(draw, largest=100)
+    return Call([P, R, terminal, draw.chances(*R.shape)], {"gamma": draw.rate(0.9)})
+
+
+@drawn_inputs(optimal_values, mixed=40)
+def _(draw: Draw) -> Call:
+    return Call(drawn_model(draw, largest=100), {"gamma": draw.rate(0.9)})
+
+
+def drawn_start(draw: Draw) -> list[np.ndarray]:
+    P, R, terminal = drawn_model(draw)
+    return [P, R, terminal, draw.amounts(len(R))]
+
+
+@drawn_inputs(modified_policy_iteration)
+def _(draw: Draw) -> Call:
+    counts = {"rounds": draw.size(20), "sweeps": draw.size(20)}
+    return Call(drawn_start(draw), {"gamma": draw.rate(), **counts})
+
+
+@drawn_inputs(finite_horizon)
+def _(draw: Draw) -> Call:
+    horizon = draw.size(recipes.MOST_STEPS) * draw.pick(0, *[1] * 9)
+    return Call(drawn_start(draw), {"gamma": draw.rate(), "horizon": horizon})
+
+
+@drawn_inputs(optimal_actions)
+def _(draw: Draw) -> Call:
+    tolerance = draw.pick(0.0, 0.0, 0.001, 0.25, 0.5, 1.0, 2.0)
+    return Call(drawn_start(draw), {"gamma": draw.rate(), "tolerance": tolerance})

@@ -9,6 +9,7 @@ from numpy.random import Generator
 from rlcourse.teach.judging import (
     Answer,
     Call,
+    Draw,
     Exercise,
     KnownMistake,
     Log,
@@ -16,13 +17,14 @@ from rlcourse.teach.judging import (
     Slips,
     Tape,
     Transcript,
+    drawn_inputs,
     working,
 )
 from rlcourse.teach.judging.unusual import LARGE_NUMBERS
 
-from . import common, scenes
-from .common import ACTING, ENDINGS, UPDATES, ahead, step_size, td_error
-from .following import following_part, require_policy
+from . import common, recipes, scenes
+from .common import ACTING, ENDINGS, UPDATES, ahead, require, step_size, td_error
+from .following import add_rare_actions, following_part, require_policy
 from .monte_carlo import LECTURE, discounted_returns, first_visit_mc, returns_rule  # noqa: F401
 from .scenes import Scene, without_terminal
 
@@ -69,6 +71,7 @@ following_part(td0, 0.5, lambda env, policy, rng: td_call(env, [policy], rng))
 
 def batch_rule(episodes: list[Any], v: np.ndarray, *, gamma: float, slip: Slips) -> np.ndarray:
     """Solve for the values at which each visited state's TD errors sum to zero."""
+    require(gamma <= 0.9, "gamma is at most 0.9")
     n = len(v)
     visits, moves, paid = np.zeros(n), np.zeros((n, n)), np.zeros(n)
     for states, rewards, terminated in episodes:
@@ -210,7 +213,7 @@ def off_policy_call(env: Tape, policy: np.ndarray, rng: Rng) -> Call:
 common.add_loop_mistakes(off_policy_td, "stuck", "skips_last")
 scenes.update_part(off_policy_td, 3.5, off_policy_replay)
 scenes.ending_parts(off_policy_td, (0.5, 0.5), off_policy_replay)
-following_part(off_policy_td, 0.5, off_policy_call, positive=True)
+following_part(off_policy_td, 0.5, off_policy_call, least=0.05)
 
 
 def variance_rule(
@@ -282,9 +285,11 @@ def _(answer: Answer, rng: Generator) -> None:
         for scene in scenes.every_scene(rng):
             tables = scene.table(), np.abs(scene.table())
             answer.replay(scene.env, scene.policy(), *tables, **scene.settings())
-        require_policy(
-            answer, rng, lambda env, policy, luck: td_call(env, [policy, np.zeros(5)], luck)
-        )
+        require_policy(answer, rng, variance_call)
+
+
+def variance_call(env: Tape, policy: np.ndarray, rng: Rng) -> Call:
+    return td_call(env, [policy, np.zeros(env.n_states)], rng)
 
 
 @off_policy_td.edge_case("a very large ratio")
@@ -295,5 +300,34 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(env, *policies, np.zeros(2), episodes=60, alpha=0.1, gamma=0.5, rng=Rng())
 
 
+add_rare_actions(td_variance, variance_call)
 common.add_edge_cases(td0, off_policy_td, td_variance)
 common.add_edge_cases(batch_td, gamma=[0, 0.9], without=[LARGE_NUMBERS])
+
+
+@drawn_inputs(td0)
+def _(draw: Draw) -> Call:
+    env = draw.tape(recipes.ANY_END)
+    arrays = recipes.policy(draw, env), draw.amounts(env.n_states)
+    return Call([env, *arrays], recipes.settings(draw, env, "gamma"))
+
+
+@drawn_inputs(batch_td, mixed=30)
+def _(draw: Draw) -> Call:
+    env = draw.tape(recipes.ANY_END, actions=1, largest=100)
+    log = Transcript(env.episodes, env.n_states, 1)
+    return Call([log, draw.amounts(env.n_states)], {"gamma": draw.rate(0.9)})
+
+
+@drawn_inputs(off_policy_td)
+def _(draw: Draw) -> Call:
+    env = draw.tape(recipes.ANY_END)
+    policies = recipes.policy(draw, env), recipes.policy(draw, env, least=0.05)
+    return Call([env, *policies, draw.amounts(env.n_states)], recipes.settings(draw, env, "gamma"))
+
+
+@drawn_inputs(td_variance)
+def _(draw: Draw) -> Call:
+    env = draw.tape(recipes.ANY_END)
+    tables = draw.amounts(env.n_states), np.abs(draw.amounts(env.n_states))
+    return Call([env, recipes.policy(draw, env), *tables], recipes.settings(draw, env, "gamma"))

@@ -9,19 +9,21 @@ from numpy.random import Generator
 from rlcourse.teach.judging import (
     Answer,
     Call,
+    Draw,
     Exercise,
     Log,
     Rng,
     Slips,
     Tape,
     Wrong,
+    drawn_inputs,
     implausible,
     results,
     working,
 )
 
-from . import acting, common, scenes
-from .acting import EXPECTING, EXPLORING, MASKING, Explorer
+from . import acting, common, recipes, scenes
+from .acting import EPISODE, EXPECTING, EXPLORING, MASKING, Explorer
 from .choosing import epsilon_greedy  # noqa: F401
 from .common import ENDINGS, UPDATES
 from .scenes import Scene
@@ -201,7 +203,8 @@ def double_rule(
         chooser = q1 if "q1_chooses" in slip else chooser
         valuer = mine if slip & {"own_max", "swapped"} else other
         row = chooser[step.s if "chosen_here" in slip else step.s2]
-        tied = [*{valuer[step.s2, a]: a for a in np.flatnonzero(row == row.max())}.values()]
+        nearly_best = np.flatnonzero(row >= row.max() - 1e-4 * max(1, abs(row.max())))
+        tied = [*{valuer[step.s2, a]: a for a in nearly_best}.values()]
         best = tied[0 if step.terminated else env.either(len(tied))]  # a tie may go either way
         name = "q1" if mine is q1 else "q2"
         working("say the coin picks {}: only it moves, and its best next action is {}", name, best)
@@ -260,33 +263,44 @@ Explorer(double_call, misread=HALVES, called="the mean of q1 and q2 at").part(
 )
 
 
-def tables_moved(answer: Answer, n: int, luck: Rng) -> list[np.ndarray]:
-    """For each table, whether it moved at each step of a walk through `n` new states."""
-    env = Tape([(list(range(n + 1)), [1.0] * n, "terminated")], n + 1, 2)
+def tables_moved(answer: Answer, episodes: int, length: int, luck: Rng) -> list[np.ndarray]:
+    """For each table, whether it moved at each step of walks through states that are all new."""
+    n = episodes * length
+    paths = [[*range(s, s + length), n] for s in range(0, n, length)]
+    env = Tape([(path, [1.0] * length, "terminated") for path in paths], n + 1, 2)
     start = np.zeros((n + 1, 2))
-    value = answer.call(env, start, start, episodes=1, alpha=0.2, gamma=0.9, epsilon=0.9, rng=luck)
+    given = {"episodes": episodes, "alpha": 0.2, "gamma": 0.9, "epsilon": 0.9}
+    value = answer.call(env, start, start, **given, rng=luck)
     tables = results(value, {"q1": start.shape, "q2": start.shape}, finite=False)
     return [np.count_nonzero(table[:n], axis=1) > 0 for table in tables]
 
 
-@double_q_learning.part("the coin", 1, statistical=True)
-def _(answer: Answer, rng: Generator) -> None:
-    n, luck = 1000, scenes.luck(rng)
-    first, second = tables_moved(answer, n, luck)
-    changes = int(np.count_nonzero(np.diff(first)))
+def require_fair_coin(answer: Answer, rng: Generator, episodes: int, length: int) -> None:
+    n, luck = episodes * length, scenes.luck(rng)
+    first, second = tables_moved(answer, episodes, length, luck)
+    changes = np.diff(first.reshape(episodes, length))
     pairs = np.bincount(2 * first[::2] + first[1::2], minlength=4)
     if implausible(pairs, [0.25] * 4) or implausible(np.bincount(first, minlength=2), [0.5] * 2):
-        in_q1, in_q2 = tables_moved(answer, 4, luck)
+        in_q1, in_q2 = tables_moved(answer, 1, 4, luck)
         moved = [("neither", "q1", "q2", "both")[k] for k in in_q1 + 2 * in_q2]
+        kinds = {0: "one_table", changes.size: "alternating"} if (second != first).all() else {}
         raise Wrong(
             f"In the 4 steps below your function updated {', '.join(moved)}. In {n} such steps it "
-            f"updated q1 {first.sum()} times and changed tables {changes} times. With a fair coin "
-            f"at every step, both would be near {n // 2}.",
-            {0: "one_table", n - 1: "alternating"}.get(changes)
-            if (second != first).all()
-            else None,
+            f"updated q1 {first.sum()} times and changed tables {np.diff(first).sum()} times. "
+            f"With a fair coin at every step, both would be near {n // 2}.",
+            kinds.get(changes.sum()),
             "This is about which table is updated, whatever the update is.",
         )
+
+
+@double_q_learning.part("the coin", 1, statistical=True)
+def _(answer: Answer, rng: Generator) -> None:
+    require_fair_coin(answer, rng, 1000 // EPISODE, EPISODE)
+
+
+@double_q_learning.edge_case("the coin in a long episode")
+def _(answer: Answer, rng: Generator) -> None:
+    require_fair_coin(answer, rng, 1, 248)
 
 
 def shaped_rule(
@@ -363,14 +377,6 @@ def shaped_call(env: Tape, values: Any, given: dict[str, Any]) -> Call:
     return loop_call(env, [values[0], np.zeros(env.n_states)], given)
 
 
-@masked_q_learning.edge_case("one action taken very often")
-def _(answer: Answer, rng: Generator) -> None:
-    tables = np.zeros((2, 1)), np.ones((2, 1), bool)
-    answer.replay(
-        scenes.one_pair(), *tables, episodes=scenes.OFTEN, gamma=0.5, epsilon=0.0, rng=Rng()
-    )
-
-
 @double_q_learning.edge_case("ties that may be broken either way")
 def _(answer: Answer, rng: Generator) -> None:
     env = Tape([([0, 1], [1.0], "truncated")] * 3, 3, 3)
@@ -382,3 +388,32 @@ def _(answer: Answer, rng: Generator) -> None:
 Explorer(shaped_call).edge_case(shaped_q_learning)
 common.add_edge_cases(q_learning, masked_q_learning, expected_sarsa, shaped_q_learning)
 common.add_edge_cases(double_q_learning)
+
+
+@drawn_inputs(q_learning, expected_sarsa)
+def _(draw: Draw) -> Call:
+    env = draw.tape(recipes.ANY_END)
+    return Call([env, recipes.table(draw, env)], recipes.settings(draw, env, "gamma", "epsilon"))
+
+
+@drawn_inputs(masked_q_learning)
+def _(draw: Draw) -> Call:
+    env = draw.tape(recipes.ANY_END)
+    legal = draw.filled([True, False], env.n_states, env.n_actions)
+    legal[~legal.any(axis=1), -1] = True
+    arrays = recipes.table(draw, env), legal
+    return Call([env, *arrays], recipes.settings(draw, env, "gamma", "epsilon", sizes=()))
+
+
+@drawn_inputs(double_q_learning)
+def _(draw: Draw) -> Call:
+    env = draw.tape(recipes.ANY_END, steps=3)  # each toss of the coin doubles the right results
+    tables = recipes.table(draw, env), recipes.table(draw, env)
+    return Call([env, *tables], recipes.settings(draw, env, "gamma", "epsilon"))
+
+
+@drawn_inputs(shaped_q_learning)
+def _(draw: Draw) -> Call:
+    env = draw.tape(recipes.ANY_END)
+    arrays = recipes.table(draw, env), draw.amounts(env.n_states)
+    return Call([env, *arrays], recipes.settings(draw, env, "gamma", "epsilon"))

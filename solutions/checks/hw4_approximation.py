@@ -1,5 +1,6 @@
 """Hidden checks for hw4_approximation: prediction with linear values."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,18 @@ from numpy.random import Generator
 from rlcourse.teach.judging import (
     Answer,
     Call,
+    Draw,
     Exercise,
     Log,
     Lookup,
     Rng,
     Slips,
     Tape,
+    drawn_inputs,
     working,
 )
 
-from . import common, scenes
+from . import common, recipes, scenes
 from .common import ACTING, ENDINGS, UPDATES, ahead, climb, step_size, td_error
 from .following import following_part
 from .monte_carlo import RETURNS, returns_rule
@@ -303,3 +306,28 @@ add_following(true_online_td, np.zeros(1), alpha=0.1, lam=0.5)
 common.add_edge_cases(msve, fixed=["X"])
 common.add_edge_cases(gradient_mc, semi_gradient_td, true_online_td)
 common.add_edge_cases(lstd, ridge=[0.01, 100])
+
+
+@drawn_inputs(msve)
+def _(draw: Draw) -> Call:
+    n, k = draw.size(recipes.MOST_STEPS), draw.size(recipes.MOST_FEATURES)
+    return Call([draw.vectors(n, k), draw.amounts(k), draw.amounts(n), draw.chances(n)], {})
+
+
+def drawn_call(draw: Draw, ends: Sequence[str], *rates: str) -> Call:
+    env = draw.tape(ends)
+    arrays = recipes.policy(draw, env), *recipes.linear(draw, env)
+    return Call([env, *arrays], recipes.settings(draw, env, *rates))
+
+
+drawn_inputs(gradient_mc)(lambda draw: drawn_call(draw, ["terminated"], "gamma"))
+drawn_inputs(semi_gradient_td)(lambda draw: drawn_call(draw, recipes.ANY_END, "gamma"))
+drawn_inputs(true_online_td)(lambda draw: drawn_call(draw, recipes.ANY_END, "gamma", "lam"))
+
+
+@drawn_inputs(lstd)
+def _(draw: Draw) -> Call:
+    env, k = draw.tape(recipes.ANY_END), draw.size(recipes.MOST_FEATURES)
+    given = {"n_features": k, "ridge": draw.pick(0.01, 0.3, 0.3, 100.0)}
+    given |= recipes.settings(draw, env, "gamma", sizes=())
+    return Call([env, recipes.policy(draw, env), draw.features(env.n_states, k)], given)

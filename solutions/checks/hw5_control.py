@@ -1,5 +1,6 @@
 """Hidden checks for hw5_control: control with linear action values."""
 
+import itertools
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.random import Generator
 from rlcourse.teach.judging import (
     Answer,
     Call,
+    Draw,
     Exercise,
     Log,
     Lookup,
@@ -16,12 +18,13 @@ from rlcourse.teach.judging import (
     Slips,
     Tape,
     Wrong,
+    drawn_inputs,
     implausible,
     numbers,
     working,
 )
 
-from . import acting, common, scenes
+from . import acting, common, recipes, scenes
 from .acting import EXPECTING, EXPLORING
 from .common import ENDINGS, ahead, climb, td_error
 from .scenes import Scene
@@ -248,6 +251,9 @@ explorer(lam=0.5).part(watkins_q_lambda, 0.5)
 def normalised_rule(
     env: Log, features: Any, w: np.ndarray, *, alpha: float, gamma: float, slip: Slips, **_: Any
 ) -> np.ndarray:
+    pairs = itertools.product({step.s for step in env.steps}, range(env.tape.n_actions))
+    shortest = min(np.linalg.norm(features(*pair)) for pair in pairs)
+    common.require(shortest >= 0.001, "the features are at least 0.001 long")
     for t, step in enumerate(env.steps):
         x = features(step.s, step.a)
         a_next = env.next_action(t) if ahead(step, 1, slip) else 0
@@ -345,3 +351,15 @@ explorer().edge_case(normalised_sarsa)
 add_last_choice(n_step_sarsa, n=2)
 add_last_choice(normalised_sarsa)
 common.add_edge_cases(n_step_sarsa, n_step_expected_sarsa, watkins_q_lambda, normalised_sarsa)
+
+
+def drawn_call(draw: Draw, *rates: str, **counts: int) -> Call:
+    env = draw.tape(recipes.ANY_END)
+    given = {"n_actions": env.n_actions, **counts}
+    given |= recipes.settings(draw, env, "gamma", "epsilon", *rates)
+    return Call([env, *recipes.linear(draw, env, env.n_actions)], given)
+
+
+drawn_inputs(n_step_sarsa, n_step_expected_sarsa)(lambda draw: drawn_call(draw, n=draw.count(100)))
+drawn_inputs(watkins_q_lambda)(lambda draw: drawn_call(draw, "lam"))
+drawn_inputs(normalised_sarsa)(drawn_call)

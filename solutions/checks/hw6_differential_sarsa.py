@@ -10,16 +10,18 @@ from numpy.random import Generator
 from rlcourse.teach.judging import (
     Answer,
     Call,
+    Draw,
     Exercise,
     Log,
     Lookup,
     Rng,
     Slips,
     Tape,
+    drawn_inputs,
     working,
 )
 
-from . import acting, common
+from . import acting, common, recipes
 from .acting import EXPLORING
 from .common import climb
 from .following import following_part
@@ -53,8 +55,8 @@ def long_run_rule(P: np.ndarray, R: np.ndarray, policy: np.ndarray, slip: Slips)
     n = len(chain)
     system = np.vstack([(chain if "transposed" in slip else chain.T) - np.eye(n), np.ones(n)])
     d, _, rank, _ = np.linalg.lstsq(system, np.eye(n + 1)[n])
-    if rank < n and not slip:
-        raise ValueError("the stationary distribution is not unique")
+    common.require(slip or rank == n, "the stationary distribution is unique")
+    common.require(slip or chain[chain > 0].min() > 0.000999, "a move's chance is at least 0.001")
     d = d.round(15)
     working("under the policy the chain is {}", chain)
     working("d = {} sums to 1, and the chain leaves it as it is", d)
@@ -93,6 +95,12 @@ def long_run_replay(
     answer.replay(P, rng.uniform(-4, 6, (n, m)).round(2), policy, only=only)
 
 
+def sure_moves(following: list[int]) -> list[np.ndarray]:
+    """A model and a policy with one action, which leads from `s` to `following[s]`."""
+    n = len(following)
+    return [np.eye(n)[following][:, None], 2.0 * np.arange(n)[:, None] - 1, np.ones((n, 1))]
+
+
 @long_run.part("distribution", 1)
 def _(answer: Answer, rng: Generator) -> None:
     for leave, back in (0.25, 0.75), (0.75, 0.25), (0.1, 0.4), (0.8, 0.2), (0.6, 0.9):
@@ -115,9 +123,8 @@ def _(answer: Answer, rng: Generator) -> None:
 def _(answer: Answer, rng: Generator) -> None:
     # Several, since rounding decides which of the eigenvalues of size 1 a solver lists first.
     m, only = 3 if answer.passed("distribution") else 1, [] if answer.passed() else ["d"]
-    for following in [1, 0], [1, 2, 1], [1, 2, 0]:  # sure moves. In the second, state 0 is left
-        P = np.eye(len(following))[following][:, None]
-        answer.replay(P, np.arange(len(P))[:, None] * 2.0, np.ones((len(P), 1)), only=only)
+    for following in [1, 0], [1, 2, 1], [1, 2, 0]:  # in the second, state 0 is left for good
+        answer.replay(*sure_moves(following), only=only)
     for phase in map(np.array, [[0, 1, 1], [0, 1, 1, 1, 2, 2], [0, 1, 2, 2, 3], [1, 0, 0, 1]] * 2):
         long_run_replay(answer, rng, (phase[:, None] + 1) % (phase.max() + 1) == phase, m, only)
 
@@ -132,8 +139,13 @@ def _(answer: Answer, rng: Generator) -> None:
 @long_run.edge_case("states that are left for good")
 def _(answer: Answer, rng: Generator) -> None:
     for following in [1, 1], [0, 0], [1, 1, 1], [1, 0, 0]:
-        P = np.eye(len(following))[following][:, None]
-        answer.replay(P, np.arange(len(P))[:, None] - 2.0, np.ones((len(P), 1)))
+        answer.replay(*sure_moves(following))
+
+
+@long_run.edge_case("a long period")
+def _(answer: Answer, rng: Generator) -> None:
+    for period in 7, 19:
+        answer.replay(*sure_moves([*range(1, period + 1), 1]))
 
 
 @long_run.edge_case("a state that is seldom visited")
@@ -351,3 +363,27 @@ common.add_edge_cases(unbiased_differential_td, beta=[0.001, 1])
 common.add_edge_cases(
     differential_sarsa, n_step_differential_sarsa, differential_q_learning, alpha=[0, 1], beta=[1]
 )
+
+
+@drawn_inputs(long_run)
+def _(draw: Draw) -> Call:
+    n, m = draw.size(20), draw.size(recipes.MOST_ACTIONS)
+    return Call([draw.chances(n, m, n), draw.amounts(n, m), draw.chances(n, m)], {})
+
+
+def drawn_call(draw: Draw, **counts: int) -> Call:
+    env = draw.tape(["never"])
+    given = {"n_actions": env.n_actions, **counts}
+    given |= recipes.settings(draw, env, "epsilon", sizes=("alpha", "beta"))
+    return Call([env, *recipes.linear(draw, env, env.n_actions)], given)
+
+
+drawn_inputs(differential_sarsa, differential_q_learning)(drawn_call)
+drawn_inputs(n_step_differential_sarsa)(lambda draw: drawn_call(draw, n=draw.count(100)))
+
+
+@drawn_inputs(unbiased_differential_td)
+def _(draw: Draw) -> Call:
+    env = draw.tape(["never"])
+    given = recipes.settings(draw, env) | {"beta": draw.step_size(least=0.001)}
+    return Call([env, recipes.policy(draw, env), draw.amounts(env.n_states)], given)

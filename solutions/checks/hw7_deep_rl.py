@@ -9,6 +9,7 @@ from numpy.random import Generator
 from rlcourse.teach.judging import (
     Answer,
     Call,
+    Draw,
     Exercise,
     Log,
     Lookup,
@@ -16,13 +17,14 @@ from rlcourse.teach.judging import (
     Slips,
     Tape,
     Wrong,
+    drawn_inputs,
     working,
 )
 from rlcourse.teach.judging.unusual import LARGE_NUMBERS
 
-from . import common, scenes
+from . import common, recipes, scenes
 from .common import ACTING, ENDINGS, ahead, climb, td_error
-from .following import add_long_episode, require_policy
+from .following import add_rare_actions, require_policy
 from .monte_carlo import RETURNS, returns_rule
 from .replay_targets import LECTURE, double_dqn_targets, dqn_targets, n_step_replay  # noqa: F401
 from .scenes import Scene, between, tape
@@ -38,6 +40,7 @@ SCORE = {
 
 def score_rule(X: np.ndarray, theta: np.ndarray, a: int, slip: Slips) -> tuple[Any, Any]:
     pi = np.clip(X @ theta, -500, 500) if "clipped" in slip else X @ theta
+    common.require(slip or np.abs(pi).max() <= 2000, "the preferences are within ±2,000")
     for _ in range(1 + ("twice" in slip)):
         pi = np.exp(pi - pi.max())
         pi /= pi.sum()
@@ -91,6 +94,7 @@ def _(answer: Answer, rng: Generator) -> None:
 
 def score_of(env: Log, features: Any, theta: Any, s: int, a: int, slip: Slips) -> np.ndarray:
     X = np.array([features(s, b) for b in range(env.tape.n_actions)])
+    common.require(slip or np.abs(X @ theta).max() <= 500, "the preferences stay within ±500")
     return score_rule(X, theta, a, slip)[1]
 
 
@@ -177,11 +181,11 @@ def softmax_part(exercise: Exercise, critic: bool) -> None:
     @exercise.part("following the policy", 0.5, statistical=True)
     def _(answer: Answer, rng: Generator) -> None:
         require_policy(
-            answer, rng, follow, positive=True, source="the preferences are the logarithms of"
+            answer, rng, follow, least=0.05, source="the preferences are the logarithms of"
         )
         # With many actions, a way of drawing that is only roughly right is far out.
         weights = np.array([5.0] + [1.0] * 11)
-        env = Tape([([0] * 120 + [1], [0.0] * 120, "terminated")], 2, len(weights))
+        env = Tape([([0] * 40 + [1], [0.0] * 40, "terminated")] * 3, 2, len(weights))
         answer.chooses(
             [weights / weights.sum()],
             follow(env, np.array([weights, weights]), scenes.luck(rng)),
@@ -206,7 +210,7 @@ def softmax_part(exercise: Exercise, critic: bool) -> None:
                 depends="Your choices are right until theta changes.",
             )
 
-    add_long_episode(exercise, follow)
+    add_rare_actions(exercise, follow, least=0.001)
 
 
 softmax_part(reinforce, critic=False)
@@ -288,3 +292,48 @@ scenes.ending_parts(actor_critic, (0.75, 0.75), actor_critic_replay)
 softmax_part(actor_critic, critic=True)
 common.add_edge_cases(softmax_score, fixed=["X"], without=[LARGE_NUMBERS])
 common.add_edge_cases(reinforce, actor_critic, beta=[0, 1], alpha=[0, 1], without=[LARGE_NUMBERS])
+
+
+@drawn_inputs(softmax_score)
+def _(draw: Draw) -> Call:
+    m, k = draw.size(recipes.MOST_ACTIONS), draw.size(recipes.MOST_FEATURES)
+    X, theta = draw.vectors(m, k), draw.amounts(k, largest=500)
+    return Call([X, theta, int(draw.indices(1, m)[0])], {})
+
+
+def add_single_steps(exercise: Exercise, critic: bool) -> None:
+    """Add edge cases of one step, after which no choice depends on the new theta."""
+
+    def replay(answer: Answer, level: float, reward: float, alpha: float, y: float = 1.0) -> None:
+        env, features = Tape([([0, 1], [reward], "terminated")], 2, 2), [[[1.0, 1], [1, 0]]] * 2
+        arrays = [Lookup(np.array(features)), np.array([level, 2])]
+        arrays += [Lookup(np.full((2, 1), y)), np.zeros(1)] * critic
+        given: dict[str, Any] = dict.fromkeys(("alpha", "beta")[: 1 + critic], alpha)
+        answer.replay(env, *arrays, n_actions=2, episodes=1, gamma=0.5, **given, rng=Rng())
+
+    @exercise.edge_case("preferences that are all far from 0")
+    def _(answer: Answer, rng: Generator) -> None:
+        for level in 490.0, -490.0:
+            replay(answer, level, 2.0, 0.5)
+
+    @exercise.edge_case(LARGE_NUMBERS)
+    def _(answer: Answer, rng: Generator) -> None:
+        for reward in 50_000.0, -50_000.0:
+            replay(answer, 0.0, reward, 0.005, y=1000.0)
+
+
+add_single_steps(reinforce, critic=False)
+add_single_steps(actor_critic, critic=True)
+
+
+def drawn_call(draw: Draw, critic: bool) -> Call:
+    """Its numbers are small, so that the preferences keep within their limit."""
+    env = draw.tape(recipes.ANY_END, largest=4)
+    arrays = recipes.linear(draw, env, env.n_actions, longest=1, largest=2)
+    arrays += recipes.linear(draw, env, longest=1, largest=4) if critic else []
+    given = recipes.settings(draw, env, "gamma", sizes=("alpha", "beta")[: 1 + critic])
+    return Call([env, *arrays], {"n_actions": env.n_actions, **given})
+
+
+drawn_inputs(reinforce)(lambda draw: drawn_call(draw, critic=False))
+drawn_inputs(actor_critic)(lambda draw: drawn_call(draw, critic=True))

@@ -5,10 +5,22 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Call, Exercise, Log, Rng, Slips, Tape, Wrong, working
+from rlcourse.teach.judging import (
+    Answer,
+    Call,
+    Draw,
+    Exercise,
+    Log,
+    Rng,
+    Slips,
+    Tape,
+    Wrong,
+    drawn_inputs,
+    working,
+)
 from rlcourse.teach.judging.unusual import LARGE_NUMBERS
 
-from . import acting, common, scenes, tabular
+from . import acting, common, recipes, scenes, tabular
 from .beliefs import LECTURE, gaussian_posterior, thompson_choice, ucb_choice  # noqa: F401
 from .common import ENDINGS, UPDATES
 from .scenes import Scene, between, luck
@@ -156,6 +168,14 @@ def _(answer: Answer, rng: Generator) -> None:
             )
 
 
+@gradient_bandit.edge_case("very likely and very unlikely actions")
+def _(answer: Answer, rng: Generator) -> None:
+    for weights in [1, 32], [1] * 19 + [21]:
+        call = pulls(rng, np.log(weights).round(6), [0] * 250, alpha=1e-9)
+        words = f"With h the logarithms of {weights}"
+        answer.chooses([np.divide(weights, sum(weights))], call, [words])
+
+
 def bonus_rule(
     env: Log, q: np.ndarray, *, alpha: float, gamma: float, c: float, slip: Slips, **_: Any
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -273,6 +293,7 @@ def rmax_rule(
     r_max: float,
     slip: Slips,
 ) -> np.ndarray:
+    common.require(gamma < 1, "gamma is below 1")
     q = np.zeros(totals.shape)
     for s, a in np.ndindex(q.shape):
         n, visits = counts[s, a].sum(), counts[s].sum()
@@ -342,13 +363,30 @@ def _(answer: Answer, rng: Generator) -> None:
             answer.replay(*model, m=m, gamma=gamma, r_max=between(rng, 2, 4))
 
 
-@bonus_q_learning.edge_case("one action taken very often")
-def _(answer: Answer, rng: Generator) -> None:
-    given: dict[str, Any] = {"alpha": 0.5, "gamma": 0.5, "epsilon": 0.0, "c": 4.0, "rng": Rng()}
-    answer.replay(scenes.one_pair(), np.zeros((2, 1)), episodes=scenes.OFTEN, **given)
-
-
 acting.Explorer(bonus_call).edge_case(bonus_q_learning)
 common.add_edge_cases(gradient_bandit, without=[LARGE_NUMBERS])
 common.add_edge_cases(bonus_q_learning, c=[100])
 common.add_edge_cases(rmax_backup, fixed=["totals"], gamma=[0, 0.999], m=[1, 1000])
+
+
+@drawn_inputs(gradient_bandit)
+def _(draw: Draw) -> Call:
+    env = draw.tape(["never"], states=1)
+    return Call([env, draw.amounts(env.n_actions, largest=1000)], recipes.settings(draw, env))
+
+
+@drawn_inputs(bonus_q_learning)
+def _(draw: Draw) -> Call:
+    env = draw.tape(recipes.ANY_END)
+    given = recipes.settings(draw, env, "gamma", "epsilon") | {"c": draw.setting(2, 0, 0.01, 1000)}
+    return Call([env, recipes.table(draw, env)], given)
+
+
+@drawn_inputs(rmax_backup)
+def _(draw: Draw) -> Call:
+    n, m = draw.size(20), draw.size(recipes.MOST_ACTIONS)
+    seen = draw.usually([[0, 1, 2, 3]], [[0], [1], [0, 0, 2], [1, 300], [200]])
+    counts = draw.filled(seen, n, m, n)
+    arrays = counts, counts.sum(axis=2) * draw.amounts(n, m), draw.amounts(n)
+    given = {"m": draw.usually([1, 2], [3, 4, 1000]), "gamma": draw.rate(0.999)}
+    return Call(arrays, given | {"r_max": float(draw.amounts(1)[0])})

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Slips, Step, working
+from rlcourse.teach.judging import Answer, Call, Draw, Exercise, Slips, Step, drawn_inputs, working
 
+from . import recipes
 from .common import ENDINGS, ENDS, UPDATES, add_edge_cases, ahead, td_error
-from .following import LONG
 from .importance import (  # noqa: F401
     LECTURE,
     doubly_robust_returns,
@@ -387,12 +387,6 @@ def with_chance(rng: Generator, actions: np.ndarray, m: int, chance: np.ndarray)
     return np.array([np.roll(row, a) for row, a in zip(rows.round(4), actions, strict=True)])
 
 
-@buffer_advantages.edge_case("a long episode")
-def _(answer: Answer, rng: Generator) -> None:
-    for fade in 1.0, 0.1:
-        advantage_replay(answer, rng, "." * LONG, fade, fade, critic=False)
-
-
 @clipped_gradient.edge_case("a very large or a tiny ratio")
 def _(answer: Answer, rng: Generator) -> None:
     rare, even = np.array([[0.001, 0.999]]), np.full((1, 2), 0.5)
@@ -401,3 +395,28 @@ def _(answer: Answer, rng: Generator) -> None:
 
 
 add_edge_cases(tree_backup_targets, buffer_advantages, clipped_gradient, n=[1, 100], clip=[0.01, 3])
+
+
+@drawn_inputs(tree_backup_targets)
+def _(draw: Draw) -> Call:
+    log = recipes.buffer(draw)
+    shape = len(log[0]), draw.size(recipes.MOST_ACTIONS)
+    tables = draw.indices(*shape), draw.chances(*shape), draw.amounts(*shape)
+    return Call([*log, *tables], {"n": draw.count(100), "gamma": draw.rate()})
+
+
+@drawn_inputs(buffer_advantages)
+def _(draw: Draw) -> Call:
+    rewards, terminated, truncated = recipes.buffer(draw)
+    path = draw.amounts(len(rewards) + 1)
+    following = np.where(terminated | truncated, draw.amounts(len(rewards)), path[1:])
+    arrays = rewards, terminated, truncated, path[:-1], following
+    return Call(arrays, {"gamma": draw.rate(), "lam": draw.rate()})
+
+
+@drawn_inputs(clipped_gradient)
+def _(draw: Draw) -> Call:
+    shape = draw.size(recipes.MOST_STEPS), draw.size(recipes.MOST_ACTIONS)
+    policies = draw.chances(*shape, least=0.001), draw.chances(*shape, least=0.001)
+    arrays = draw.indices(*shape), draw.amounts(shape[0]), *policies
+    return Call(arrays, {"clip": draw.setting(0.3, 0.01, 0.1, 1, 3)})

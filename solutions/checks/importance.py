@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from rlcourse.teach.judging import Answer, Exercise, Slips, working
+from rlcourse.teach.judging import Answer, Call, Draw, Exercise, Slips, drawn_inputs, working
 
+from . import recipes
 from .common import UPDATES, add_edge_cases
-from .following import LONG
 from .scenes import between
 
 LECTURE = "12_off_policy.ipynb#"
@@ -318,7 +318,9 @@ def _(answer: Answer, rng: Generator) -> None:
 @per_decision_returns.edge_case("a long episode")
 def _(answer: Answer, rng: Generator) -> None:
     for gamma in 1.0, 0.01:
-        answer.replay(np.ones(LONG), np.resize([2.0, 0.5], LONG), gamma=gamma)
+        answer.replay(
+            np.ones(recipes.MOST_STEPS), np.resize([2.0, 0.5], recipes.MOST_STEPS), gamma=gamma
+        )
 
 
 @doubly_robust_returns.edge_case("a very large ratio")
@@ -328,3 +330,25 @@ def _(answer: Answer, rng: Generator) -> None:
 
 
 add_edge_cases(importance_estimates, per_decision_returns, doubly_robust_returns, fixed=["ratios"])
+
+
+@drawn_inputs(importance_estimates)
+def _(draw: Draw) -> Call:
+    n, T = draw.size(recipes.MOST_STEPS), draw.size(recipes.MOST_STEPS)
+    n, T = (1 if T > 100 else n), (1 if n > 100 else T)  # the limit is on all steps together
+    return Call([draw.amounts(n, T), recipes.ratios(draw, n, T)], {"gamma": draw.rate()})
+
+
+@drawn_inputs(per_decision_returns)
+def _(draw: Draw) -> Call:
+    T = draw.size(recipes.MOST_STEPS)
+    return Call([draw.amounts(T), recipes.ratios(draw, T)], {"gamma": draw.rate()})
+
+
+@drawn_inputs(doubly_robust_returns)
+def _(draw: Draw) -> Call:
+    T, m = draw.size(recipes.MOST_STEPS), draw.size(recipes.MOST_ACTIONS)
+    behaviour = draw.chances(T, m, least=0.001)
+    policy = draw.pick(behaviour, *[draw.chances(T, m)] * (3 * (T < 100)))  # long products overflow
+    arrays = draw.indices(T, m), draw.amounts(T), behaviour, policy, draw.amounts(T, m)
+    return Call(arrays, {"gamma": draw.rate()})

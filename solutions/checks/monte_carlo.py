@@ -8,18 +8,20 @@ from numpy.random import Generator
 from rlcourse.teach.judging import (
     Answer,
     Call,
+    Draw,
     Exercise,
     Log,
     Rng,
     Slips,
     Tape,
+    drawn_inputs,
     working,
 )
 
-from . import common
+from . import common, recipes
 from .common import ACTING
-from .following import LONG, following_part
-from .scenes import STATES, TERMINAL, Scene, between, one_pair, tape, without_terminal
+from .following import following_part
+from .scenes import STATES, TERMINAL, Scene, between, tape, without_terminal
 
 LECTURE = "03_estimating_value.ipynb#"
 RETURNS = {
@@ -84,12 +86,6 @@ def _(answer: Answer, rng: Generator) -> None:
 @discounted_returns.part("whole-number rewards", 0.5, needs="discounting")
 def _(answer: Answer, rng: Generator) -> None:
     answer.replay([3, -1, 0, 4, 2], between(rng, 0.81, 0.89))
-
-
-@discounted_returns.edge_case("a long episode")
-def _(answer: Answer, rng: Generator) -> None:
-    for gamma in 0.99, 0.01:
-        answer.replay([1.0] * LONG, gamma)
 
 
 def mc_rule(env: Log, policy: Any, v: np.ndarray, *, gamma: float, slip: Slips, **_: Any) -> Any:
@@ -179,10 +175,18 @@ def mc_call(env: Tape, policy: np.ndarray, rng: Rng) -> Call:
 following_part(first_visit_mc, 0.5, mc_call)
 
 
-@first_visit_mc.edge_case("one state visited very often")
-def _(answer: Answer, rng: Generator) -> None:
-    call = mc_call(one_pair(), np.ones((2, 1)), Rng())
-    answer.replay(*call.args, **call.kwargs)
-
-
 common.add_edge_cases(discounted_returns, first_visit_mc)
+
+
+@drawn_inputs(discounted_returns)
+def _(draw: Draw) -> Call:
+    rewards = draw.amounts(draw.size(recipes.MOST_STEPS)).tolist()
+    whole = draw.pick(0, 0, 1, len(rewards))  # this many come as integers
+    return Call([[*map(round, rewards[:whole]), *rewards[whole:]], draw.rate()], {})
+
+
+@drawn_inputs(first_visit_mc)
+def _(draw: Draw) -> Call:
+    env = draw.tape(["terminated"])
+    arrays = recipes.policy(draw, env), draw.amounts(env.n_states)
+    return Call([env, *arrays], recipes.settings(draw, env, "gamma", sizes=()))

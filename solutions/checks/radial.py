@@ -7,10 +7,15 @@ from numpy.random import Generator
 
 from rlcourse.teach.judging import (
     Answer,
+    Call,
+    Draw,
     Exercise,
     Slips,
+    drawn_inputs,
     working,
 )
+
+from . import recipes
 
 
 def radial_rule(states: Any, centres: Any, widths: Any, slip: Slips) -> np.ndarray:
@@ -82,3 +87,15 @@ def _(answer: Answer, rng: Generator) -> None:
 def _(answer: Answer, rng: Generator) -> None:
     centres = np.array([[1.0, 2], [1, 2], [0, 2]])
     answer.replay(centres[1:], centres, np.array([1.0, 2]))
+
+
+@radial_basis.edge_case("bumps that all but round to 0")
+def _(answer: Answer, rng: Generator) -> None:
+    answer.replay(np.array([[0.0]]), np.array([[38.5], [38.5625]]), np.ones(1))
+
+
+@drawn_inputs(radial_basis)
+def _(draw: Draw) -> Call:
+    n, k, d = draw.size(recipes.MOST_STEPS), draw.size(recipes.MOST_FEATURES), draw.size(20)
+    widths = draw.usually([[1.0, 2.0, 4.0]], [[0.001], [0.1], [0.01, 10.0], [1.0], [10_000.0]])
+    return Call([draw.amounts(n, d), draw.amounts(k, d), draw.filled(widths, d)], {})

@@ -8,11 +8,17 @@ from numpy.random import Generator
 
 from rlcourse.teach.judging import (
     Answer,
+    Call,
+    Draw,
     Exercise,
     Slips,
+    Wrong,
+    drawn_inputs,
+    numbers,
     working,
 )
 
+from . import recipes
 from .common import ENDINGS, ENDS, UPDATES, add_edge_cases
 from .scenes import between
 
@@ -85,7 +91,7 @@ def targets_replay(answer: Answer, rng: Generator, ends: list[int], rich: bool =
         return
     for size, m in (8, 3), (4, 4), (1, 2):
         k = np.resize(ends, size)
-        target = rng.uniform(-6, 2, (size, m)).round(2)
+        target = rng.choice(np.arange(-600, 200), (size, m), replace=False) / 100  # with no ties
         # It always prefers another action, and is by turns far more and far less hopeful.
         online = np.roll(target, 1, axis=1) + np.resize([0.5, -9.5, 9.5], (size, 1))
         batch = rng.uniform(-2, 2, size).round(2), k % 2 == 1, k > 1, online, target
@@ -111,6 +117,17 @@ def add_targets(exercise: Exercise, points: tuple[float, float, float]) -> None:
 
 add_targets(dqn_targets, (1, 0.5, 0.5))
 add_targets(double_dqn_targets, (3, 0.25, 0.25))
+
+
+@double_dqn_targets.edge_case("a tie that may be broken either way")
+def _(answer: Answer, rng: Generator) -> None:
+    flags, online, target = np.zeros(1, bool), np.array([[1.0, 5, 5]]), np.array([[8.0, 2, 4]])
+    y = numbers(answer.call(np.zeros(1), flags, flags, online, target, gamma=0.5), "y", (1,))[0]
+    if not np.isclose(y, [1, 2]).any():
+        raise Wrong(
+            f"Your y[0] is {y:.6g}. Actions 1 and 2 tie, so it should be 0.5 × 2 or 0.5 × 4.",
+            depends="It went wrong when the online network's best actions tie.",
+        )
 
 
 def windows_rule(
@@ -186,3 +203,15 @@ add_result("discounts", 1)
 add_ending("termination", [3, 4, 9, 11], [9])
 add_ending("truncation", [], [0, 2, 7, 8])
 add_edge_cases(dqn_targets, double_dqn_targets, n_step_replay)
+
+
+@drawn_inputs(dqn_targets, double_dqn_targets)
+def _(draw: Draw) -> Call:
+    batch = recipes.buffer(draw)
+    shape = len(batch[0]), draw.size(recipes.MOST_ACTIONS)
+    return Call([*batch, draw.amounts(*shape), draw.amounts(*shape)], {"gamma": draw.rate()})
+
+
+@drawn_inputs(n_step_replay)
+def _(draw: Draw) -> Call:
+    return Call(recipes.buffer(draw), {"n": draw.count(100), "gamma": draw.rate()})

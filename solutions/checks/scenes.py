@@ -22,7 +22,6 @@ from rlcourse.teach.judging import (
 from . import common
 from .common import ENDS
 
-OFTEN = 130  # more than a signed byte can count
 STATES = 6
 QUIET, TERMINAL = STATES - 2, STATES - 1
 
@@ -181,9 +180,3 @@ def every_scene(rng: Generator) -> list[Scene]:
 def without_terminal(values: np.ndarray) -> np.ndarray:
     """A table's terminal row is the student's to keep, zero or ignore."""
     return values[:-1]
-
-
-def one_pair() -> Tape:
-    """One-step episodes that all take the same action in the same state. Only the last pays."""
-    rewards = [0.0] * (OFTEN - 1) + [float(OFTEN)]
-    return Tape([([0, 1], [reward], "terminated") for reward in rewards], 2, 1)

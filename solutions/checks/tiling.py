@@ -71,8 +71,8 @@ def require_overlaps(
         return coordinates
 
     def rule(slip: str, order: int = -1) -> np.ndarray:
-        side = {"narrow": tiles, "wrapped": tiles, "summed": 1}.get(slip, 100)
-        stride = tiles**d if slip == "narrow" else 100**d
+        side = {"narrow": tiles, "wrapped": tiles, "summed": 1}.get(slip, 128)
+        stride = tiles**d if slip == "narrow" else 128**d
         stride *= slip != "shared"
         return overlaps(places(slip) @ side ** np.arange(d)[::order] + k[:, 0] * stride)
 
@@ -138,6 +138,36 @@ def _(answer: Answer, rng: Generator) -> None:
     require_overlaps(answer, rng, ([-1.0, 2.0], [8.0, 20.0]), 3, 3, known)
     require_overlaps(answer, rng, ([-1.2, -0.06], [1.2, 0.06]), 8, 3, known)
     require_overlaps(answer, rng, ([2.0, -5.0, 0.1], [8.0, -2.0, 0.7]), 3, 2, known)
+
+
+@tile_indices.edge_case("states on the boundary")
+def _(answer: Answer, rng: Generator) -> None:
+    # Each corner is on an edge of the first grid, but well inside a tile of the second.
+    for corner, inside in (4.0, 3.5), (0.0, 0.5):
+        states = np.array([[corner], [inside]])
+        found = tiles_of(answer, states, np.array([[0.0], [4.0]]), tilings=2, tiles=2)
+        if not overlaps(found)[0, 1]:
+            raise Wrong(
+                f"Your indices for {corner:g} and {inside:g} are {plainly(found)}. The second "
+                "grid has its edges at -1, 1, 3 and 5, so there they share a tile.",
+                depends="It went wrong for a state on the boundary of the box.",
+            )
+
+
+@tile_indices.edge_case("unusual boxes and sizes")
+def _(answer: Answer, rng: Generator) -> None:
+    for box, tilings, tiles in [
+        (([0.0], [8.0]), 1, 4),
+        (([0.0, 0.0], [2.0, 2.0]), 2, 1),
+        (([0.0], [0.001]), 2, 5),
+        (([-9.0, -50_000.0], [-1.0, 50_000.0]), 2, 2),
+        (([50_000.0 - 800], [50_000.0]), 2, 4),
+        (([0.0], [16.0]), 16, 1),
+        (([0.0], [100.0]), 5, 100),
+        (([0.0] * 4, [4.0] * 4), 2, 2),
+        *((([0.0], [2.0 * n]), n, 2) for n in (3, 6, 7, 10)),
+    ]:
+        require_overlaps(answer, rng, box, tilings, tiles)
 
 
 @tile_indices.edge_case("tens of thousands of tiles")

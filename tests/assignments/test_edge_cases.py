@@ -6,6 +6,7 @@ import pytest
 from rlcourse.checks.reply import differs
 from rlcourse.teach.judging import judge
 from rlcourse.teach.judging.audit import gets_a_tick
+from rlcourse.teach.judging.drawing import LARGE_CASES
 from tests.assignments.course import ROOT, edited, notebook_with, verdict_on
 
 HW2, HW3, HW7 = "hw2_td", "hw3_q_learning", "hw7_deep_rl"
@@ -30,14 +31,14 @@ SLIPS = [
         HW2,
         "first_visit_mc",
         ("visits = np.zeros(len(v)", "visits = np.zeros(len(v), np.int8"),
-        "one state visited very often",
+        LARGE_CASES,
     ),
     ("hw1_planning", "modified_policy_iteration", EVERY_BEST, "actions that are exactly alike"),
     ("hw1_planning", "optimal_values", ("max(axis=1)", "max(axis=1, initial=-9999)"), LARGE),
     ("hw6_differential_sarsa", "differential_q_learning", (".max()", ".max(initial=-9999)"), LARGE),
     (HW2, "td0", CAPPED_STEP, "extreme settings"),
     (HW2, "td0", CLIPPED, LARGE),
-    (HW2, "td0", CAPPED, "a long episode"),
+    (HW2, "td0", CAPPED, LARGE_CASES),
     (HW2, "first_visit_mc", UNLESS_0, "steps that repeat or cancel"),
     (HW2, "off_policy_td", ("alpha * rho", "alpha * min(rho, 10)"), "a very large ratio"),
     (HW3, "q_learning", ("q[s2].max()", "max(q[s2].max(), -999)"), LARGE),
@@ -101,7 +102,9 @@ def test_large_numbers_excuse_their_rounding_errors_but_not_a_wrong_index():
 
 def test_a_failure_that_needs_a_long_run_is_shown_in_a_few_lines():
     [lost] = [p for p in verdict_on(HW2, "td0", edited(HW2, "td0", *CAPPED)).parts if not p.points]
-    assert "each of steps 1 to 249:" in lost.message and lost.message.count("\n") < 12
+    assert "This case has 201 steps. With 200, it comes out right." in lost.message
+    assert "each of steps 1 to 200: state 0, reward 0," in lost.message
+    assert lost.message.count("\n") < 32
 
 
 def test_an_endless_loop_is_charged_to_the_edge_case_that_met_it(monkeypatch):

@@ -93,7 +93,7 @@ def test_a_half_fixed_bug_costs_only_its_own_share(hw, name, old, new):
         "max = min = abs = len = range = np = None",
         "import time, warnings\nquick = td0\n"
         "def td0(*args, **kwargs):\n"
-        "    time.sleep(0.1); warnings.warn('slow'); print('hello')\n"
+        "    time.sleep(0.01); warnings.warn('slow'); print('hello')\n"
         "    return quick(*args, **kwargs)",
         "import builtins\ndef len(x, spare=0): return builtins.len(x)\nplain = td0\n"
         "def td0(*args, **kwargs): return len([], spare=1) or plain(*args, **kwargs)",

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from nbgrader.nbgraderformat import MetadataValidator
 
-from rlcourse.checks import Tape, visible, wire
+from rlcourse.checks import Lookup, Tape, visible, wire
 from rlcourse.teach.course import Course
 from rlcourse.teach.grading.release import release
 from rlcourse.teach.judging import catalogue, shrink
@@ -139,12 +139,19 @@ def test_the_checks_keep_to_the_limits_that_the_notebook_states(hw):
     demands = (
         (name, demand)
         for name, exercise in catalogue.exercises(ROOT, hw).items()
-        for demand in demands_of(exercise, 0) + demands_of(exercise, 0, edge_cases=True)
+        for demand in demands_of(exercise, 0, [*exercise.properties.values()])
     )
     for name, demand in demands:
-        assert shrink.size_of(demand.call) <= 250
+        assert 1 <= shrink.size_of(demand.call) <= 250
+        if tape := demand.call.tape:
+            assert tape.n_states <= 250 and tape.n_actions <= 20
+        for key in {"gamma", "lam", "epsilon"} & set(demand.call.kwargs):
+            rate = demand.call.kwargs[key]
+            assert type(rate) is float and (rate in (0, 1) or 0.001 <= rate <= 0.999)
         for value in demand.call.inputs.values():
             found = numbers_in(value)
-            assert (np.abs(found) <= 50_000).all() or name == "ucb_choice"  # which says so
+            # The means of one exercise may be larger, as it says, and another takes sums.
+            limit = 1_000 if isinstance(value, Lookup) else 50_000
+            assert (np.abs(found) <= limit).all() or name in ("ucb_choice", "rmax_backup")
             if isinstance(value, np.ndarray) and shrink.is_distribution(value):
                 assert found[found > 0].min() >= 0.001

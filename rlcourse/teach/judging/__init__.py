@@ -5,6 +5,7 @@ from rlcourse.checks.props import Lookup, Rng, Tape, Transcript
 from rlcourse.checks.reply import Call, Wrong, numbers, results
 from rlcourse.teach.judging.answer import Answer
 from rlcourse.teach.judging.contest import Contest
+from rlcourse.teach.judging.drawing import Draw, drawn_inputs
 from rlcourse.teach.judging.exercise import Exercise, KnownMistake
 from rlcourse.teach.judging.replay import Log, Slips, Step, working
 from rlcourse.teach.judging.samples import BODY, right, wrong
@@ -15,6 +16,7 @@ __all__ = [
     "Answer",
     "Call",
     "Contest",
+    "Draw",
     "Exercise",
     "KnownMistake",
     "Log",
@@ -26,6 +28,7 @@ __all__ = [
     "Transcript",
     "Wrong",
     "add_unusual_inputs",
+    "drawn_inputs",
     "implausible",
     "numbers",
     "results",

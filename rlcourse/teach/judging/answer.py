@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from rlcourse.checks.chance import Shares
 from rlcourse.checks.reply import Call, Wrong
-from rlcourse.teach.judging.cases import Case, Choosing, Subject, case_of
+from rlcourse.teach.judging.cases import NO_RESULT, Case, Choosing, Subject, case_of
 from rlcourse.teach.judging.exercise import Exercise, Property
+from rlcourse.teach.judging.precision import is_excused
 from rlcourse.teach.judging.replay import Log
 
 Demand = Case | Choosing
@@ -27,6 +28,7 @@ class Answer:
         self.latest: Demand | Call | None = None  # what a failure is about
         self._subject = subject
         self._failed = failed
+        self._drawn = False
 
     def passed(self, *parts: str) -> bool:
         """Whether these earlier parts passed; with no names, whether all did.
@@ -86,8 +88,18 @@ class Answer:
         if isinstance(demand, Choosing):
             if words := demand.shares.misfit(self._subject.sample(demand)):
                 raise Wrong(words)
+        elif self._drawn and self._is_moot(demand):
+            self._subject.forget(demand)
         elif not (trial := self._subject.trial(demand)).passed:
             raise trial.fault or Wrong(str(trial))
+
+    def _is_moot(self, case: Case) -> bool:
+        """Whether rounding could explain a failure, or the actions taken have no sure result."""
+        try:
+            trial = self._subject.trial(case)
+        except NO_RESULT:
+            return True
+        return not trial.passed and is_excused(trial)
 
     def _send(self, call: Call) -> tuple[Any, Log | None]:
         self.latest = call
@@ -98,6 +110,7 @@ class Answer:
 
     def sit(self, part: Property) -> None:
         """Raise `Wrong` unless the answer passes the part."""
+        self._drawn = part.drawn
         demands, complete = script(self.exercise, part, self.seed, self._failed)
         if complete:
             self.latest = demands[0] if demands else None
@@ -166,12 +179,14 @@ def _generator(part: Property, seed: int) -> np.random.Generator:
     return np.random.default_rng([seed, zlib.crc32(part.name.encode())])
 
 
-def demands_of(exercise: Exercise, seed: int, edge_cases: bool = False) -> list[Demand]:
-    """What a wholly right answer must meet in the parts, or else in the edge cases."""
-    parts = exercise.edge_cases if edge_cases else exercise.parts
-    return [each for part in parts for each in script(exercise, part, seed).demands]
+def demands_of(
+    exercise: Exercise, seed: int, parts: Sequence[Property] | None = None
+) -> list[Demand]:
+    """What a wholly right answer must meet in these parts or edge cases; by default, the parts."""
+    chosen = exercise.parts if parts is None else parts
+    return [each for part in chosen for each in script(exercise, part, seed).demands]
 
 
-def cases_of(exercise: Exercise, seed: int, edge_cases: bool = False) -> list[Case]:
+def cases_of(exercise: Exercise, seed: int, parts: Sequence[Property] | None = None) -> list[Case]:
     """The replays among those."""
-    return [each for each in demands_of(exercise, seed, edge_cases) if isinstance(each, Case)]
+    return [each for each in demands_of(exercise, seed, parts) if isinstance(each, Case)]

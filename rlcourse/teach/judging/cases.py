@@ -57,12 +57,15 @@ class Case:
     def like(self, call: Call) -> "Case | None":
         """The case of another call, or None if the rule has no result for it."""
         case = case_of(self.exercise, call, self.forgive, self.only)
+        return case if case.has_result() else None
+
+    def has_result(self) -> bool:
         try:
             with np.errstate(all="ignore"):
-                case.allowed((0,) * call.tape.length if call.tape else ())
+                self.allowed((0,) * self.call.tape.length if self.call.tape else ())
         except Exception:  # the rule was not written with such inputs in mind
-            return None
-        return case
+            return False
+        return True
 
     def log(self, actions: Sequence[int]) -> Log | None:
         return Log(self.call.tape, actions) if self.call.tape else None
@@ -249,6 +252,10 @@ class Subject:
                 return trial
             self.trials[case] = trial
         return self.trials[case]
+
+    def forget(self, case: Case) -> None:
+        """Drop a trial that proves nothing."""
+        self.trials.pop(case, None)
 
     def try_all(self, cases: Sequence[Case]) -> list[Trial]:
         self.fetch(cases)

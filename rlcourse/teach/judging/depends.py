@@ -12,6 +12,7 @@ from rlcourse.checks.reply import differs
 from rlcourse.teach.judging import shrink, versions
 from rlcourse.teach.judging.cases import Case, Subject, Trial
 from rlcourse.teach.judging.influences import direction, influences
+from rlcourse.teach.judging.lengths import lengths
 from rlcourse.teach.judging.lookalikes import lookalike
 from rlcourse.teach.judging.smallest import LONGEST
 from rlcourse.teach.judging.traits import TRAITS, ends_of, leeway, retellings, retold, traits_of
@@ -34,11 +35,11 @@ class Inquiry:
         A `rare` failure may not show again in a search, which then proves nothing.
         """
         if all(shrink.size_of(case.call) > LONGEST for case in self._failed()):
-            return []  # varying so long a case would take too long
-        found = [] if rare else [*self._episodes(), *self._flags()]
+            return [*self._lengths()]  # varying so long a case in other ways would take too long
+        found = [*self._lengths()] if rare else [*self._episodes(), *self._flags()]
         found += self._settings()
-        if thorough and not rare:
-            found += self._entries()
+        if thorough:
+            found += self._own_entries() if rare else self._entries()
         if thorough and not self.trial.fault:
             if not rare:
                 found += self._outputs()
@@ -91,6 +92,13 @@ class Inquiry:
                 yield f"It went wrong only when {trait.words}: without that, it came out right."
                 return
 
+    def _lengths(self) -> Iterator[str]:
+        for length in lengths(self.trial.case.call, self.names):
+            shorter = versions.alike(self.trial.case, [length.cut(length.size - 1)])
+            if any(self._passes(shorter)):
+                whole = length.words.format(length.size)
+                yield f"This case has {whole}. With {length.size - 1}, it comes out right."
+
     def _settings(self) -> Iterator[str]:
         """The settings at which this case comes out right, and a larger one too."""
         failing = [case.derived(versions.levels) for case in self._failed()]
@@ -136,6 +144,17 @@ class Inquiry:
             for key, words in cures if len(cures) == 1 else ():
                 if words != versions.MADE_POSITIVE or self._is_about_sign(key):
                     yield f"This case comes out right if {words.format(name_of(key, self.names))}."
+
+    def _own_entries(self) -> Iterator[str]:
+        """The one change to an input that cures each of the first few failures."""
+        failed = [self.trial.case, *self._failed()[:SEARCH]]
+        cures = []
+        for change in self.trial.case.derived(versions.cleared):
+            cured = [case.derived(versions.cleared).get(change) for case in failed]
+            if all(cured) and all(self._passes([case for cases in cured for case in cases or ()])):
+                cures.append(change)
+        for key, words in cures if len(cures) == 1 else ():
+            yield f"This case comes out right if {words.format(name_of(key, self.names))}."
 
     def _is_about_sign(self, key: int | str) -> bool:
         """It is not, if making every entry of that input negative cures the failure too."""

@@ -53,6 +53,7 @@ class Property(NamedTuple):
     statistical: bool
     section: str | None
     deduction: float = 0.0
+    drawn: bool = False  # its cases come from `drawn_inputs`
 
 
 @dataclass(eq=False)
@@ -106,14 +107,16 @@ class Exercise:
 
         return add
 
-    def edge_case(self, name: str, deduction: float = 0.25) -> Callable[[Test], Test]:
+    def edge_case(
+        self, name: str, deduction: float = 0.25, drawn: bool = False
+    ) -> Callable[[Test], Test]:
         """Decorate a test of an otherwise right answer. The first that fails costs `deduction`.
 
         `name` completes "This check tries ...".
         """
 
         def add(test: Test) -> Test:
-            self.edge_cases.append(Property(name, 0.0, test, None, False, None, deduction))
+            self.edge_cases.append(Property(name, 0.0, test, None, False, None, deduction, drawn))
             return test
 
         return add

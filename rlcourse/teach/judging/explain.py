@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlcourse.checks.display import inputs_in_words, plainly, rerun_line, section
+from rlcourse.checks.display import collapsed, inputs_in_words, plainly, rerun_line, section
 from rlcourse.checks.reply import Call, Fault, Wrong
-from rlcourse.teach.judging import naming, rounding, shrink
+from rlcourse.teach.judging import lengths, naming, rounding, shrink
 from rlcourse.teach.judging.answer import Demand, cases_of, demands_of, script
 from rlcourse.teach.judging.cases import NO_RESULT, Case, Choosing, Subject, Trial
 from rlcourse.teach.judging.depends import Inquiry
@@ -116,13 +116,17 @@ class Explainer:
         if same := [told for told in self.found.values() if told.kind == wrong.kind != "raised"]:
             self.found[name] = same[0]
             return
-        cuts = _short_calls(call)
         caller = replace(self.subject.caller, brief=self._brief)
-        for cut, reply in zip(cuts, caller.send(cuts), strict=True):
-            if reply.fault and reply.fault.kind == wrong.kind:
-                shown = Failure(wrong if self.subject.caller.helpers else reply.fault, cut)
-                self.found[name] = self._plain(shown)
-                return
+
+        def faults(calls: Sequence[Call]) -> list[tuple[Wrong, Call]]:
+            pairs = zip(caller.send(calls), calls, strict=True)
+            return [(r.fault, c) for r, c in pairs if r.fault and r.fault.kind == wrong.kind]
+
+        found = faults(_short_calls(call))
+        if not found and (plain := shrink.in_one_state(call)) and faults([plain]):
+            found = faults([lengths.shortest(plain, lambda cut: bool(faults([cut])))])
+        for fault, cut in found[:1]:
+            self.found[name] = self._plain(Failure(wrong if caller.helpers else fault, cut))
 
     def _explain_loop(self, failures: Mapping[str, Failure]) -> None:
         """Look for a small case that does not end either, giving each a moment only."""
@@ -186,9 +190,11 @@ class Explainer:
             return []
         k, index = trial.wrong_entries[0]
         number = float(self.exercise.view(trial.got[k])[index])
-        if number == 0:  # as likely to be left over as written
+        call = trial.case.call
+        given = (shrink.numbers_in(call.inputs[key]) for key in shrink.amounts(call))
+        if number == 0 or any(number in numbers for numbers in given):  # perhaps only copied
             return []
-        [reply] = self.subject.caller.send([trial.case.call], watch=[k, index, number])
+        [reply] = self.subject.caller.send([call], watch=[k, index, number])
         return [f"Your line `{reply.line}` wrote the {number:.6g}."] if reply.line else []
 
     def _explain_choices(self, name: str, wrong: Wrong, failed: Choosing) -> None:
@@ -237,6 +243,7 @@ def _written_out(
 
 
 def _abridged(lines: list[str]) -> list[str]:
+    lines = collapsed(lines)
     return lines if len(lines) <= 24 else [*lines[:8], "...", *lines[-8:]]
 
 

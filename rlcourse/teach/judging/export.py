@@ -19,10 +19,13 @@ from rlcourse.teach.judging.audit import notebook_with
 from rlcourse.teach.judging.cases import NO_RESULT, Case, Choosing
 from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.judge import sample_answers
+from rlcourse.teach.judging.precision import is_delicate, sequences
 from rlcourse.teach.judging.smallest import is_fair
 
-SEED = 1  # marks come from the seed 0
+MARKED = 0  # the seed of the marks. Edge cases keep it, since others could miss a rare slip
+SEED = 1
 MOST_RESULTS = 40  # for one case, over all sequences of actions
+MOST_LETTERS = 8_000  # in the results of a drawn case
 CUTS = 8  # tried of each case and size
 
 Entry = dict[str, Any]
@@ -48,9 +51,12 @@ def _entries(exercise: Exercise, right: Sequence[Any]) -> Iterator[Entry]:
     chosen: dict[Case, Entry] = {}
     demands = []
     for part in exercise.properties.values():
-        demands += (own := script(exercise, part, SEED).demands)
+        demands += (own := script(exercise, part, MARKED if part.deduction else SEED).demands)
         kinds: set[Any] = set()  # one cut of each kind is enough for a part
         for case in (each for each in own if isinstance(each, Case) and not each.forgive):
+            if part.drawn:
+                chosen |= _drawn(case)
+                continue
             if whole := _results(case):
                 chosen[case] = whole
             enough = rounding.is_small(case.call) or (whole and part.deduction)
@@ -68,6 +74,15 @@ def _entries(exercise: Exercise, right: Sequence[Any]) -> Iterator[Entry]:
         given = {"situations": list(test.shares.situations), "chances": test.shares.chances}
         given |= {"runs": test.shares.runs} if test.shares.runs > 1 else {}
         yield {"call": wire.unpack(test.call.packed), **common, **given}
+
+
+def _drawn(case: Case) -> dict[Case, Entry]:
+    """A drawn case with its results, unless they are too many or rounding could move them."""
+    results = _results(case)
+    if not results or len(wire.pack(results)) > MOST_LETTERS:
+        return {}
+    delicate = any(is_delicate(case, actions) for actions in sequences(case.call.tape))
+    return {} if delicate else {case: results}
 
 
 def _cuts(case: Case, sizes: Sequence[int], most: int) -> Iterator[Case]:
@@ -95,9 +110,11 @@ def _results(case: Case) -> Entry | None:
         if not tape:
             return {ANY_ACTIONS: _listed(case, ())}
         probes = np.random.default_rng(0).integers(tape.n_actions, size=(12, tape.length))
-        probes[:2] = [[0], [tape.n_actions - 1]]
-        first, *others = (_listed(case, tuple(actions)) for actions in probes.tolist())
-        if all(other == first for other in others):
+        same = ((a,) * tape.length for a in range(tape.n_actions))
+        first = _listed(case, next(same))
+        if all(
+            _listed(case, actions) == first for actions in [*same, *map(tuple, probes.tolist())]
+        ):
             return {ANY_ACTIONS: first}
         if tape.n_actions**tape.length * len(first) > MOST_RESULTS:
             return None

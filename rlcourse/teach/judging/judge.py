@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +19,7 @@ from rlcourse.teach.judging.explain import Explainer, Explanation, Failure, with
 from rlcourse.teach.judging.samples import Sample
 
 SECONDS = 10.0  # of CPU time for one call; a reference answer needs a few thousandths of a second
+SLOW = 4.0  # seconds for the parts, after which the many drawn cases could use up the time limit
 _MARKS = re.compile(r"""^marks\(\s*["'](\w+)["']\s*\)""", re.MULTILINE)
 
 
@@ -119,9 +121,11 @@ class Hearing:
 
     def try_edge_cases(self, seed: int) -> dict[str, Failure]:
         """The first edge case that the answer fails, if any. Their calls go in one request."""
+        slow = time.monotonic() - self.subject.started > SLOW
+        edges = [edge for edge in self.checks.edge_cases if not (slow and edge.drawn)]
         with self.ending_if_lost():
-            self.subject.fetch(demands_of(self.checks, seed, edge_cases=True))
-        for edge in self.checks.edge_cases:
+            self.subject.fetch(demands_of(self.checks, seed, edges))
+        for edge in edges:
             if failure := self._sit(edge, seed):
                 return {edge.name: failure}
         return {}

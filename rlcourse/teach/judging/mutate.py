@@ -5,6 +5,8 @@ import copy
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from rlcourse.teach.judging.shortcuts import shortcuts
+
 OPERATORS: dict[type, list[type]] = {
     ast.Add: [ast.Sub, ast.Mult],
     ast.Sub: [ast.Add],
@@ -128,6 +130,7 @@ def _rival_names(function: ast.FunctionDef) -> dict[str, list[str]]:
 def _altered(node: Any, names: dict[str, list[str]]) -> Iterator[ast.AST]:
     """What might have been written in place of an operator or an expression."""
     yield from (other() for other in OPERATORS.get(type(node), []))
+    yield from shortcuts(node)
     match node:
         case ast.Name(id=name, ctx=ast.Load()):
             yield from (ast.Name(other, ast.Load()) for other in names.get(name, []))

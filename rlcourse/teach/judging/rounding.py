@@ -71,7 +71,8 @@ def plainer(call: Call, key: int | str) -> list[Call]:
     """The call with one input made easier: 0s and ±1s, sure or even chances, or a rate of 0.5."""
     value = call.inputs[key]
     if isinstance(value, Tape):
-        return [call.changed({key: with_reward(value, t, 0.0)}) for t in range(value.length)]
+        steps = range(min(value.length, MOST_NUMBERS))
+        return [call.changed({key: with_reward(value, t, 0.0)}) for t in steps]
     if isinstance(value, float):
         return [call.changed({key: 0.5})] * (0 < value < 1)
     if (array := array_in(value)) is None or array.dtype.kind != "f":

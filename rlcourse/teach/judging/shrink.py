@@ -7,7 +7,7 @@ such as the states, and lose the same entries. Rows of probabilities stay rows o
 import dataclasses
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,13 @@ def array_in(value: Any) -> np.ndarray | None:
         return np.asarray(value.table)
     flat = isinstance(value, list) and all(isinstance(x, int | float) for x in value)
     return np.asarray(value) if flat or isinstance(value, np.ndarray) else None
+
+
+def numbers_in(value: Any) -> np.ndarray:
+    """Those numbers, or a tape's rewards."""
+    if isinstance(value, Tape):
+        return np.concatenate([rewards for _, rewards, _ in value.episodes])
+    return np.asarray(array_in(value))
 
 
 def in_form_of(value: Any, array: np.ndarray) -> Any:
@@ -70,6 +77,28 @@ def with_episodes(call: Call, episodes: Sequence[Episode]) -> Call:
     assert found
     tape = dataclasses.replace(found[1], episodes=episodes)
     return call.changed({"episodes": len(episodes), "steps": tape.length, found[0]: tape})
+
+
+def without_steps(call: Call, dropped: Collection[int]) -> Call:
+    """The call less these steps, counted from its tape's start. Each episode keeps its end."""
+    found, numbers = tape_in(call), itertools.count()
+    assert found
+    episodes: list[Episode] = []
+    for states, rewards, end in found[1].episodes:
+        if kept := [t for t in range(len(rewards)) if next(numbers) not in dropped]:
+            path = [*(states[t] for t in kept), states[-1]]
+            episodes.append((path, [rewards[t] for t in kept], end))
+    return with_episodes(call, episodes)
+
+
+def in_one_state(call: Call) -> Call | None:
+    """The call with every step of its tape taken in the first state."""
+    if not (found := tape_in(call)):
+        return None
+    episodes = found[1].episodes
+    first, last = episodes[0][0][0], episodes[-1][0][-1]
+    paths = [([first] * len(rewards) + [last], rewards, end) for _, rewards, end in episodes]
+    return keeping(with_episodes(call, paths), {})
 
 
 def with_reward(tape: Tape, step: int, reward: float) -> Tape:
@@ -188,11 +217,12 @@ def counts(call: Call) -> list[int | str]:
 
 
 def keeping(call: Call, kept: Mapping[int, Sequence[int]]) -> Call | None:
-    """The call with only these entries of the axes of each length, and only the states visited."""
+    """The call with only these entries of the axes of each length. Visited states always stay."""
     changes: dict[int | str, Any] = {}
     if found := tape_in(call):
         key, tape = found
-        states = sorted({tape.n_states - 1, *(s for e in tape.episodes for s in e[0])})
+        visited = (s for episode in tape.episodes for s in episode[0])
+        states = sorted({tape.n_states - 1, *visited, *kept.get(tape.n_states, ())})
         kept = {**kept, tape.n_states: states}
         changes[key] = type(tape)(
             [([states.index(s) for s in path], r, end) for path, r, end in tape.episodes],
@@ -216,12 +246,7 @@ def one_less(call: Call) -> Iterator[Call]:
         return
     calls = [keeping(call, {n: [0]}) for n in narrowable(call)]
     if (found := tape_in(call)) and found[1].length > 1:
-        episodes = list(found[1].episodes)
-        for k, (states, rewards, end) in enumerate(episodes):
-            for t in range(len(rewards)):
-                rest = [*states[:t], *states[t + 1 :]], [*rewards[:t], *rewards[t + 1 :]], end
-                shorter = [*episodes[:k], *[rest] * bool(rest[1]), *episodes[k + 1 :]]
-                calls.append(keeping(with_episodes(call, shorter), {}))
+        calls += (keeping(without_steps(call, [t]), {}) for t in range(found[1].length))
     for n in narrowable(call):
         calls += (keeping(call, {n: [*range(i), *range(i + 1, n)]}) for i in range(n))
     calls += (call.changed({k: call.inputs[k] - 1}) for k in counts(call) if call.inputs[k] > 1)

@@ -8,7 +8,7 @@ from typing import Any
 
 from rlcourse.checks.call import serve
 from rlcourse.checks.reply import Call, Caller
-from rlcourse.teach.judging import rounding, shrink
+from rlcourse.teach.judging import lengths, rounding, shrink
 from rlcourse.teach.judging.cases import Case, Subject, Trial
 from rlcourse.teach.judging.versions import alike
 
@@ -40,9 +40,9 @@ class Shrinker:
             found += self._failing_alike(rung, trial)
             if found and (number >= FIRST_RUNGS or not all(map(_is_wide, found))):
                 break
-        trial = min(found, key=_awkwardness, default=trial)
+        trial = min(found, key=_awkwardness) if found else self._shortest(trial)
         if shrink.size_of(trial.case.call) > LONGEST:  # then it is the length that matters
-            return trial
+            return self._roundest(trial)
         while not trial.case.derived(is_small) or _mess(trial):
             if not (failed := self._failing_alike(trial.case.derived(_one_less), trial)):
                 break
@@ -51,6 +51,20 @@ class Shrinker:
             afresh = self._failing_alike(trial.case.derived(_plainest), trial)
             trial = min([trial, *afresh], key=_awkwardness)
         return trial
+
+    def _shortest(self, trial: Trial) -> Trial:
+        """For a failure that no small version shows."""
+        found = [trial]
+
+        def fails(call: Call) -> bool:
+            failed = self._failing_alike(alike(trial.case, [call]), trial)
+            found.extend(failed)
+            return bool(failed)
+
+        call = lengths.shortest(trial.case.call, fails)
+        if any(length.size > 2 * lengths.SHORT for length in lengths.lengths(call)):
+            call = lengths.evenest(call, fails)
+        return next(each for each in found if each.case.call.packed == call.packed)
 
     def _roundest(self, trial: Trial) -> Trial:
         """Round each input in turn, and go further if the results still have many digits."""
@@ -71,7 +85,7 @@ class Shrinker:
             if other.passed or other.kind == "slow":
                 continue
             if not is_fair(other.case, trial.case, self.reference):
-                del self.subject.trials[other.case]
+                self.subject.forget(other.case)
             elif other.kind == trial.kind:
                 failed.append(other)
         return failed

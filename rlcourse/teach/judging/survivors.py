@@ -1,7 +1,9 @@
 """Test the checks by mutation: a mutant either loses marks, or is shown to behave as its parent."""
 
+import contextlib
 import functools
 import random
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,10 +15,11 @@ from rlcourse.checks.reply import Call, Caller
 from rlcourse.teach.judging import catalogue, rounding, shrink
 from rlcourse.teach.judging.answer import cases_of
 from rlcourse.teach.judging.audit import gets_a_tick, notebook_with
-from rlcourse.teach.judging.cases import Case, Subject
+from rlcourse.teach.judging.cases import NO_RESULT, Case, Subject, Trial
 from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.judge import passes, sample_answers
 from rlcourse.teach.judging.mutate import Mutant, mutants
+from rlcourse.teach.judging.precision import is_excused
 
 SECONDS = 0.3  # of CPU time for one call, after which a mutant counts as an endless loop
 FRESH_SEEDS = range(100, 104)
@@ -61,18 +64,26 @@ def mutation_audit(root: Path, assignment: str, name: str, most: int | None = No
 def _compared(exercise: Exercise, mutant: dict[str, Any], parent: dict[str, Any]) -> str:
     """How a survivor fares beside its parent, on inputs that the hidden checks never use."""
     ask = functools.partial(serve, mutant)
-    cases = _wider_cases(exercise)
-    theirs, ours = (_subject(exercise, namespace).try_all(cases) for namespace in (parent, mutant))
-    pairs = [(a, b) for a, b in zip(theirs, ours, strict=True) if a.passed]
-    if not all(b.passed for _, b in pairs):
+    subjects = [_subject(exercise, namespace) for namespace in (parent, mutant)]
+    pairs = [(a, b) for a, b in _trials(subjects, _wider_cases(exercise)) if a.passed]
+    if not all(b.passed or is_excused(b) for _, b in pairs):
         return MISSED
     same = all(
-        a.actions == b.actions and np.allclose(a.flat, b.flat, 1e-9, 1e-9, True) for a, b in pairs
+        b.passed and a.actions == b.actions and np.allclose(a.flat, b.flat, 1e-9, 1e-9, True)
+        for a, b in pairs
     )
     seeds = FRESH_SEEDS[:1] if pairs and same else FRESH_SEEDS
     if not all(passes(exercise, ask, seed, 10 * SECONDS) for seed in seeds):
         return MISSED
     return IDENTICAL if pairs and same else ALLOWED
+
+
+def _trials(subjects: list[Subject], cases: list[Case]) -> Iterator[list[Trial]]:
+    for subject in subjects:
+        subject.fetch(cases)
+    for case in cases:
+        with contextlib.suppress(*NO_RESULT):  # a drawn case may have none for these actions
+            yield [subject.trial(case) for subject in subjects]
 
 
 def _subject(exercise: Exercise, namespace: dict[str, Any]) -> Subject:
@@ -85,6 +96,7 @@ def _wider_cases(exercise: Exercise) -> list[Case]:
     """The checks' inputs on fresh seeds: whole, cut down, rounded so as to tie, and rescaled."""
     found: list[Case | None] = []
     for seed in FRESH_SEEDS[:2]:
+        found += cases_of(exercise, seed, exercise.edge_cases)
         for case in cases_of(exercise, seed):
             small = [call for size in (1, 2, 3) for call in shrink.cuts(case.call, size, 1)]
             calls = [case.call, *small, *map(rounding.rounded, small)]

@@ -43,7 +43,8 @@ def add_unusual_inputs(
     def add(name: str, bend: Callable[[Bender], Iterator[Call]]) -> None:
         @exercise.edge_case(name)
         def _(answer: Answer, rng: Generator) -> None:
-            richest = max(cases_of(exercise, answer.seed), key=_richness)
+            # Students see the edge cases, so these are not made from the inputs that carry marks.
+            richest = max(cases_of(exercise, answer.seed + 1), key=_richness)
             bender = Bender(_shortened(richest.call), names, fixed, settings)
             for case in alike(Case(exercise, richest.call), bend(bender)):
                 answer.require(case)

@@ -1,0 +1,250 @@
+"""Edge cases drawn from all that a statement allows, and not from a list of likely slips.
+
+A slip that shows only on rare inputs nearly always shows on a tiny one: it needs a 0, a tie, a
+repeat or a setting at its limit, or two of those together. So most cases are tiny, and each of
+their inputs is ordinary or special by turns. A few more have one size at its limit.
+"""
+
+import functools
+import itertools
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.random import Generator
+
+from rlcourse.checks.props import Lookup, Rng, Tape
+from rlcourse.checks.reply import Call
+from rlcourse.teach.judging.answer import Answer
+from rlcourse.teach.judging.cases import Case, case_of
+from rlcourse.teach.judging.exercise import Exercise
+from rlcourse.teach.judging.precision import is_usable
+
+T = TypeVar("T")
+TINY_CASES, LARGE_CASES = "rare combinations of inputs", "long runs and large sizes"
+
+MEDIUM = 13  # entries that all differ. A longer axis is alike but for its ends
+MEDIUM_TURNS = 6  # cases for each size that is medium, and for all of them at once
+LARGE_RATES = 1.0, 0.01, 0.5  # each size is drawn at its limit once with each of these rates
+EVERY_AXIS = -1
+
+ORDINARY = [-6, -4, -3, -2, -1, 1, 2, 3, 4, 5, 8]
+# The numbers that may fill an array of rewards or values, in place of the ordinary ones.
+AMOUNTS: list[Sequence[float]] = [
+    [0],
+    [0] * 12 + [5],
+    [2],
+    [-1, 1],
+    [-1, 0, 1],
+    [0, 0, 3],
+    [-4, -2, -1],
+    [0.5, -0.25, 1.5],
+    [0.0005, -0.0008, 0.002],
+    [1, 1.0003, 0.9996],
+    [-50_000, 50_000],
+    [-50_000, 40_000, 0, 1],
+    [40_000, 40_000.25, 39_999.75],
+]
+ORDINARY_FEATURES = [-1, -0.5, 0.5, 1, 2]
+FEATURES: list[Sequence[float]] = [[0, 1], [0, 0, 1], [1], [-1, 0, 1], [0, 1, 2], [0.25, 0.5, 0.75]]
+FEATURES += [[0, 0.5, 1], [0.0001, -0.0001], [0, 1, 1000]]
+# How a row of probabilities may begin. Its next entry takes what is left.
+ORDINARY_CHANCES = [0.2, 0.3]
+CHANCES: list[Sequence[float]] = [[], [0.5], [0.25, 0.25], [0.001], [0.004, 0.5], [0.498], [0.999]]
+ORDINARY_RATES = [0.5, 0.25, 0.8]
+RATES = [0.0, 1.0, 0.001, 0.125, 0.999]
+
+
+class Plan(NamedTuple):
+    """What is unusual about one case."""
+
+    mixed: bool = False  # each input is special half the time
+    focus: tuple[int, int] | None = None  # which one input is special, and in which way
+    axis: int | None = None  # which size is large
+    at_limit: bool = False
+    turn: int = 0  # among the cases with that large size
+
+
+class Draw:
+    """Makes the inputs of one case."""
+
+    def __init__(self, rng: Generator, plan: Plan) -> None:
+        self.rng, self._plan = rng, plan
+        self.axes = 0
+        self.specials: list[int] = []  # for each input so far, in how many ways it can be special
+        # A deep case has nothing to hide its first steps: no discount, no ends and no choices.
+        self._deep = plan.axis not in (None, EVERY_AXIS) and plan.turn == 0
+        # Now and then all the arrays are special in the same way, or all the rates.
+        self._numbers = self.usually([None], AMOUNTS, rarely=True)
+        self._rate = self.usually([None], [1.0, 1.0, 0.5], rarely=True)
+        if plan.at_limit or self._deep:
+            self._rate = LARGE_RATES[plan.turn]
+
+    def pick(self, *options: T) -> T:
+        return options[int(self.rng.random() * len(options))]
+
+    def usually(self, ordinary: Sequence[T], special: Sequence[T], rarely: bool = False) -> T:
+        """An ordinary option, unless it is the turn of a special one."""
+        self.specials.append(len(special))
+        if self._plan.focus and self._plan.focus[0] == len(self.specials) - 1:
+            return special[self._plan.focus[1] % len(special)]
+        unusual = self._plan.mixed and self.rng.random() < (0.2 if rarely else 0.45)
+        return self.pick(*special if unusual else ordinary)
+
+    def size(self, most: int) -> int:
+        """The length of an axis, which the statement allows up to `most`."""
+        small = self.usually([2, 3], [1])
+        self.axes += most > 3
+        if most > 3 and self._plan.axis in (self.axes - 1, EVERY_AXIS):
+            return most if self._plan.at_limit else min(most, MEDIUM)
+        return 1 if self._deep else min(most, small)
+
+    def count(self, most: int) -> int:
+        """A number such as the n of n steps, which needs a long run to show at its `most`."""
+        small = self.usually([2, 3], [1, 4, most])
+        large = [most if self._plan.at_limit else MEDIUM - 1, 2, 4][self._plan.turn % 3]
+        return min(most, small if self._plan.axis is None else large)
+
+    def setting(self, ordinary: float, *special: float) -> float:
+        """A number, of which the statement allows these special values too."""
+        return float(self.usually([ordinary], special))
+
+    def rate(self, most: float = 1.0) -> float:
+        """A discount, a λ or an ε."""
+        own = self.usually(ORDINARY_RATES, RATES)
+        return min(most, self._rate or own)
+
+    def step_size(self, least: float = 0.0) -> float:
+        """In a long run it is small, so that the weights stay finite and early steps count."""
+        return max(least, self.rate()) if self._plan.axis is None else 0.01
+
+    def filled(self, numbers: Sequence[Any], *shape: int) -> np.ndarray:
+        """An array of these numbers, with as few repeats as can be."""
+        short = [n if n <= MEDIUM else 5 for n in shape]
+        drawn = np.resize(self.rng.permutation(numbers), short)
+        return _stretched(self.rng.permuted(drawn), shape)
+
+    def amounts(self, *shape: int, largest: float = np.inf) -> np.ndarray:
+        """Rewards, values or weights."""
+        numbers = self.usually([ORDINARY], AMOUNTS)
+        return self.filled(np.clip(self._numbers or numbers, -largest, largest) + 0.0, *shape)
+
+    def vectors(self, *shape: int, largest: float = np.inf) -> np.ndarray:
+        """Features, along the last axis."""
+        numbers = self.usually([ORDINARY_FEATURES], [*FEATURES, None])
+        if numbers is None:
+            return self.chances(*shape)
+        return self.filled(np.clip(numbers, -largest, largest) + 0.0, *shape)
+
+    def features(self, *shape: int, largest: float = np.inf) -> Lookup:
+        return Lookup(self.vectors(*shape, largest=largest))
+
+    def chances(self, *shape: int, least: float = 0.0) -> np.ndarray:
+        """Rows of probabilities, none of them below `least`."""
+        *rows, m = shape
+        start = np.maximum(self.usually([ORDINARY_CHANCES], CHANCES), least)[: m - 1]
+        row = np.append(start, np.full(m - len(start), least))
+        if row.sum() > 1:
+            row[:] = least
+        row[-1] += 1 - row.sum()
+        short = [n if n <= MEDIUM else 5 for n in rows]
+        table = self.rng.permuted(np.tile(row.round(9), (*short, 1)), axis=-1)
+        return _stretched(table, shape[:-1])
+
+    def flags(self, n: int) -> np.ndarray:
+        if self._plan.at_limit or self._deep:
+            return np.full(n, self._plan.turn == 2)
+        seldom = [True, *[False] * (2 if self._plan.axis is None else 8)]
+        return self.filled(self.usually([[False], [False], seldom], [[True], [True, False]]), n)
+
+    def indices(self, n: int, m: int) -> np.ndarray:
+        """`n` whole numbers below `m`, the highest among them if `m` is large."""
+        return self.filled([*range(m)] if m <= MEDIUM else [0, m - 2, m - 1], n)
+
+    def tape(
+        self,
+        ends: Sequence[str],
+        steps: int = 250,
+        states: int = 250,
+        actions: int = 20,
+        largest: float = np.inf,
+    ) -> Tape:
+        """Episodes with some of these ends. The last state is kept for the terminal one."""
+        length = min(self.size(steps) + self.pick(0, 0, 1), steps)
+        n, m = min(self.size(states) + 1, states), self.size(actions)
+        # A visible example lists a result for each sequence of actions, so those must be few.
+        if length > 4:
+            m = m if self._plan.axis == EVERY_AXIS else min(m, 1 + self._plan.turn % 2)
+        else:
+            length, m = (1, m) if m > 3 else (length, min(m, 2) if length > 2 else m)
+        visits = self._visits(length, max(n - 1, 1))
+        rewards = self.amounts(length, largest=largest).tolist()
+        stops = np.flatnonzero(self.flags(length)[:-1] & (ends[0] != "never")) + 1
+        if length > 4 and m > 1:  # each time limit hides a choice, and so multiplies the results
+            ends = [end for end in ends if end != "truncated" or len(stops) < 2]
+        episodes, end = [], self.pick(*ends)
+        for start, stop in itertools.pairwise([0, *stops.tolist(), length]):
+            last = n - 1 if end in ("terminated", "both") else visits[stop]
+            episodes.append(([*visits[start:stop], last], rewards[start:stop], end))
+            end = end if self._plan.at_limit else ends[int(self.rng.integers(len(ends)))]
+        return Tape(episodes, n, m)
+
+    def _visits(self, steps: int, n: int) -> list[int]:
+        """A walk among `n` states. Of very many, it keeps to the last two."""
+        every = [*range(n)] if n <= MEDIUM else [n - 1, n - 1, n - 2]
+        return self.filled(self.usually([every], [[0], [0, 0, n - 1]]), steps + 1).tolist()
+
+    def luck(self) -> Rng:
+        return Rng(int(self.rng.integers(1000)))
+
+
+def _stretched(array: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+    """The array with its second entry repeated, along each axis that must be longer."""
+    for axis, n in enumerate(shape):
+        if (missing := n - array.shape[axis]) > 0:
+            array = array.take([0, *[1] * missing, *range(1, array.shape[axis])], axis)
+    return array
+
+
+Recipe = Callable[[Draw], Call]
+
+
+def drawn_inputs(*exercises: Exercise, mixed: int = 70) -> Callable[[Recipe], Recipe]:
+    """Decorate `recipe(draw)`, which returns a legal `Call`, to add two edge cases of such calls.
+
+    A call for which the rule raises `ValueError` is left out.
+    """
+
+    def tiny(ordinary: Draw) -> list[Plan]:
+        ways = [(k, way) for k, ways in enumerate(ordinary.specials) for way in range(ways)]
+        return [Plan(focus=focus) for focus in ways] + [Plan(mixed=True)] * mixed
+
+    def large(ordinary: Draw) -> list[Plan]:
+        axes, turns = range(ordinary.axes), range(MEDIUM_TURNS)
+        medium = [Plan(turn > 1, axis=k, turn=turn) for k in [*axes, EVERY_AXIS] for turn in turns]
+        turns = range(len(LARGE_RATES))
+        return medium + [Plan(axis=k, at_limit=True, turn=turn) for k in axes for turn in turns]
+
+    def decorate(recipe: Recipe) -> Recipe:
+        for exercise in exercises:
+            _add(exercise, TINY_CASES, recipe, tiny)
+            _add(exercise, LARGE_CASES, recipe, large)
+        return recipe
+
+    return decorate
+
+
+def _add(
+    exercise: Exercise, name: str, recipe: Recipe, plans: Callable[[Draw], list[Plan]]
+) -> None:
+    @functools.lru_cache(maxsize=8)
+    def drawn(seed: int) -> list[Case]:
+        rng = np.random.default_rng(seed)
+        recipe(ordinary := Draw(rng, Plan()))
+        cases = (case_of(exercise, recipe(Draw(rng, plan))) for plan in plans(ordinary))
+        return [case for case in dict.fromkeys(cases) if is_usable(case)]
+
+    @exercise.edge_case(name, drawn=True)
+    def _(answer: Answer, rng: Generator) -> None:
+        for case in drawn(answer.seed):
+            answer.require(case)

@@ -1,0 +1,86 @@
+"""Find how long a run, or how wide an array, must be for a failure that no tiny case shows."""
+
+import bisect
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rlcourse.checks.display import name_of
+from rlcourse.checks.reply import Call
+from rlcourse.teach.judging import shrink
+
+SHORT = 4  # a length that needs no search
+
+
+class Length(NamedTuple):
+    """Something long in a call. `words` has {} for the length, and `cut` makes it another."""
+
+    words: str
+    size: int
+    cut: Callable[[int], Call | None]
+
+
+def lengths(call: Call, names: Sequence[str] = ()) -> Iterator[Length]:
+    """The long things in a call. Each is cut by dropping what follows its first entry."""
+
+    def steps(n: int, size: int) -> Call:
+        return shrink.without_steps(call, range(1, 1 + n - size))
+
+    def entries(n: int, size: int) -> Call | None:
+        return shrink.keeping(call, {n: [0, *range(1 + n - size, n)]})
+
+    def count(key: int | str, size: int) -> Call:
+        return call.changed({key: size})
+
+    found, axes = [], dict.fromkeys(shrink.narrowable(call), "")
+    for key, value in call.inputs.items():
+        array = shrink.array_in(value)
+        for axis, n in enumerate(() if array is None else array.shape):
+            if axes.get(n) == "":
+                axes[n] = f"{{}} entries in {'each row of ' * bool(axis)}{name_of(key, names)}"
+    if tape := shrink.tape_in(call):
+        n = tape[1].length
+        found.append(Length("{} steps", n, functools.partial(steps, n)))
+        axes |= {tape[1].n_actions: "{} actions", tape[1].n_states: "{} states"}
+    found += (Length(words, n, functools.partial(entries, n)) for n, words in axes.items())
+    for key in shrink.counts(call):
+        if isinstance(key, str):
+            found.append(Length(key + " = {}", call.inputs[key], functools.partial(count, key)))
+    return (length for length in found if length.size > SHORT)
+
+
+def shortest(call: Call, fails: Callable[[Call], bool]) -> Call:
+    """A call that fails, cut down by bisection for as long as it still does."""
+
+    def failing(length: Length, size: int) -> bool:
+        return bool((cut := length.cut(size)) and fails(cut))
+
+    for k in reversed(range(len([*lengths(call)]))):
+        for length in [*lengths(call)][k : k + 1]:
+            sizes = range(2, length.size)
+            size = 2 + bisect.bisect(sizes, False, key=functools.partial(failing, length))
+            call = length.cut(size) or call if size in sizes else call
+    return call
+
+
+def evenest(call: Call, fails: Callable[[Call], bool]) -> Call:
+    """A long call that fails, with its entries made alike for as long as it still does."""
+    if (plain := shrink.in_one_state(call)) and fails(plain):
+        call = plain
+    for key in [key for key, x in call.inputs.items() if isinstance(x, float)]:
+        call = next(filter(fails, [call.changed({key: 1.0})]), call)
+    for key in shrink.amounts(call):
+        changes = np.zeros_like, np.ones_like, _only_the_last, _only_the_first
+        calls = [shrink.with_numbers(call, [key], change) for change in changes]
+        call = next(filter(fails, calls), call)
+    return call
+
+
+def _only_the_first(x: np.ndarray) -> np.ndarray:
+    return 1.0 * (np.arange(x.size) == 0).reshape(x.shape)
+
+
+def _only_the_last(x: np.ndarray) -> np.ndarray:
+    return np.flip(_only_the_first(x))

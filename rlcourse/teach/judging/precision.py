@@ -1,0 +1,82 @@
+"""How far rounding alone can move the right result of a case that nobody chose by hand.
+
+Large numbers may cancel, and a choice may hang on a last digit. Such a case must cost nothing.
+"""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from rlcourse.checks.props import Tape
+from rlcourse.checks.reply import differs
+from rlcourse.teach.judging import shrink
+from rlcourse.teach.judging.cases import NO_RESULT, Case, Trial
+
+JITTER = 1e-6  # relative; about ten times the rounding error of single precision
+TWINS = 6
+MARGIN = 3
+FEW_STEPS = 4
+RUNAWAY = 1e9
+MOST_SEQUENCES = 32
+
+
+def is_excused(trial: Trial) -> bool:
+    """Whether a failure may be due to rounding, or to numbers that ran away."""
+    case = trial.case
+    if trial.fault:  # then the actions are not known
+        return not all(_is_bounded(case, actions) for actions in sequences(case.call.tape))
+    inputs = (shrink.numbers_in(case.call.inputs[key]) for key in shrink.amounts(case.call))
+    largest = max((np.abs(numbers).max() for numbers in inputs), default=0)
+    allowed = case.allowed(trial.actions)
+    most = allowed.allowance + JITTER * largest + MARGIN * spread(case, trial.actions)
+    return not differs(trial.flat, allowed.table, most).any(axis=1).all()
+
+
+def is_usable(case: Case) -> bool:
+    """Whether the rule has a result for the case, and one of a sensible size."""
+    return case.has_result() and _is_bounded(case, next(sequences(case.call.tape)))
+
+
+def is_delicate(case: Case, actions: tuple[int, ...]) -> bool:
+    """Whether rounding alone could take a right answer past the tolerance."""
+    return not _is_bounded(case, actions) or bool(
+        (spread(case, actions) > case.allowed(actions).allowance).any()
+    )
+
+
+def sequences(tape: Tape | None) -> Iterator[tuple[int, ...]]:
+    """Every sequence of actions on a short tape, and the first few on a long one."""
+    every = itertools.product(range(tape.n_actions), repeat=tape.length) if tape else [()]
+    return itertools.islice(every, MOST_SEQUENCES)
+
+
+def _is_bounded(case: Case, actions: tuple[int, ...]) -> bool:
+    try:
+        return not (np.abs(case.allowed(actions).table) > RUNAWAY).any()
+    except NO_RESULT:
+        return False
+
+
+def spread(case: Case, actions: tuple[int, ...]) -> np.ndarray:
+    """How far each number of each right result moves when the inputs are jittered."""
+    table = case.allowed(actions).table
+    try:
+        tables = np.array([twin.allowed(actions).table for twin in case.derived(_twins)])
+        return np.abs(tables - table).max(axis=0)
+    except NO_RESULT:  # also if the number of right results changes
+        return np.full(table.shape, np.inf)
+
+
+def _twins(case: Case) -> list[Case]:
+    call, rng = case.call, np.random.default_rng(0)
+    keys = shrink.amounts(call) + [key for key, x in call.inputs.items() if isinstance(x, float)]
+    is_short = shrink.size_of(call) <= FEW_STEPS
+
+    def jittered(x: Any) -> Any:
+        """In a few steps, arithmetic on small numbers of quarters is exact, and ties are real."""
+        exact = is_short & (np.abs(x) <= 100) & (np.mod(x, 0.25) == 0)
+        return x * (1 - ~exact * rng.uniform(0, 2 * JITTER, np.shape(x)))
+
+    return [Case(case.exercise, shrink.with_numbers(call, keys, jittered)) for _ in range(TWINS)]
