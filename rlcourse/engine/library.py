@@ -39,14 +39,11 @@ SAME_AS_METHODS = {
 }
 
 
-def stands_for(*functions: Any) -> Any:
-    """Define a stand-in. Like `by_type`, it takes types and returns the code for them.
-
-    Several `functions` must be names for the same one, as the first is called for other types.
-    """
+def stands_for(function: Any) -> Any:
+    """Define a stand-in. Like `by_type`, it takes types and returns the code for them."""
 
     def register(choose: Any) -> Any:
-        STAND_INS.extend((function, choose) for function in functions)
+        STAND_INS.append((function, choose))
         return by_type(choose, boundscheck=True)
 
     return register
@@ -146,10 +143,10 @@ def _column_stack(arrays: Any) -> Any:
     return lambda arrays: np.column_stack(arrays)
 
 
-def _reduction(reduce: Any, *others: Any) -> Any:
+def _reduction(reduce: Any) -> Any:
     """Let one of NumPy's reductions take a list or action values, and an axis of a matrix."""
 
-    @stands_for(reduce, *others)
+    @stands_for(reduce)
     def choose(items: Any, axis: Any = None, keepdims: Any = False) -> Any:
         def along(items: Any, axis: Any = None, keepdims: Any = False) -> Any:
             matrix = as_array(items)
@@ -180,11 +177,12 @@ def _reduction(reduce: Any, *others: Any) -> Any:
     return choose
 
 
-QUICK = {np.max: vectors.highest, np.argmax: vectors.first_highest, np.mean: vectors.mean}
-_reduction(np.max, np.amax)
-_reduction(np.min, np.amin)
+QUICK: dict[Any, Any] = dict.fromkeys((np.max, np.amax), vectors.highest)
+QUICK |= {np.argmax: vectors.first_highest, np.mean: vectors.mean}
 _mean = _reduction(np.mean)
-for _function in (np.argmax, np.argmin, np.sum, np.std, np.any, np.all):
+for _function in (np.max, np.amax, np.min, np.amin, np.argmax, np.argmin):
+    _reduction(_function)
+for _function in (np.sum, np.std, np.any, np.all):
     _reduction(_function)
 
 

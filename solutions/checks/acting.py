@@ -21,7 +21,7 @@ from rlcourse.teach.judging import (
     working,
 )
 
-from .recipes import MOST_ACTIONS
+from .recipes import MOST_ACTIONS, MOST_STEPS
 from .scenes import luck
 
 LESSON = "04_q_learning.ipynb#A-Random-Action-Now-and-Then"
@@ -196,6 +196,14 @@ class Explorer:
             table = WIDE[:, self.masked :]
             self._choices(answer, rng, table, 0.0, 2, "and many actions")
             self._choices(answer, rng, table[:1], 1.0, 200, "and many actions", short=True)
+            # One state all along, so that an action kept from the step before shows too.
+            q, legal = self._values(table[:1])
+            end = "never" if self.endless else "terminated"
+            env = Tape([([0] * MOST_STEPS + [1], [0.0] * MOST_STEPS, end)], 2, q.shape[1])
+            call = self._call_on(env, q, epsilon=1.0, rng=luck(rng))
+            words = situations(q, legal, 1.0, self.called)
+            when = "epsilon = 1 in a long episode that stays in one state"
+            answer.chooses(chances(legal, legal, 1), call, words, when=when)
 
         @exercise.edge_case("many choices in a row")
         def _(answer: Answer, rng: Generator) -> None:
@@ -233,9 +241,13 @@ class Explorer:
         paths = (states[t : t + length] for t in range(0, steps, length))
         end = "never" if self.endless else "terminated"
         episodes = [([*path, n], [0.0] * len(path), end) for path in paths]
-        table = q[np.arange(n + 1) % len(q)]
+        return self._call_on(Tape(episodes, n + 1, q.shape[1]), q, **settings)
+
+    def _call_on(self, env: Tape, q: np.ndarray, **settings: Any) -> Call:
+        """The states take their values from the rows of `q` in turn, and learn next to nothing."""
+        table = q[np.arange(env.n_states) % len(q)]
         values = stiff(table) if self.linear else (table, table < 1000)
-        return self.call(Tape(episodes, n + 1, q.shape[1]), values, {"alpha": 1e-9, **settings})
+        return self.call(env, values, {"alpha": 1e-9, **settings})
 
     def _choices(
         self,

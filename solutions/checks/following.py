@@ -14,7 +14,7 @@ from rlcourse.teach.judging import (
     Tape,
 )
 
-from .recipes import MOST_ACTIONS
+from .recipes import MOST_ACTIONS, MOST_STEPS
 from .scenes import luck
 
 POLICY = np.array([[0.7, 0.05, 0.25], [0.05, 0.3, 0.65], [0.4, 0.0, 0.6], [0.25, 0.25, 0.5]])
@@ -73,7 +73,7 @@ def following_part(exercise: Exercise, points: float, follow: Follow, **options:
 def add_rare_actions(
     exercise: Exercise, follow: Follow, endless: bool = False, least: float = 0.0
 ) -> None:
-    """Add an edge case for a loop that takes a small chance for none, or a large one for sure."""
+    """Add edge cases for a loop that rounds its chances, or keeps an action while it stays put."""
     rare = max(least, 0.03)
     wide = least + (1 - MOST_ACTIONS * least) * np.eye(MOST_ACTIONS)[[-1, 0, 10]]
 
@@ -84,3 +84,9 @@ def add_rare_actions(
             env = laps(len(rows), policy.shape[1], rounds, endless)
             words = [f"In state {s}" for s in range(len(rows))]
             answer.chooses(rows, follow(env, policy, luck(rng)), words)
+
+    @exercise.edge_case("a long episode that stays in one state")
+    def _(answer: Answer, rng: Generator) -> None:
+        row, end = [0.25, 0.25, 0.5], "never" if endless else "terminated"
+        env = Tape([([0] * MOST_STEPS + [1], [0.0] * MOST_STEPS, end)], 2, len(row))
+        answer.chooses([row], follow(env, np.array([row, row]), luck(rng)), ["In state 0"])

@@ -311,7 +311,8 @@ common.add_edge_cases(lstd, ridge=[0.01, 100])
 @drawn_inputs(msve)
 def _(draw: Draw) -> Call:
     n, k = draw.size(recipes.MOST_STEPS), draw.size(recipes.MOST_FEATURES)
-    return Call([draw.vectors(n, k), draw.amounts(k), draw.amounts(n), draw.chances(n)], {})
+    X = draw.vectors(n, k)
+    return Call([X, recipes.weights(draw, X), draw.amounts(n), draw.chances(n)], {})
 
 
 def drawn_call(draw: Draw, ends: Sequence[str], *rates: str) -> Call:

@@ -304,9 +304,9 @@ def _(draw: Draw) -> Call:
 def add_single_steps(exercise: Exercise, critic: bool) -> None:
     """Add edge cases of one step, after which no choice depends on the new theta."""
 
-    def replay(answer: Answer, level: float, reward: float, alpha: float, y: float = 1.0) -> None:
+    def replay(answer: Answer, theta: list[float], reward: float, alpha: float, y: float) -> None:
         env, features = Tape([([0, 1], [reward], "terminated")], 2, 2), [[[1.0, 1], [1, 0]]] * 2
-        arrays = [Lookup(np.array(features)), np.array([level, 2])]
+        arrays = [Lookup(np.array(features)), np.array(theta)]
         arrays += [Lookup(np.full((2, 1), y)), np.zeros(1)] * critic
         given: dict[str, Any] = dict.fromkeys(("alpha", "beta")[: 1 + critic], alpha)
         answer.replay(env, *arrays, n_actions=2, episodes=1, gamma=0.5, **given, rng=Rng())
@@ -314,12 +314,12 @@ def add_single_steps(exercise: Exercise, critic: bool) -> None:
     @exercise.edge_case("preferences that are all far from 0")
     def _(answer: Answer, rng: Generator) -> None:
         for level in 490.0, -490.0:
-            replay(answer, level, 2.0, 0.5)
+            replay(answer, [level, 2.0], 2.0, 0.5, y=1.0)
 
     @exercise.edge_case(LARGE_NUMBERS)
     def _(answer: Answer, rng: Generator) -> None:
         for reward in 50_000.0, -50_000.0:
-            replay(answer, 0.0, reward, 0.005, y=1000.0)
+            replay(answer, [0.0, 0.0], reward, 0.005, y=1000.0)
 
 
 add_single_steps(reinforce, critic=False)

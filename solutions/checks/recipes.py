@@ -8,6 +8,7 @@ import numpy as np
 from rlcourse.teach.judging import Draw, Tape
 
 MOST_STEPS, MOST_ACTIONS, MOST_FEATURES = 250, 20, 40
+LARGEST = 50_000
 ANY_END = "terminated", "truncated", "truncated", "both"
 
 
@@ -39,7 +40,15 @@ def linear(
     k = draw.size(MOST_FEATURES)
     longest = longest if env.length == 1 else min(longest, 2)  # or a learner would diverge
     features = draw.features(env.n_states, *actions, k, largest=longest)
-    return [features, draw.amounts(k, largest=largest)]
+    return [features, weights(draw, features.table, largest)]
+
+
+def weights(draw: Draw, features: np.ndarray, largest: float = np.inf) -> np.ndarray:
+    """Weights that give no value beyond the limit."""
+    w = draw.amounts(features.shape[-1], largest=largest)
+    while np.abs(features @ w).max() > LARGEST:
+        w /= 10
+    return w
 
 
 def buffer(draw: Draw) -> list[np.ndarray]:

@@ -45,6 +45,7 @@ AMOUNTS: list[Sequence[float]] = [
     [-50_000, 40_000, 0, 1],
     [40_000, 40_000.25, 39_999.75],
 ]
+LOUD = [-50_000, 40_000, 30_000]
 ORDINARY_FEATURES = [-1, -0.5, 0.5, 1, 2]
 FEATURES: list[Sequence[float]] = [[0, 1], [0, 0, 1], [1], [-1, 0, 1], [0, 1, 2], [0.25, 0.5, 0.75]]
 FEATURES += [[0, 0.5, 1], [0.0001, -0.0001], [0, 1, 1000]]
@@ -63,6 +64,7 @@ class Plan(NamedTuple):
     axis: int | None = None  # which size is large
     at_limit: bool = False
     turn: int = 0  # among the cases with that large size
+    loud: bool = False  # the first amounts are very large, so that a tiny factor on them counts
 
 
 class Draw:
@@ -71,7 +73,8 @@ class Draw:
     def __init__(self, rng: Generator, plan: Plan) -> None:
         self.rng, self._plan = rng, plan
         self.axes = 0
-        self.specials: list[int] = []  # for each input so far, in how many ways it can be special
+        self.specials: list[Sequence[Any]] = []  # for each input so far, how it can be special
+        self._loud = plan.loud
         # A deep case has nothing to hide its first steps: no discount, no ends and no choices.
         self._deep = plan.axis not in (None, EVERY_AXIS) and plan.turn == 0
         # Now and then all the arrays are special in the same way, or all the rates.
@@ -85,7 +88,7 @@ class Draw:
 
     def usually(self, ordinary: Sequence[T], special: Sequence[T], rarely: bool = False) -> T:
         """An ordinary option, unless it is the turn of a special one."""
-        self.specials.append(len(special))
+        self.specials.append(special)
         if self._plan.focus and self._plan.focus[0] == len(self.specials) - 1:
             return special[self._plan.focus[1] % len(special)]
         unusual = self._plan.mixed and self.rng.random() < (0.2 if rarely else 0.45)
@@ -126,7 +129,8 @@ class Draw:
 
     def amounts(self, *shape: int, largest: float = np.inf) -> np.ndarray:
         """Rewards, values or weights."""
-        numbers = self.usually([ORDINARY], AMOUNTS)
+        numbers = self.usually([LOUD if self._loud else ORDINARY], AMOUNTS)
+        self._loud = False
         return self.filled(np.clip(self._numbers or numbers, -largest, largest) + 0.0, *shape)
 
     def vectors(self, *shape: int, largest: float = np.inf) -> np.ndarray:
@@ -206,6 +210,13 @@ def _stretched(array: np.ndarray, shape: Sequence[int]) -> np.ndarray:
     return array
 
 
+def _is_near_a_limit(special: Any) -> bool:
+    """Whether it holds a number so near 0 or 1 that an answer might take it for that."""
+    numbers = np.abs(np.array(special, float))
+    gaps = np.minimum(numbers, np.abs(1 - numbers))
+    return bool(((gaps > 0) & (gaps <= 0.01)).any())
+
+
 Recipe = Callable[[Draw], Call]
 
 
@@ -216,8 +227,13 @@ def drawn_inputs(*exercises: Exercise, mixed: int = 70) -> Callable[[Recipe], Re
     """
 
     def tiny(ordinary: Draw) -> list[Plan]:
-        ways = [(k, way) for k, ways in enumerate(ordinary.specials) for way in range(ways)]
-        return [Plan(focus=focus) for focus in ways] + [Plan(mixed=True)] * mixed
+        plans = []
+        for k, specials in enumerate(ordinary.specials):
+            for way, special in enumerate(specials):
+                plans.append(Plan(focus=(k, way)))
+                if specials is not AMOUNTS and _is_near_a_limit(special):
+                    plans.append(Plan(focus=(k, way), loud=True))
+        return plans + [Plan(mixed=True)] * mixed
 
     def large(ordinary: Draw) -> list[Plan]:
         axes, turns = range(ordinary.axes), range(MEDIUM_TURNS)

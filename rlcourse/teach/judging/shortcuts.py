@@ -1,4 +1,4 @@
-"""Mechanical shortcuts in a function, which are right on ordinary inputs: caps, guards, rounding."""
+"""Shortcuts in a function that are right on ordinary inputs: caps, guards and rounding."""
 
 import ast
 from collections.abc import Iterator
