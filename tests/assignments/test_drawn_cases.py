@@ -1,0 +1,108 @@
+"""Edge cases that are drawn from a recipe: what they reach, and what they must not charge for."""
+
+import functools
+
+import numpy as np
+import pytest
+
+from rlcourse.checks.call import serve
+from rlcourse.checks.chance import Shares
+from rlcourse.checks.props import Lookup
+from rlcourse.teach.judging import Call, Exercise, Tape, catalogue, drawn_inputs, judge
+from rlcourse.teach.judging.answer import cases_of
+from rlcourse.teach.judging.drawing import LARGE_CASES, TINY_CASES
+from rlcourse.teach.judging.lengths import shortest
+from rlcourse.teach.judging.mutate import mutants
+from tests.assignments.course import EXERCISES, ROOT, edited, verdict_on
+
+
+def weighted_sum(x, *, gamma, slip=None):
+    if (x == 8).all():
+        raise ValueError("the statement rules this out")
+    return x @ gamma ** np.arange(len(x))
+
+
+@pytest.fixture
+def exercise():
+    exercise = Exercise("f", "", rule=weighted_sum)
+    exercise.part("all", 1)(lambda answer, rng: answer.replay(np.array([1.0, 2]), gamma=0.5))
+    drawn_inputs(exercise)(lambda draw: Call([draw.amounts(draw.size(99))], {"gamma": draw.rate()}))
+    return exercise
+
+
+def failed(exercise, function, seed=0):
+    return [*judge.attempt(exercise, functools.partial(serve, {"f": function}), seed).failures]
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    ("function", "edge"),
+    [
+        (lambda x, gamma: weighted_sum(x, gamma=gamma or 0.9), TINY_CASES),
+        (lambda x, gamma: weighted_sum(x, gamma=gamma * (gamma > 0.01)), TINY_CASES),
+        (lambda x, gamma: weighted_sum(x, gamma=min(gamma, 0.99)), TINY_CASES),
+        (lambda x, gamma: weighted_sum(x, gamma=gamma) if x.any() else 1, TINY_CASES),
+        (lambda x, gamma: weighted_sum(x.round(2), gamma=gamma), TINY_CASES),
+        (lambda x, gamma: weighted_sum(x[:98], gamma=gamma), LARGE_CASES),
+    ],
+)
+def test_a_recipe_alone_finds_a_rare_slip(exercise, function, edge, seed):
+    assert failed(exercise, function, seed) == [edge]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_single_precision_costs_nothing_even_where_large_numbers_cancel(exercise, seed):
+    def single(x, gamma):
+        return np.float32(x) @ np.float32(gamma ** np.arange(len(x)))
+
+    assert not failed(exercise, single, seed)
+
+
+def test_a_call_that_the_rule_refuses_is_left_out(exercise):
+    cases = [case for seed in range(20) for case in cases_of(exercise, seed, exercise.edge_cases)]
+    assert len(cases) > 1000 and not any((case.call.args[0] == 8).all() for case in cases)
+
+
+def test_a_slow_answer_is_spared_the_drawn_cases(exercise, monkeypatch):
+    monkeypatch.setattr(judge, "SLOW", -1.0)
+    assert not failed(exercise, lambda x, gamma: weighted_sum(x[:98], gamma=gamma))
+
+
+@pytest.mark.parametrize(("hw", "name"), EXERCISES)
+def test_the_built_in_recipes_keep_to_the_stated_limits(hw, name):
+    checks = catalogue.exercises(ROOT, hw)[name]
+    for case in cases_of(checks, 0, [edge for edge in checks.edge_cases if edge.drawn]):
+        for key, x in case.call.inputs.items():
+            if isinstance(x, Tape):
+                assert 1 <= x.length <= 250 and x.n_states <= 250 and x.n_actions <= 20
+                assert all(0 < np.abs(rewards).size for _, rewards, _ in x.episodes)
+                assert all(np.abs(rewards).max() <= 50_000 for _, rewards, _ in x.episodes)
+            elif isinstance(x, Lookup):
+                assert np.abs(x.table).max() <= 1000 and x.table.shape[-1] <= 40
+            elif key in ("gamma", "lam", "epsilon"):
+                assert x in (0, 1) or 0.001 <= x <= 0.999
+
+
+def test_bisection_finds_the_length_at_which_a_failure_begins():
+    call = shortest(Call([np.arange(200.0)], {}), lambda call: len(call.args[0]) > 127)
+    assert len(call.args[0]) == 128
+
+
+def test_a_failure_that_needs_many_actions_says_how_many():
+    source = edited("hw7_deep_rl", "dqn_targets", "target.max", "target[:, :10].max")
+    [lost] = [p for p in verdict_on("hw7_deep_rl", "dqn_targets", source).parts if not p.points]
+    assert "This case has 11 entries in each row of" in lost.depends
+    assert "With 10, it comes out right." in lost.depends
+
+
+def test_a_tie_may_go_any_way_but_not_to_a_worse_action():
+    shares = Shares(Call([], {}, 50), ["In state 0"], np.array([[np.nan, 0, np.nan]]))
+    assert shares.misfit(np.array([[2] * 50])) is None
+    assert "should be [any, 0, any]" in shares.misfit(np.array([[2] * 49 + [1]]))
+
+
+def test_the_audit_tries_caps_and_guards_too():
+    source = "def f(r, gamma, v):\n    return r + gamma * v.max()"
+    sources = "\n".join(mutant.source for mutant in mutants(source, "f"))
+    for shortcut in "np.maximum(v.max(), -9999)", "(gamma or 0.5)", "np.clip(":
+        assert shortcut in sources
