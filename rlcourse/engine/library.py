@@ -180,9 +180,8 @@ def _reduction(reduce: Any) -> Any:
 QUICK: dict[Any, Any] = dict.fromkeys((np.max, np.amax), vectors.highest)
 QUICK |= {np.argmax: vectors.first_highest, np.mean: vectors.mean}
 _mean = _reduction(np.mean)
-for _function in (np.max, np.amax, np.min, np.amin, np.argmax, np.argmin):
-    _reduction(_function)
-for _function in (np.sum, np.std, np.any, np.all):
+_EXTREMES = np.max, np.amax, np.min, np.amin, np.argmax, np.argmin
+for _function in (*_EXTREMES, np.sum, np.std, np.any, np.all):
     _reduction(_function)
 
 

@@ -82,6 +82,12 @@ def _(answer: Answer, rng: Generator) -> None:
     require_choices(answer, rng, [50_000, 0, 50_000], 0.0, 60)
 
 
+@epsilon_greedy.edge_case("values that are almost equal")
+def _(answer: Answer, rng: Generator) -> None:
+    for row in [0, 1e-30], [1e-30, 0]:
+        require_choices(answer, rng, row, 0.0, 40, " and values that are close but not equal")
+
+
 @epsilon_greedy.edge_case("many actions, and an epsilon near 0 or 1")
 def _(answer: Answer, rng: Generator) -> None:
     for row in [*acting.WIDE, 1 - acting.WIDE[0], acting.WIDE.sum(axis=0)]:

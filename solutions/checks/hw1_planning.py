@@ -383,6 +383,24 @@ def _(answer: Answer, rng: Generator) -> None:
         answer.replay(*stay, np.array([top]), gamma=0.0, tolerance=tolerance)
 
 
+@optimal_actions.edge_case("very small numbers")
+def _(answer: Answer, rng: Generator) -> None:
+    for top in 0.004, -0.004:
+        stay = one_state(top - 0.003, top, top - 0.0005)
+        answer.replay(*stay, np.array([top]), gamma=0.0, tolerance=0.001)
+
+
+@policy_values.edge_case("values that rise or fall very far")
+def _(answer: Answer, rng: Generator) -> None:
+    for reward in 50_000.0, -50_000.0:
+        answer.replay(*one_state(reward, reward / 2), np.full((1, 2), 0.5), gamma=0.95)
+
+
+@optimal_values.edge_case("values that fall very far")
+def _(answer: Answer, rng: Generator) -> None:
+    answer.replay(*one_state(-50_000, -49_000), gamma=0.95)
+
+
 def odd_replay(answer: Answer, rng: Generator, mdp: Model, gamma: float, _: bool) -> None:
     answer.replay(*mdp, start(rng, len(mdp[2])), gamma=gamma, rounds=2, sweeps=2)
 

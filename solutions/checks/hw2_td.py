@@ -227,6 +227,7 @@ def variance_rule(
     slip: Slips,
     **_: Any,
 ) -> tuple[np.ndarray, np.ndarray]:
+    require((u >= 0).all(), "no entry of u starts below 0")
     for step in env.steps:
         s, cut = step.s, step.truncated
         v_next = ahead(step, v[step.s2], slip) * (not cut or "cut_v" not in slip)
@@ -300,8 +301,16 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(env, *policies, np.zeros(2), episodes=60, alpha=0.1, gamma=0.5, rng=Rng())
 
 
+@batch_td.edge_case("values that rise or fall very far")
+def _(answer: Answer, rng: Generator) -> None:
+    for reward in 50_000.0, -50_000.0:
+        answer.replay(Transcript([([0, 0], [reward], "truncated")], 2, 1), np.zeros(2), gamma=0.9)
+    uneven = [([0, 1], [reward], "terminated") for reward in (50_000.0, 0.0, 0.0)]
+    answer.replay(Transcript(uneven, 2, 1), np.zeros(2), gamma=0.5)
+
+
 add_rare_actions(td_variance, variance_call)
-common.add_edge_cases(td0, off_policy_td, td_variance)
+common.add_edge_cases(td0, off_policy_td, td_variance, fixed=["u"])
 common.add_edge_cases(batch_td, gamma=[0, 0.9], without=[LARGE_NUMBERS])
 
 

@@ -275,13 +275,17 @@ def tables_moved(answer: Answer, episodes: int, length: int, luck: Rng) -> list[
     return [np.count_nonzero(table[:n], axis=1) > 0 for table in tables]
 
 
-def require_fair_coin(answer: Answer, rng: Generator, episodes: int, length: int) -> None:
-    n, luck = episodes * length, scenes.luck(rng)
-    first, second = tables_moved(answer, episodes, length, luck)
-    changes = np.diff(first.reshape(episodes, length))
+def require_fair_coin(
+    answer: Answer, rng: Generator, episodes: int, length: int, runs: int
+) -> None:
+    lucks = [scenes.luck(rng) for _ in range(runs)]
+    # A repeat counts once, since an answer may seed its own generator.
+    moves = np.unique([tables_moved(answer, episodes, length, luck) for luck in lucks], axis=0)
+    first, second = np.hstack([*moves])
+    n, changes = len(first), np.diff(first.reshape(-1, length))
     pairs = np.bincount(2 * first[::2] + first[1::2], minlength=4)
     if implausible(pairs, [0.25] * 4) or implausible(np.bincount(first, minlength=2), [0.5] * 2):
-        in_q1, in_q2 = tables_moved(answer, 1, 4, luck)
+        in_q1, in_q2 = tables_moved(answer, 1, 4, lucks[0])
         moved = [("neither", "q1", "q2", "both")[k] for k in in_q1 + 2 * in_q2]
         kinds = {0: "one_table", changes.size: "alternating"} if (second != first).all() else {}
         raise Wrong(
@@ -295,12 +299,12 @@ def require_fair_coin(answer: Answer, rng: Generator, episodes: int, length: int
 
 @double_q_learning.part("the coin", 1, statistical=True)
 def _(answer: Answer, rng: Generator) -> None:
-    require_fair_coin(answer, rng, 1000 // EPISODE, EPISODE)
+    require_fair_coin(answer, rng, 240 // EPISODE, EPISODE, runs=4)
 
 
 @double_q_learning.edge_case("the coin in a long episode")
 def _(answer: Answer, rng: Generator) -> None:
-    require_fair_coin(answer, rng, 1, 248)
+    require_fair_coin(answer, rng, 1, 248, runs=2)
 
 
 def shaped_rule(
@@ -383,6 +387,15 @@ def _(answer: Answer, rng: Generator) -> None:
     q1, q2 = np.zeros((2, 3, 3))
     q1[1], q2[1] = [4, 4, 2], [6, 6, -2]
     answer.replay(env, q1, q2, episodes=3, alpha=0.5, gamma=0.5, epsilon=0.5, rng=scenes.luck(rng))
+
+
+@masked_q_learning.edge_case("values that fall very far")
+def _(answer: Answer, rng: Generator) -> None:
+    # Each episode is one step into the state where the last began, so the costs add up.
+    for n in 2, recipes.MOST_STEPS - 1:
+        env = Tape([([s + 1, s], [-50_000.0], "truncated") for s in range(n)], n + 1, 2)
+        q, legal = np.full((n + 1, 2), -50_000.0), np.tile([True, False], (n + 1, 1))
+        answer.replay(env, q, legal, episodes=n, gamma=1.0, epsilon=0.0, rng=Rng())
 
 
 Explorer(shaped_call).edge_case(shaped_q_learning)

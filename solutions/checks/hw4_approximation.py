@@ -19,6 +19,7 @@ from rlcourse.teach.judging import (
     drawn_inputs,
     working,
 )
+from rlcourse.teach.judging.unusual import LARGE_NUMBERS
 
 from . import common, recipes, scenes
 from .common import ACTING, ENDINGS, UPDATES, ahead, climb, step_size, td_error
@@ -303,9 +304,17 @@ def _(answer: Answer, rng: Generator) -> None:
 common.add_loop_mistakes(true_online_td, "stuck")
 scenes.ending_parts(true_online_td, (0.25, 0.25), trace_replay)
 add_following(true_online_td, np.zeros(1), alpha=0.1, lam=0.5)
-common.add_edge_cases(msve, fixed=["X"])
+common.add_edge_cases(msve, fixed=["X"], without=[LARGE_NUMBERS])
 common.add_edge_cases(gradient_mc, semi_gradient_td, true_online_td)
 common.add_edge_cases(lstd, ridge=[0.01, 100])
+
+
+@lstd.edge_case("features of very different sizes")
+def _(answer: Answer, rng: Generator) -> None:
+    env = Tape([([0, 2], [2000.0], "terminated"), ([1, 2], [2.0], "terminated")], 3, 1)
+    features = Lookup(np.array([[1000.0, 0], [0, 0.1], [0, 0]]))
+    given: dict[str, Any] = {"n_features": 2, "episodes": 2, "gamma": 0.5, "ridge": 0.01}
+    answer.replay(env, np.ones((3, 1)), features, **given, rng=Rng())
 
 
 @drawn_inputs(msve)

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from rlcourse.teach.judging import Answer, Call, Draw, Exercise, Slips, drawn_inputs, working
 
 from . import recipes
-from .common import UPDATES, add_edge_cases
+from .common import UPDATES, add_edge_cases, require
 from .scenes import between
 
 LECTURE = "12_off_policy.ipynb#"
@@ -42,6 +42,7 @@ def estimates_rule(
     paid = rewards * (1.0 if "no_gamma" in slip else gamma) ** powers
     W = ratios.sum(axis=1) if "sum" in slip else ratios.prod(axis=1)
     W = ratios[:, -1] if "last_ratio" in slip else ratios[:, 0] if "first_ratio" in slip else W
+    require(slip or not ((W > 0) & (W < 1e-31)).any(), "no weight is that small")
     total = (paid * (ratios.cumprod(axis=1) if "per_decision" in slip else W[:, None])).sum()
     for i in range(n):
         working("episode {} has the return {} and the weight {}", i, paid[i].sum(), W[i])
@@ -307,6 +308,11 @@ def _(answer: Answer, rng: Generator) -> None:
 @importance_estimates.edge_case("a very large ratio")
 def _(answer: Answer, rng: Generator) -> None:
     answer.replay(np.array([[1.0, 2], [4, 0]]), np.array([[1000.0, 2], [1, 1000]]), gamma=0.5)
+
+
+@importance_estimates.edge_case("very small weights")
+def _(answer: Answer, rng: Generator) -> None:
+    answer.replay(np.ones((1, 10)), np.full((1, 10), 0.001), gamma=1.0)
 
 
 @per_decision_returns.edge_case("a very large or a tiny ratio")

@@ -20,7 +20,7 @@ def settings(
     given: dict[str, Any] = {"steps": env.length} if endless else {"episodes": len(env.episodes)}
     given |= {name: draw.step_size() for name in sizes}
     given |= {name: draw.rate() for name in rates}
-    if "epsilon" in given and draw.pick(False, True):  # so that any action may be taken
+    if given.get("epsilon") == 0.25:  # so that any action may be taken
         given["epsilon"] = 0.8
     return given | {"rng": draw.luck()}
 

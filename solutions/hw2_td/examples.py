@@ -7,10 +7,10 @@ from rlcourse.checks import Rng, Tape, example
 ONE_ACTION = np.ones((3, 1))
 WALK = Tape([([0, 1, 2], [1, 4], "terminated")], 3, 1)
 CUT = Tape([([0, 1], [1], "truncated"), ([1, 2], [4], "terminated")], 3, 1)
-LONG = Tape([([0] * 300 + [1], [0] * 300, "terminated")], 2, 2)
+LONG = Tape([([0] * 250 + [1], [0] * 250, "terminated")], 2, 2)
 LOPSIDED = np.array([[0.2, 0.8], [0.5, 0.5]])
 FOLLOWS = (
-    "For 300 steps the agent is in state 0, where {} takes the actions 20% and 80% of the time."
+    "For 250 steps the agent is in state 0, where {} takes the actions 20% and 80% of the time."
 )
 HALVES = {"alpha": 0.5, "gamma": 0.5, "rng": Rng()}
 

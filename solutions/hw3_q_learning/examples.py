@@ -16,21 +16,21 @@ CUT_STORY = (
     "limit. That should change nothing."
 )
 EXPLORES = (
-    "For 400 steps the two actions are worth -3 and -1. With epsilon = 0.5 each gets 25% from "
+    "For 240 steps the two actions are worth -3 and -1. With epsilon = 0.5 each gets 25% from "
     "exploring, and the better one gets the other 50% as well."
 )
 
 
 def control(story: str, /, *args: Any, **kwargs: Any) -> Example:
     """An example of a loop that takes `rng` and may call the package's ε-greedy."""
-    return example(story, *args, **kwargs, rng=Rng()).allowing("epsilon_greedy")
+    return example(story, *args, **{"rng": Rng()} | kwargs).allowing("epsilon_greedy")
 
 
 Q = np.array([[2.0, 0], [-6, -2], [100, 100]])
 START = "Start from q[0] = [2, 0] and q[1] = [-6, -2], with alpha = gamma = 0.5. "
 GREEDY = {"alpha": 0.5, "gamma": 0.5, "epsilon": 0.0}
-LINE = Tape([(list(range(401)), [0] * 400, "terminated")], 401, 2)
-ROWS = np.tile([-3.0, -1.0], (401, 1))
+LINE = Tape([(list(range(241)), [0] * 240, "terminated")], 241, 2)
+ROWS = np.tile([-3.0, -1.0], (241, 1))
 ROAMING = {"episodes": 1, "gamma": 0.5, "epsilon": 0.5}
 ANY = [None, None]
 
@@ -39,7 +39,7 @@ def explores(*tables: np.ndarray) -> Example:
     return control(EXPLORES, LINE, *tables, alpha=0.5, **ROAMING).chooses([0.25, 0.75])
 
 
-TOSSES = 600
+TOSSES = 240
 
 
 def one_table_moves(value: Any, actions: list[int]) -> None:
@@ -55,6 +55,22 @@ def one_table_moves(value: Any, actions: list[int]) -> None:
         raise Wrong(f"Your function updated q1 {heads.sum()} times in {TOSSES}; expected half.")
     if (heads[1:] != heads[:-1]).all():
         raise Wrong("Your function updated the tables in turn, which a coin would not.")
+
+
+def tossing(seed: int) -> Example:
+    return control(
+        f"Each of {TOSSES} episodes starts in its own state s, where both tables have [2, 0]. "
+        "In state 0, q1 has [-12, -2] and q2 has [8, -6]. With epsilon = 0 and alpha = gamma "
+        "= 0.5, the step s → 0 takes action 0, pays 7 and is cut off. On heads q1 chooses "
+        "action 1 and q2 values it at -6, so q1[s, 0] moves halfway from 2 to 4. On tails q2 "
+        "chooses action 0 and q1 values it at -12, so q2[s, 0] moves halfway from 2 to 1.",
+        Tape([([s + 1, 0], [7], "truncated") for s in range(TOSSES)], TOSSES + 1, 2),
+        np.array([[-12.0, -2]] + [[2, 0]] * TOSSES),
+        np.array([[8.0, -6]] + [[2, 0]] * TOSSES),
+        episodes=TOSSES,
+        **GREEDY,
+        rng=Rng(seed),
+    ).satisfies(one_table_moves)
 
 
 def both_tables_move(value: Any, actions: list[int]) -> None:
@@ -118,11 +134,11 @@ EXAMPLES = {
             epsilon=0.0,
         ).gives_by_action({(0, 0): {"q": [[1, None], [-6, None], ANY]}}),
         control(
-            "In each of 400 states the actions are worth [9, -3, -1], but action 0 is illegal. "
+            "In each of 240 states the actions are worth [9, -3, -1], but action 0 is illegal. "
             "With epsilon = 0.5, each legal action gets 25% from exploring.",
-            Tape(LINE.episodes, 401, 3),
-            np.tile([9.0, -3, -1], (401, 1)),
-            np.tile([False, True, True], (401, 1)),
+            Tape(LINE.episodes, 241, 3),
+            np.tile([9.0, -3, -1], (241, 1)),
+            np.tile([False, True, True], (241, 1)),
             **ROAMING,
         ).chooses([0, 0.25, 0.75]),
         control(
@@ -161,18 +177,7 @@ EXAMPLES = {
         explores(ROWS),
     ],
     "double_q_learning": [
-        control(
-            f"Each of {TOSSES} episodes starts in its own state s, where both tables have [2, 0]. "
-            "In state 0, q1 has [-12, -2] and q2 has [8, -6]. With epsilon = 0 and alpha = gamma "
-            "= 0.5, the step s → 0 takes action 0, pays 7 and is cut off. On heads q1 chooses "
-            "action 1 and q2 values it at -6, so q1[s, 0] moves halfway from 2 to 4. On tails q2 "
-            "chooses action 0 and q1 values it at -12, so q2[s, 0] moves halfway from 2 to 1.",
-            Tape([([s + 1, 0], [7], "truncated") for s in range(TOSSES)], TOSSES + 1, 2),
-            np.array([[-12.0, -2]] + [[2, 0]] * TOSSES),
-            np.array([[8.0, -6]] + [[2, 0]] * TOSSES),
-            episodes=TOSSES,
-            **GREEDY,
-        ).satisfies(one_table_moves),
+        *map(tossing, range(24)),  # it takes this many to show a coin that is a little unfair
         control(
             "One episode passes through 60 states, where both tables start at 0, and every step "
             "pays 1. The coin is tossed at every step, so both tables should change.",

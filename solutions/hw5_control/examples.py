@@ -135,14 +135,32 @@ EXAMPLES = {
         ).satisfies(sharing(18, 2, 1, 0, 0)),
         covering([-1.0], [9.0], tilings=4, tiles=5, count=23),
         example(
-            "Two tilings of 150 by 150 tiles need indices up to 45,601. These two states are in "
-            "the same tiles.",
-            np.array([[149.2, 149.2], [149.3, 149.3]]),
-            np.zeros(2),
-            np.full(2, 150.0),
+            "Two tilings of 30 by 30 by 30 tiles need indices up to 59,581. These two states are "
+            "in the same tiles.",
+            np.array([[29.2] * 3, [29.3] * 3]),
+            np.zeros(3),
+            np.full(3, 30.0),
             tilings=2,
-            tiles=150,
-        ).satisfies(sharing(45_602, 2, 2)),
+            tiles=30,
+        ).satisfies(sharing(59_582, 2, 2)),
+        *(
+            example(
+                f"Two tilings of 100 tiles cover 0 to {side:g}. The first two states lie just past "
+                "the same edge of the second tiling. The third lies just before that edge.",
+                np.array([[0.9951], [0.9999], [0.9949]]) * side,
+                np.zeros(1),
+                np.array([side]),
+                tilings=2,
+                tiles=100,
+            ).satisfies(sharing(202, 2, 2, 1))
+            for side in (0.001, 50_000.0)
+        ),
+        example(
+            "One state has one row of indices.",
+            *(np.array([[0.5]]), np.zeros(1), np.array([4.0])),
+            tilings=2,
+            tiles=2,
+        ).satisfies(sharing(6, 2)),
         covering([-1.0, 2.0], [5.0, 14.0], tilings=3, tiles=2, count=22),
         covering([2.0, -5.0, 0.0], [8.0, -2.0, 0.6], tilings=2, tiles=3, count=91),
     ],

@@ -77,8 +77,8 @@ EXAMPLES = {
             }
         ),
         example(
-            "For 300 steps the agent is in a state where the policy is [0.2, 0.8].",
-            Tape([([0] * 300 + [2], [0] * 300, "terminated")], 3, 2),
+            "For 250 steps the agent is in a state where the policy is [0.2, 0.8].",
+            Tape([([0] * 250 + [2], [0] * 250, "terminated")], 3, 2),
             TABLE,
             np.log(np.tile([0.2, 0.8], 3)),
             alpha=0.5,

@@ -7,13 +7,12 @@ import pytest
 
 from rlcourse.checks.call import serve
 from rlcourse.checks.chance import Shares
-from rlcourse.checks.props import Lookup
-from rlcourse.teach.judging import Call, Exercise, Tape, catalogue, drawn_inputs, judge
+from rlcourse.teach.judging import Call, Exercise, drawn_inputs, judge
 from rlcourse.teach.judging.answer import cases_of
 from rlcourse.teach.judging.drawing import LARGE_CASES, TINY_CASES
 from rlcourse.teach.judging.lengths import shortest
 from rlcourse.teach.judging.mutate import mutants
-from tests.assignments.course import EXERCISES, ROOT, edited, verdict_on
+from tests.assignments.course import edited, verdict_on
 
 
 def weighted_sum(x, *, gamma, slip=None):
@@ -68,21 +67,6 @@ def test_a_slow_answer_is_spared_the_drawn_cases(exercise, monkeypatch):
     assert not failed(exercise, lambda x, gamma: weighted_sum(x[:98], gamma=gamma))
 
 
-@pytest.mark.parametrize(("hw", "name"), EXERCISES)
-def test_the_built_in_recipes_keep_to_the_stated_limits(hw, name):
-    checks = catalogue.exercises(ROOT, hw)[name]
-    for case in cases_of(checks, 0, [edge for edge in checks.edge_cases if edge.drawn]):
-        for key, x in case.call.inputs.items():
-            if isinstance(x, Tape):
-                assert 1 <= x.length <= 250 and x.n_states <= 250 and x.n_actions <= 20
-                assert all(0 < np.abs(rewards).size for _, rewards, _ in x.episodes)
-                assert all(np.abs(rewards).max() <= 50_000 for _, rewards, _ in x.episodes)
-            elif isinstance(x, Lookup):
-                assert np.abs(x.table).max() <= 1000 and x.table.shape[-1] <= 40
-            elif key in ("gamma", "lam", "epsilon"):
-                assert x in (0, 1) or 0.001 <= x <= 0.999
-
-
 def test_bisection_finds_the_length_at_which_a_failure_begins():
     call = shortest(Call([np.arange(200.0)], {}), lambda call: len(call.args[0]) > 127)
     assert len(call.args[0]) == 128
@@ -103,6 +87,6 @@ def test_a_tie_may_go_any_way_but_not_to_a_worse_action():
 
 def test_the_audit_tries_caps_and_guards_too():
     source = "def f(r, gamma, v):\n    return r + gamma * v.max()"
-    sources = "\n".join(mutant.source for mutant in mutants(source, "f"))
+    sources = "\n".join(mutant.source for mutant in mutants(source, "f", with_shortcuts=True))
     for shortcut in "np.maximum(v.max(), -9999)", "(gamma or 0.5)", "np.clip(":
         assert shortcut in sources

@@ -12,7 +12,7 @@ from rlcourse.checks.reply import differs
 from rlcourse.teach.judging import shrink, versions
 from rlcourse.teach.judging.cases import Case, Subject, Trial
 from rlcourse.teach.judging.influences import direction, influences
-from rlcourse.teach.judging.lengths import lengths
+from rlcourse.teach.judging.lengths import thresholds
 from rlcourse.teach.judging.lookalikes import lookalike
 from rlcourse.teach.judging.smallest import LONGEST
 from rlcourse.teach.judging.traits import TRAITS, ends_of, leeway, retellings, retold, traits_of
@@ -93,11 +93,10 @@ class Inquiry:
                 return
 
     def _lengths(self) -> Iterator[str]:
-        for length in lengths(self.trial.case.call, self.names):
-            shorter = versions.alike(self.trial.case, [length.cut(length.size - 1)])
-            if any(self._passes(shorter)):
-                whole = length.words.format(length.size)
-                yield f"This case has {whole}. With {length.size - 1}, it comes out right."
+        case = self.trial.case
+        return thresholds(
+            case.call, self.names, lambda call: any(self._passes(versions.alike(case, [call])))
+        )
 
     def _settings(self) -> Iterator[str]:
         """The settings at which this case comes out right, and a larger one too."""

@@ -27,6 +27,7 @@ MEDIUM = 13  # entries that all differ. A longer axis is alike but for its ends
 MEDIUM_TURNS = 6  # cases for each size that is medium, and for all of them at once
 LARGE_RATES = 1.0, 0.01, 0.5  # each size is drawn at its limit once with each of these rates
 EVERY_AXIS = -1
+TRIES = 4  # to draw a case that the rule accepts
 
 ORDINARY = [-6, -4, -3, -2, -1, 1, 2, 3, 4, 5, 8]
 # The numbers that may fill an array of rewards or values, in place of the ordinary ones.
@@ -40,12 +41,16 @@ AMOUNTS: list[Sequence[float]] = [
     [-4, -2, -1],
     [0.5, -0.25, 1.5],
     [0.0005, -0.0008, 0.002],
+    [0.004, -0.007, 0.009],
     [1, 1.0003, 0.9996],
     [-50_000, 50_000],
     [-50_000, 40_000, 0, 1],
     [40_000, 40_000.25, 39_999.75],
 ]
 LOUD = [-50_000, 40_000, 30_000]
+# Rewards and starting values for a run in one state, undiscounted and with full steps. Its values
+# fall far, rise far, or creep by steps that each look like a rounding error.
+STEADY = [(-50_000.0, -50_000.0), (50_000.0, 50_000.0), (0.375, 40_000.0)]
 ORDINARY_FEATURES = [-1, -0.5, 0.5, 1, 2]
 FEATURES: list[Sequence[float]] = [[0, 1], [0, 0, 1], [1], [-1, 0, 1], [0, 1, 2], [0.25, 0.5, 0.75]]
 FEATURES += [[0, 0.5, 1], [0.0001, -0.0001], [0, 1, 1000]]
@@ -65,6 +70,7 @@ class Plan(NamedTuple):
     at_limit: bool = False
     turn: int = 0  # among the cases with that large size
     loud: bool = False  # the first amounts are very large, so that a tiny factor on them counts
+    steady: tuple[float, float] | None = None  # the first amounts, and all the others
 
 
 class Draw:
@@ -74,7 +80,8 @@ class Draw:
         self.rng, self._plan = rng, plan
         self.axes = 0
         self.specials: list[Sequence[Any]] = []  # for each input so far, how it can be special
-        self._loud = plan.loud
+        self.has_tape = False
+        self._has_amounts = False
         # A deep case has nothing to hide its first steps: no discount, no ends and no choices.
         self._deep = plan.axis not in (None, EVERY_AXIS) and plan.turn == 0
         # Now and then all the arrays are special in the same way, or all the rates.
@@ -98,7 +105,9 @@ class Draw:
         """The length of an axis, which the statement allows up to `most`."""
         small = self.usually([2, 3], [1])
         self.axes += most > 3
-        if most > 3 and self._plan.axis in (self.axes - 1, EVERY_AXIS):
+        if most > 3 and self._plan.axis == EVERY_AXIS:  # shrinking tells axes apart by length
+            return min(most, MEDIUM + 1 - self.axes)
+        if most > 3 and self._plan.axis == self.axes - 1:
             return most if self._plan.at_limit else min(most, MEDIUM)
         return 1 if self._deep else min(most, small)
 
@@ -110,7 +119,7 @@ class Draw:
 
     def setting(self, ordinary: float, *special: float) -> float:
         """A number, of which the statement allows these special values too."""
-        return float(self.usually([ordinary], special))
+        return self.usually([float(ordinary)], [*map(float, special)])
 
     def rate(self, most: float = 1.0) -> float:
         """A discount, a λ or an ε."""
@@ -119,7 +128,9 @@ class Draw:
 
     def step_size(self, least: float = 0.0) -> float:
         """In a long run it is small, so that the weights stay finite and early steps count."""
-        return max(least, self.rate()) if self._plan.axis is None else 0.01
+        if self._plan.axis is None or self._plan.steady:
+            return max(least, self.rate())
+        return 0.01
 
     def filled(self, numbers: Sequence[Any], *shape: int) -> np.ndarray:
         """An array of these numbers, with as few repeats as can be."""
@@ -129,13 +140,16 @@ class Draw:
 
     def amounts(self, *shape: int, largest: float = np.inf) -> np.ndarray:
         """Rewards, values or weights."""
-        numbers = self.usually([LOUD if self._loud else ORDINARY], AMOUNTS)
-        self._loud = False
+        is_first, self._has_amounts = not self._has_amounts, True
+        numbers = self.usually([LOUD if self._plan.loud and is_first else ORDINARY], AMOUNTS)
+        if self._plan.steady:
+            numbers = [self._plan.steady[0 if is_first else 1]]
         return self.filled(np.clip(self._numbers or numbers, -largest, largest) + 0.0, *shape)
 
     def vectors(self, *shape: int, largest: float = np.inf) -> np.ndarray:
         """Features, along the last axis."""
-        numbers = self.usually([ORDINARY_FEATURES], [*FEATURES, None])
+        ordinary = None if self._plan.steady else ORDINARY_FEATURES  # None: they sum to 1
+        numbers = self.usually([ordinary], [*FEATURES, None])
         if numbers is None:
             return self.chances(*shape)
         return self.filled(np.clip(numbers, -largest, largest) + 0.0, *shape)
@@ -174,6 +188,7 @@ class Draw:
         largest: float = np.inf,
     ) -> Tape:
         """Episodes with some of these ends. The last state is kept for the terminal one."""
+        self.has_tape = True
         length = min(self.size(steps) + self.pick(0, 0, 1), steps)
         n, m = min(self.size(states) + 1, states), self.size(actions)
         # A visible example lists a result for each sequence of actions, so those must be few.
@@ -187,6 +202,10 @@ class Draw:
         if length > 4 and m > 1:  # each time limit hides a choice, and so multiplies the results
             ends = [end for end in ends if end != "truncated" or len(stops) < 2]
         episodes, end = [], self.pick(*ends)
+        if (
+            self._plan.steady or self._plan.loud
+        ) and "truncated" in ends:  # so the last state counts
+            end = "truncated"
         for start, stop in itertools.pairwise([0, *stops.tolist(), length]):
             last = n - 1 if end in ("terminated", "both") else visits[stop]
             episodes.append(([*visits[start:stop], last], rewards[start:stop], end))
@@ -233,13 +252,18 @@ def drawn_inputs(*exercises: Exercise, mixed: int = 70) -> Callable[[Recipe], Re
                 plans.append(Plan(focus=(k, way)))
                 if specials is not AMOUNTS and _is_near_a_limit(special):
                     plans.append(Plan(focus=(k, way), loud=True))
+                if isinstance(special, float) and not ordinary.has_tape:  # to meet many entries
+                    plans.append(Plan(focus=(k, way), axis=EVERY_AXIS, turn=1))
         return plans + [Plan(mixed=True)] * mixed
 
     def large(ordinary: Draw) -> list[Plan]:
         axes, turns = range(ordinary.axes), range(MEDIUM_TURNS)
         medium = [Plan(turn > 1, axis=k, turn=turn) for k in [*axes, EVERY_AXIS] for turn in turns]
         turns = range(len(LARGE_RATES))
-        return medium + [Plan(axis=k, at_limit=True, turn=turn) for k in axes for turn in turns]
+        longest = [Plan(axis=k, at_limit=True, turn=turn) for k in axes for turn in turns]
+        runs = axes[:1] if ordinary.has_tape else axes
+        steady = [Plan(axis=k, at_limit=True, steady=pair) for k in runs for pair in STEADY]
+        return medium + longest + steady
 
     def decorate(recipe: Recipe) -> Recipe:
         for exercise in exercises:
@@ -257,8 +281,11 @@ def _add(
     def drawn(seed: int) -> list[Case]:
         rng = np.random.default_rng(seed)
         recipe(ordinary := Draw(rng, Plan()))
-        cases = (case_of(exercise, recipe(Draw(rng, plan))) for plan in plans(ordinary))
-        return [case for case in dict.fromkeys(cases) if is_usable(case)]
+        found: list[Case] = []
+        for plan in plans(ordinary):
+            tries = (case_of(exercise, recipe(Draw(rng, plan))) for _ in range(TRIES))
+            found += itertools.islice(filter(is_usable, tries), 1)
+        return [*dict.fromkeys(found)]
 
     @exercise.edge_case(name, drawn=True)
     def _(answer: Answer, rng: Generator) -> None:

@@ -127,6 +127,9 @@ class Explainer:
             found = faults([lengths.shortest(plain, lambda cut: bool(faults([cut])))])
         for fault, cut in found[:1]:
             self.found[name] = self._plain(Failure(wrong if caller.helpers else fault, cut))
+            self.found[name].depends += lengths.thresholds(
+                cut, self._names, lambda shorter: not caller.send([shorter])[0].fault
+            )
 
     def _explain_loop(self, failures: Mapping[str, Failure]) -> None:
         """Look for a small case that does not end either, giving each a moment only."""

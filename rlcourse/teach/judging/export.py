@@ -17,7 +17,7 @@ from rlcourse.teach.judging import catalogue, rounding, shrink
 from rlcourse.teach.judging.answer import script
 from rlcourse.teach.judging.audit import notebook_with
 from rlcourse.teach.judging.cases import NO_RESULT, Case, Choosing
-from rlcourse.teach.judging.exercise import Exercise
+from rlcourse.teach.judging.exercise import Exercise, Property
 from rlcourse.teach.judging.judge import sample_answers
 from rlcourse.teach.judging.precision import is_delicate, sequences
 from rlcourse.teach.judging.smallest import is_fair
@@ -61,7 +61,7 @@ def _entries(exercise: Exercise, right: Sequence[Any]) -> Iterator[Entry]:
                 chosen[case] = whole
             enough = rounding.is_small(case.call) or (whole and part.deduction)
             sizes = (2,) if part.deduction else (1, 2) if whole else (2, 3, 4)
-            for cut in () if enough else _cuts(case, sizes, 1 if whole else CUTS):
+            for cut in () if enough else _cuts(case, sizes, 1 if whole else CUTS, part):
                 results = _kind(cut) not in kinds and _results(cut)
                 if results and all(is_fair(cut, case, answer) for answer in right):
                     chosen[cut] = results
@@ -85,10 +85,13 @@ def _drawn(case: Case) -> dict[Case, Entry]:
     return {} if delicate else {case: results}
 
 
-def _cuts(case: Case, sizes: Sequence[int], most: int) -> Iterator[Case]:
+def _cuts(case: Case, sizes: Sequence[int], most: int, part: Property) -> Iterator[Case]:
+    """Those of an edge case are not rounded, which could take them past a limit."""
     for size in sizes:
         for call in shrink.cuts(case.call, size, most):
-            if cut := case.like(rounding.rounded(call) if size < 3 else call):
+            if cut := case.like(
+                rounding.rounded(call) if size < 3 and not part.deduction else call
+            ):
                 yield cut
 
 

@@ -65,6 +65,14 @@ def shortest(call: Call, fails: Callable[[Call], bool]) -> Call:
     return call
 
 
+def thresholds(call: Call, names: Sequence[str], passes: Callable[[Call], bool]) -> Iterator[str]:
+    """A sentence on each length of a failed call at which one less would be right."""
+    for length in lengths(call, names):
+        if (shorter := length.cut(length.size - 1)) and passes(shorter):
+            whole = length.words.format(length.size)
+            yield f"This case has {whole}. With {length.size - 1}, it comes out right."
+
+
 def evenest(call: Call, fails: Callable[[Call], bool]) -> Call:
     """A long call that fails, with its entries made alike for as long as it still does."""
     if (plain := shrink.in_one_state(call)) and fails(plain):

@@ -63,7 +63,7 @@ class Mutant(NamedTuple):
     change: str
 
 
-def mutants(source: str, function: str) -> list[Mutant]:
+def mutants(source: str, function: str, with_shortcuts: bool = False) -> list[Mutant]:
     """Every distinct version of the cell with one slip in `function`."""
     tree = ast.parse(source)
     [top] = [n for n in tree.body if isinstance(n, ast.FunctionDef) and n.name == function]
@@ -85,7 +85,8 @@ def mutants(source: str, function: str) -> list[Mutant]:
                     if isinstance(parent, ast.Expr) and isinstance(node, ast.Constant):
                         continue  # a docstring
                     old = copy.copy(parent)
-                    for other in _altered(node, names):
+                    quick = shortcuts(node) if with_shortcuts else ()
+                    for other in (*_altered(node, names), *quick):
                         if isinstance(value, list):
                             setattr(parent, field, [*value[:place], other, *value[place + 1 :]])
                         else:
@@ -130,7 +131,6 @@ def _rival_names(function: ast.FunctionDef) -> dict[str, list[str]]:
 def _altered(node: Any, names: dict[str, list[str]]) -> Iterator[ast.AST]:
     """What might have been written in place of an operator or an expression."""
     yield from (other() for other in OPERATORS.get(type(node), []))
-    yield from shortcuts(node)
     match node:
         case ast.Name(id=name, ctx=ast.Load()):
             yield from (ast.Name(other, ast.Load()) for other in names.get(name, []))

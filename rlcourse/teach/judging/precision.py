@@ -71,7 +71,8 @@ def spread(case: Case, actions: tuple[int, ...]) -> np.ndarray:
 
 def _twins(case: Case) -> list[Case]:
     call, rng = case.call, np.random.default_rng(0)
-    keys = shrink.amounts(call) + [key for key, x in call.inputs.items() if isinstance(x, float)]
+    settings = [key for key, x in call.inputs.items() if isinstance(x, float) and x != 1]
+    keys = shrink.amounts(call) + settings
     is_short = shrink.size_of(call) <= FEW_STEPS
 
     def jittered(x: Any) -> Any:

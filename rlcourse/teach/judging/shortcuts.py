@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 # What may become of a calculated value `x`, and of the operands of two operators.
-OF_A_VALUE = ["np.clip(x, -1000, 1000)", "np.round(x, 3)", "x * (np.abs(x) > 0.01)"]
-OF_A_DIVISION = ["x / (y + 1e-4)"]
+OF_A_VALUE = ["np.clip(x, -1000, 1000)", "np.round(x, 2)", "x * (np.abs(x) > 0.01)"]
+OF_A_DIVISION = ["x / (y + 1e-3)"]
 OF_AN_EQUATION = ["np.isclose(x, y, atol=0.001)"]
 OF_A_MAXIMUM = ["np.maximum(x, -9999)"]
 OF_A_FACTOR = ["(x or 0.5) * y", "min(x, 0.99) * y"]

@@ -41,10 +41,12 @@ def mutation_audit(root: Path, assignment: str, name: str, most: int | None = No
     """Judge the mutants of an exercise's right answers, or a seeded sample of `most` of them."""
     exercise = catalogue.exercises(root, assignment)[name]
     family: dict[str, tuple[Mutant, str]] = {}
+    # Only a recipe tells whether the inputs that show a shortcut are legal.
+    has_recipe = any(edge.drawn for edge in exercise.edge_cases)
     for sample in sample_answers(root, assignment)[name]:
         if sample.correct:
             changes = {mutant.change for mutant, _ in family.values()}
-            for mutant in mutants(sample.source, name):
+            for mutant in mutants(sample.source, name, with_shortcuts=has_recipe):
                 if mutant.change not in changes:  # samples share most of the reference's lines
                     family.setdefault(mutant.source, (mutant, sample.source))
     chosen = list(family.values())
