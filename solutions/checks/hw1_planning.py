@@ -378,7 +378,7 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @optimal_actions.edge_case("very large numbers")
 def _(answer: Answer, rng: Generator) -> None:
-    for top, tolerance in (-49_000.0, 0.25), (50_000.0, 0.25), (0.0, 100.0):
+    for top, tolerance in (-49_000.0, 0.25), (50_000.0, 0.25), (0.0, 20_000.0):
         stay = one_state(*top - tolerance * np.array([2, 0, 0.5]))
         answer.replay(*stay, np.array([top]), gamma=0.0, tolerance=tolerance)
 
@@ -388,6 +388,29 @@ def _(answer: Answer, rng: Generator) -> None:
     for top in 0.004, -0.004:
         stay = one_state(top - 0.003, top, top - 0.0005)
         answer.replay(*stay, np.array([top]), gamma=0.0, tolerance=0.001)
+
+
+@optimal_actions.edge_case("extreme settings")
+def _(answer: Answer, rng: Generator) -> None:
+    # Action 0 pays 1 more than action 1, which leads to a state that is worth 1,000 more.
+    P, R = np.eye(2)[[[0, 1], [0, 1]]], np.array([[1.0, 0], [1, 0]])
+    for gamma, v in (0.0, [0.0, 1000]), (0.001, [0.0, 2000]), (1.0, [0.0, 1.5]):
+        answer.replay(P, R, np.zeros(2, bool), np.array(v), gamma=gamma, tolerance=0.25)
+
+
+@modified_policy_iteration.edge_case("a choice that turns on a slight discount")
+def _(answer: Answer, rng: Generator) -> None:
+    # In state 0, action 0 pays at once, and action 1 leads to a state that is worth 1,000.
+    for gamma, pay in (1.0, 999.5), (0.999, 998.5), (0.999, 999.5), (0.001, 0.5):
+        P, R = np.eye(3)[[[2, 1], [1, 1], [2, 2]]], np.array([[pay, 0], [0, 0], [0, 0]])
+        mdp = P, R, np.array([False, False, True])
+        answer.replay(*mdp, np.array([0.0, 1000, 0]), gamma=gamma, rounds=1, sweeps=1)
+
+
+@finite_horizon.edge_case("values that change very little with each step")
+def _(answer: Answer, rng: Generator) -> None:
+    for reward, final in (0.375, 40_000.0), (0.00001, 0.0):
+        answer.replay(*one_state(reward), np.array([final]), gamma=1.0, horizon=250)
 
 
 @policy_values.edge_case("values that rise or fall very far")

@@ -317,6 +317,16 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(env, np.ones((3, 1)), features, **given, rng=Rng())
 
 
+@true_online_td.edge_case("a trace that is all but lost, or all but kept")
+def _(answer: Answer, rng: Generator) -> None:
+    # On the second step z · x is 0.004 or 0.996, and the reward is large enough to show it.
+    env = Tape([([0, 1, 2], [0.0, 1000.0], "terminated")], 3, 1)
+    given: dict[str, Any] = {"lam": 1.0, "episodes": 1, "alpha": 1.0, "gamma": 1.0}
+    for shared in 0.004, 0.996:
+        features = Lookup(np.array([[1.0, 0], [shared, 1], [0, 0]]))
+        answer.replay(env, np.ones((3, 1)), features, np.zeros(2), **given, rng=Rng())
+
+
 @drawn_inputs(msve)
 def _(draw: Draw) -> Call:
     n, k = draw.size(recipes.MOST_STEPS), draw.size(recipes.MOST_FEATURES)

@@ -176,6 +176,12 @@ def _(answer: Answer, rng: Generator) -> None:
         answer.chooses([np.divide(weights, sum(weights))], call, [words])
 
 
+@gradient_bandit.edge_case("preferences that nearly tie")
+def _(answer: Answer, rng: Generator) -> None:
+    call = pulls(rng, [0.004, -0.004], [100], alpha=1.0)
+    answer.replay(*call.args, **call.kwargs)
+
+
 def bonus_rule(
     env: Log, q: np.ndarray, *, alpha: float, gamma: float, c: float, slip: Slips, **_: Any
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -281,6 +287,13 @@ def _(answer: Answer, rng: Generator) -> None:
         words = [f"On visit {n} to a state with values [0.1, 0], with epsilon = 0" for n in (1, 2)]
         rivals = {"bonus_in_choice": np.eye(2)}
         answer.chooses([[1, 0], [1, 0]], call, words, rivals, "a second visit to a state")
+
+
+@bonus_q_learning.edge_case("very small numbers")
+def _(answer: Answer, rng: Generator) -> None:
+    env = Tape([([0, 1], [0.002], "terminated")], 2, 1)
+    given: dict[str, Any] = {"alpha": 1.0, "gamma": 1.0, "epsilon": 0.0, "c": 0.004}
+    answer.replay(env, np.zeros((2, 1)), episodes=1, **given, rng=Rng())
 
 
 def rmax_rule(
