@@ -79,6 +79,23 @@ def test_a_failure_that_needs_many_actions_says_how_many():
     assert "With 10, it comes out right." in lost.depends
 
 
+@pytest.mark.parametrize(
+    ("slip", "cure"),
+    [("np.round(r, 3)", "multiplied by 1,000"), ("np.clip(r, -2000, 2000)", "divided by 1,000")],
+)
+def test_a_failure_on_tiny_or_vast_numbers_says_so_on_one_step(slip, cure):
+    source = edited("hw2_td", "td0", "(r + gamma", f"({slip} + gamma")
+    [lost] = [p for p in verdict_on("hw2_td", "td0", source).parts if not p.points]
+    assert f"This case comes out right with the rewards and v {cure}." in lost.depends
+    assert "step 1:" in lost.message and "step 2:" not in lost.message
+
+
+def test_the_middle_of_a_long_result_is_left_out():
+    source = edited("hw7_deep_rl", "n_step_replay", "in range(T)", "in range(min(T, 200))")
+    [lost] = [p for p in verdict_on("hw7_deep_rl", "n_step_replay", source).parts if not p.points]
+    assert "right last = [1, 2, 3, 4, 5, 6, ..., 196, 197, 198, 199, 200, 200]" in lost.message
+
+
 def test_a_tie_may_go_any_way_but_not_to_a_worse_action():
     shares = Shares(Call([], {}, 50), ["In state 0"], np.array([[np.nan, 0, np.nan]]))
     assert shares.misfit(np.array([[2] * 50])) is None

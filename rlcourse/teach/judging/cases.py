@@ -208,7 +208,8 @@ def _arithmetic(case: Case, actions: tuple[int, ...], number: int) -> list[str]:
     assert exercise.rule
     taken = actions or ((0,) * tape.length if tape else ())
     lines = worked(exercise.rule, case.call, case.log(taken), number, exercise.returns)
-    return ["if every action is 0:", *lines] if lines and taken != actions else lines
+    assumed = lines and tape and tape.n_actions > 1 and not actions
+    return ["if every action is 0:", *lines] if assumed else lines
 
 
 def _subsets(keys: Sequence[str]) -> list[Slips]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rlcourse.checks.display import listed, name_of
+from rlcourse.checks.props import Tape
 from rlcourse.checks.reply import differs
 from rlcourse.teach.judging import shrink, versions
 from rlcourse.teach.judging.cases import Case, Subject, Trial
@@ -17,6 +18,7 @@ from rlcourse.teach.judging.lookalikes import lookalike
 from rlcourse.teach.judging.smallest import LONGEST
 from rlcourse.teach.judging.traits import TRAITS, ends_of, leeway, retellings, retold, traits_of
 
+SCALE = 1000
 SEARCH = 20  # cases without some condition to try, before a failure is put down to it
 
 
@@ -38,6 +40,8 @@ class Inquiry:
             return [*self._lengths()]  # varying so long a case in other ways would take too long
         found = [*self._lengths()] if rare else [*self._episodes(), *self._flags()]
         found += self._settings()
+        if rare and thorough and (scale := [*self._scale()]):
+            return found + scale  # it crosses a threshold, so small moves would tell tales
         if thorough:
             found += self._own_entries() if rare else self._entries()
         if thorough and not self.trial.fault:
@@ -98,6 +102,27 @@ class Inquiry:
             case.call, self.names, lambda call: any(self._passes(versions.alike(case, [call])))
         )
 
+    def _scale(self) -> Iterator[str]:
+        """Whether very small or very large numbers come out right at an ordinary size."""
+        trial, call = self.trial, self.trial.case.call
+        inputs = {key: call.inputs[key] for key in versions.scalable(call)}
+        sizes = {abs(x) for value in inputs.values() for x in shrink.numbers_in(value).flat} - {0}
+        if sizes and max(sizes) >= SCALE:
+            factor, words = 1 / SCALE, "divided"
+        elif sizes and min(sizes) <= 0.01 and max(sizes) <= 50:
+            factor, words = SCALE, "multiplied"
+        else:
+            return
+        for case in versions.alike(trial.case, [versions.scaled(call, factor)]):
+            # An error that merely shrinks with the numbers could slip under the tolerance.
+            hidden = not trial.fault and case.allowed(trial.actions).admits(factor * trial.flat)
+            if not hidden and all(self._passes([case])):
+                names = [
+                    "the rewards" if isinstance(value, Tape) else name_of(key, self.names)
+                    for key, value in inputs.items()
+                ]
+                yield f"This case comes out right with {listed(names)} {words} by {SCALE:,}."
+
     def _settings(self) -> Iterator[str]:
         """The settings at which this case comes out right, and a larger one too."""
         failing = [case.derived(versions.levels) for case in self._failed()]
@@ -147,6 +172,9 @@ class Inquiry:
     def _own_entries(self) -> Iterator[str]:
         """The one change to an input that cures each of the first few failures."""
         failed = [self.trial.case, *self._failed()[:SEARCH]]
+        # Scaling keeps signs, zeros and ties. If it cures the case too, they are not the cause.
+        if any(self._passes(versions.alike(failed[0], [versions.scaled(failed[0].call, 16)]))):
+            return
         cures = []
         for change in self.trial.case.derived(versions.cleared):
             cured = [case.derived(versions.cleared).get(change) for case in failed]

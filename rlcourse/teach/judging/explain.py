@@ -150,7 +150,8 @@ class Explainer:
         if not trials:
             return
         hidden = cases_of(self.exercise, self.seed) + [trial.case for trial in trials.values()]
-        shrinker = Shrinker(self.subject, self._reference, self._may_ask)
+        rare = any(edge.name in trials for edge in self.exercise.edge_cases)
+        shrinker = Shrinker(self.subject, self._reference, self._may_ask, rare)
         small = {part: shrinker.smallest(trial) for part, trial in trials.items()}
         shown = {trial: self._shown(trial) for trial in small.values()}
         self.found |= {part: shown[trial] for part, trial in small.items()}
@@ -162,7 +163,6 @@ class Explainer:
         seen = [*self.subject.trials.values()]
         slip = naming.confirmed(self.exercise, [*shown], seen)
         idle = "unchanged" if all(not t.fault and t.case.holds(t.got[0]) for t in seen) else None
-        rare = any(edge.name in trials for edge in self.exercise.edge_cases)
         for trial, explanation in shown.items():
             explanation.kind = naming.shown_by(trial, slip) or explanation.kind or idle
             if self._may_ask():
@@ -181,9 +181,12 @@ class Explainer:
             for name, got, due in zip(
                 self.exercise.returns, trial.got, trial.expected, strict=True
             ):
-                right = without_noise(plainly(view(due))).replace("nan", "any")
+                right = _ends(without_noise(plainly(view(due))).replace("nan", "any"))
                 if not np.isnan(view(due)).all():  # or else this part does not look at it
-                    results += [f"right {name} = {right}", f"your  {name} = {plainly(view(got))}"]
+                    results += [
+                        f"right {name} = {right}",
+                        f"your  {name} = {_ends(plainly(view(got)))}",
+                    ]
             lines += section("The result:", results)
         return Explanation(str(trial), trial.kind, [], lines, rerun)
 
@@ -248,6 +251,12 @@ def _written_out(
 def _abridged(lines: list[str]) -> list[str]:
     lines = collapsed(lines)
     return lines if len(lines) <= 24 else [*lines[:8], "...", *lines[-8:]]
+
+
+def _ends(array: str) -> str:
+    """An array in writing, without its middle if it is long. The headline names a wrong entry."""
+    entries = array.split(", ")
+    return array if len(entries) <= 60 else ", ".join([*entries[:6], "...", *entries[-6:]])
 
 
 def without_quotes(failure: Failure) -> Failure:

@@ -27,11 +27,15 @@ FIRST_RUNGS = 5  # all of these are tried before settling for a case with many n
 
 @dataclass
 class Shrinker:
-    """Asks an answer while `may_ask` allows. A version is fair if `reference` passes it."""
+    """Asks an answer while `may_ask` allows. A version is fair if `reference` passes it.
+
+    A `rare` failure is cut down even if its case is small, to leave only what it needs.
+    """
 
     subject: Subject
     reference: Any
     may_ask: Callable[[], bool]
+    rare: bool
 
     def smallest(self, trial: Trial) -> Trial:
         """The smallest version of the case on which the answer fails in the same way."""
@@ -43,7 +47,7 @@ class Shrinker:
         trial = min(found, key=_awkwardness) if found else self._shortest(trial)
         if shrink.size_of(trial.case.call) > LONGEST:  # then it is the length that matters
             return self._roundest(trial)
-        while not trial.case.derived(is_small) or _mess(trial):
+        while self.rare or not trial.case.derived(is_small) or _mess(trial):
             if not (failed := self._failing_alike(trial.case.derived(_one_less), trial)):
                 break
             trial = min(failed, key=_awkwardness)

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlcourse.checks.call import serve
-from rlcourse.checks.props import Lookup
-from rlcourse.checks.reply import Call, Caller
+from rlcourse.checks.reply import Caller
 from rlcourse.teach.judging import catalogue, rounding, shrink
 from rlcourse.teach.judging.answer import cases_of
 from rlcourse.teach.judging.audit import gets_a_tick, notebook_with
@@ -20,6 +19,7 @@ from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.judge import passes, sample_answers
 from rlcourse.teach.judging.mutate import Mutant, mutants
 from rlcourse.teach.judging.precision import is_excused
+from rlcourse.teach.judging.versions import scaled
 
 SECONDS = 0.3  # of CPU time for one call, after which a mutant counts as an endless loop
 FRESH_SEEDS = range(100, 104)
@@ -102,11 +102,5 @@ def _wider_cases(exercise: Exercise) -> list[Case]:
         for case in cases_of(exercise, seed):
             small = [call for size in (1, 2, 3) for call in shrink.cuts(case.call, size, 1)]
             calls = [case.call, *small, *map(rounding.rounded, small)]
-            found += map(case.like, [*calls, _scaled(case.call, 4), _scaled(case.call, 1 / 8)])
+            found += map(case.like, [*calls, scaled(case.call, 4), scaled(case.call, 1 / 8)])
     return [case for case in dict.fromkeys(found) if case]
-
-
-def _scaled(call: Call, factor: float) -> Call:
-    """The call with its rewards and its tables of values multiplied by `factor`."""
-    keys = [key for key in shrink.amounts(call) if not isinstance(call.inputs[key], Lookup)]
-    return shrink.with_numbers(call, keys, lambda x: factor * x)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rlcourse.checks.props import Lookup
 from rlcourse.checks.reply import Call
 from rlcourse.teach.judging import shrink
 from rlcourse.teach.judging.cases import Case
@@ -53,6 +54,16 @@ def other_levels(case: Case) -> dict[tuple[int | str, float], Case]:
             ):
                 found[key, level] = other
     return found
+
+
+def scalable(call: Call) -> list[int | str]:
+    """The inputs that hold rewards or values."""
+    return [key for key in shrink.amounts(call) if not isinstance(call.inputs[key], Lookup)]
+
+
+def scaled(call: Call, factor: float) -> Call:
+    """The call with all of those multiplied by `factor`."""
+    return shrink.with_numbers(call, scalable(call), lambda x: factor * x)
 
 
 def _arrays(case: Case) -> dict[int | str, np.ndarray]:
