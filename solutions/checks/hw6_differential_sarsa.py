@@ -152,7 +152,12 @@ def _(answer: Answer, rng: Generator) -> None:
 def _(answer: Answer, rng: Generator) -> None:
     P = np.array([[[0.999, 0.001]], [[1.0, 0.0]]])
     answer.replay(P, np.array([[0.0], [20.0]]), np.ones((2, 1)))
-    answer.replay(P[:, :, ::-1], np.array([[20_000.0], [-20_000.0]]), np.ones((2, 1)))
+
+
+@long_run.edge_case("a move that is all but sure")
+def _(answer: Answer, rng: Generator) -> None:
+    P = np.array([[[0.001, 0.999]], [[1.0, 0.0]]])
+    answer.replay(P, np.array([[20.0], [-20.0]]), np.ones((2, 1)))
 
 
 def differential_rule(

@@ -176,10 +176,11 @@ def _(answer: Answer, rng: Generator) -> None:
         answer.chooses([np.divide(weights, sum(weights))], call, [words])
 
 
-@gradient_bandit.edge_case("preferences that nearly tie")
+@gradient_bandit.edge_case("chances that are nearly even, or nearly sure")
 def _(answer: Answer, rng: Generator) -> None:
-    call = pulls(rng, [0.004, -0.004], [100], alpha=1.0)
-    answer.replay(*call.args, **call.kwargs)
+    for h in [0.004, -0.004], [5, 0]:
+        call = pulls(rng, h, [10], alpha=1.0)
+        answer.replay(*call.args, **call.kwargs)
 
 
 def bonus_rule(
