@@ -398,21 +398,6 @@ def _(answer: Answer, rng: Generator) -> None:
         answer.replay(P, R, np.zeros(2, bool), np.array(v), gamma=gamma, tolerance=0.25)
 
 
-@modified_policy_iteration.edge_case("a choice that turns on a slight discount")
-def _(answer: Answer, rng: Generator) -> None:
-    # In state 0, action 0 pays at once, and action 1 leads to a state that is worth 1,000.
-    for gamma, pay in (1.0, 999.5), (0.999, 998.5), (0.999, 999.5), (0.001, 0.5):
-        P, R = np.eye(3)[[[2, 1], [1, 1], [2, 2]]], np.array([[pay, 0], [0, 0], [0, 0]])
-        mdp = P, R, np.array([False, False, True])
-        answer.replay(*mdp, np.array([0.0, 1000, 0]), gamma=gamma, rounds=1, sweeps=1)
-
-
-@finite_horizon.edge_case("values that change very little with each step")
-def _(answer: Answer, rng: Generator) -> None:
-    for reward, final in (0.375, 40_000.0), (0.00001, 0.0):
-        answer.replay(*one_state(reward), np.array([final]), gamma=1.0, horizon=250)
-
-
 @policy_values.edge_case("values that rise or fall very far")
 def _(answer: Answer, rng: Generator) -> None:
     for reward in 50_000.0, -50_000.0:
@@ -434,6 +419,21 @@ add_odd_models(finite_horizon, horizon_replay)
 add_edge_cases(policy_values, optimal_values, gamma=[0, 0.95], without=[LARGE_NUMBERS])
 add_edge_cases(modified_policy_iteration, gamma=[0, 0.95], rounds=[1, 12], sweeps=[1, 12])
 add_edge_cases(finite_horizon, horizon=[0, 1, 60])
+
+
+@modified_policy_iteration.edge_case("a choice that turns on a slight discount")
+def _(answer: Answer, rng: Generator) -> None:
+    # In state 0, action 0 pays at once, and action 1 leads to a state that is worth 1,000.
+    for gamma, pay in (1.0, 999.5), (0.999, 998.5), (0.999, 999.5), (0.001, 0.5):
+        P, R = np.eye(3)[[[2, 1], [1, 1], [2, 2]]], np.array([[pay, 0], [0, 0], [0, 0]])
+        mdp = P, R, np.array([False, False, True])
+        answer.replay(*mdp, np.array([0.0, 1000, 0]), gamma=gamma, rounds=1, sweeps=1)
+
+
+@finite_horizon.edge_case("values that change very little with each step")
+def _(answer: Answer, rng: Generator) -> None:
+    for reward, final in (0.375, 40_000.0), (0.00001, 0.0):
+        answer.replay(*one_state(reward), np.array([final]), gamma=1.0, horizon=250)
 
 
 def drawn_model(draw: Draw, largest: float = np.inf) -> Model:
