@@ -24,7 +24,7 @@ def cell(source, grade_id, **kind):
 
 def test_the_page_adds_a_working_exercise(tmp_path, monkeypatch, capsys):
     page = (ROOT / "docs" / "exercises.md").read_text(encoding="utf-8")
-    answer, test, checks, examples, samples = re.findall(r"```python\n(.*?)```", page, re.S)
+    answer, test, checks, examples, samples, recipe = re.findall(r"```python\n(.*?)```", page, re.S)
     init(tmp_path)
     monkeypatch.chdir(tmp_path)
     source = tmp_path / "solutions" / "hw_average" / "hw_average.ipynb"
@@ -36,7 +36,7 @@ def test_the_page_adds_a_working_exercise(tmp_path, monkeypatch, capsys):
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), source)
     for path, text in {
-        "checks/hw_average.py": checks,
+        "checks/hw_average.py": checks + recipe,
         "hw_average/examples.py": examples,
         "checks/answers/hw_average.py": samples,
     }.items():
