@@ -13,6 +13,7 @@ from rlcourse.checks.reply import Call
 
 MAX_LINE = 4_000
 MAX_INPUTS = 1_500
+MAX_STEPS = 16
 LONG_RUN = 7  # from this length on, a run of equal items is written once
 NAMES = "Lookup", "Rng", "Tape", "Transcript", "rerun", "tally"
 ENDS = {
@@ -133,7 +134,7 @@ def inputs_in_words(call: Call, names: Sequence[str], actions: Sequence[int] = (
     for key, value in call.inputs.items():
         name = name_of(key, names)
         if isinstance(value, Tape):
-            lines += _steps(value, actions)
+            lines += _run(value, actions)
         elif isinstance(value, Lookup):
             lines.append(", ".join(_rows(name, value.table)))
         elif isinstance(value, int | float):
@@ -148,6 +149,15 @@ def _rows(name: str, table: np.ndarray) -> Iterator[str]:
     for first, last, row in _numbered([*map(plainly, table)], 0):
         states = first if first == last else f"{first} to {last}"
         yield f"{name}({states}{', ·' * (table.ndim - 2)}) = {row}"
+
+
+def _run(tape: Tape, actions: Sequence[int]) -> list[str]:
+    """Its steps. Actions that would keep a long run from being written in short go apart."""
+    lines = _steps(tape, actions)
+    if not actions or len(lines) <= MAX_STEPS:
+        return lines
+    ends = plainly([*actions[:4], "...", *actions[-4:]])
+    return [*_steps(tape, ()), f"your actions = {ends}"]
 
 
 def _steps(tape: Tape, actions: Sequence[int]) -> list[str]:

@@ -122,13 +122,20 @@ def rivals(q: np.ndarray, legal: np.ndarray, epsilon: float) -> dict[str, np.nda
     }
 
 
+def action_values(row: np.ndarray) -> str:
+    return f"action values {plainly(row, digits=10)}"
+
+
 def situations(
-    q: np.ndarray, legal: np.ndarray, epsilon: float, called: str = "action values"
+    q: np.ndarray,
+    legal: np.ndarray,
+    epsilon: float,
+    called: Callable[[np.ndarray], str] = action_values,
 ) -> list[str]:
     """Each row of values in words, with the arithmetic of its chances."""
     texts = []
     for row, allowed in zip(q, legal, strict=True):
-        text = f"With {called} {plainly(row, digits=10)}"
+        text = f"With {called(row)}"
         text += "" if allowed.all() else f", action {allowed.argmin()} illegal,"
         text += f" and epsilon = {epsilon:g}"
         if epsilon:
@@ -161,6 +168,7 @@ class Explorer:
               The values are `(q, legal)` for a table, and `(features, w)` if `linear`.
     masked:   each state gets one more action, which looks best but is illegal.
     misread:  for a mistake's key, the values that it acts on in place of `q`.
+    called:   one state's values in words.
     """
 
     call: Callable[[Tape, Any, dict[str, Any]], Call]
@@ -168,7 +176,7 @@ class Explorer:
     endless: bool = False
     masked: bool = False
     misread: Mapping[str, Callable[[np.ndarray], np.ndarray]] = field(default_factory=dict)
-    called: str = "action values"
+    called: Callable[[np.ndarray], str] = action_values
 
     def part(self, exercise: Exercise, points: float) -> None:
         """Add the part "exploration", and its edge case."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from rlcourse.checks.display import plainly
 from rlcourse.teach.judging import (
     Answer,
     Call,
@@ -247,8 +248,8 @@ def double_replay(answer: Answer, scene: Scene) -> None:
 
 # Two tables, neither of which has the same best action as their mean, `q`.
 HALVES = {
-    "acts_on_q1": lambda q: (q + 3 * np.roll(q, 1, axis=1)).round(6),
-    "acts_on_q2": lambda q: (q - 3 * np.roll(q, 1, axis=1)).round(6),
+    "acts_on_q1": lambda q: (q + 3 * np.roll(q, 1, axis=-1)).round(6),
+    "acts_on_q2": lambda q: (q - 3 * np.roll(q, 1, axis=-1)).round(6),
 }
 
 
@@ -256,11 +257,14 @@ def double_call(env: Tape, values: Any, given: dict[str, Any]) -> Call:
     return loop_call(env, [half(values[0]) for half in HALVES.values()], given)
 
 
+def both_rows(mean: np.ndarray) -> str:
+    q1, q2, both = (plainly(x, 10) for x in (*(half(mean) for half in HALVES.values()), mean))
+    return f"q1 = {q1} and q2 = {q2}, whose mean is {both},"
+
+
 scenes.update_part(double_q_learning, 3, double_replay, lengths=(4, 2))
 scenes.ending_parts(double_q_learning, (0.25, 0.25), double_replay, lengths=(2, 1, 2, 1))
-Explorer(double_call, misread=HALVES, called="the mean of q1 and q2 at").part(
-    double_q_learning, 0.5
-)
+Explorer(double_call, misread=HALVES, called=both_rows).part(double_q_learning, 0.5)
 
 
 def tables_moved(answer: Answer, episodes: int, length: int, luck: Rng) -> list[np.ndarray]:
@@ -279,6 +283,7 @@ def require_fair_coin(
     answer: Answer, rng: Generator, episodes: int, length: int, runs: int
 ) -> None:
     lucks = [scenes.luck(rng) for _ in range(runs)]
+    tables_moved(answer, 1, 2, lucks[0])  # so that a result of the wrong form shows on a small case
     # A repeat counts once, since an answer may seed its own generator.
     moves = np.unique([tables_moved(answer, episodes, length, luck) for luck in lucks], axis=0)
     first, second = np.hstack([*moves])

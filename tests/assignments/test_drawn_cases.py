@@ -29,6 +29,10 @@ def exercise():
     return exercise
 
 
+def lost_parts(hw, name, *texts):
+    return [p for p in verdict_on(hw, name, edited(hw, name, *texts)).parts if not p.points]
+
+
 def failed(exercise, function, seed=0):
     return [*judge.attempt(exercise, functools.partial(serve, {"f": function}), seed).failures]
 
@@ -73,8 +77,7 @@ def test_bisection_finds_the_length_at_which_a_failure_begins():
 
 
 def test_a_failure_that_needs_many_actions_says_how_many():
-    source = edited("hw7_deep_rl", "dqn_targets", "target.max", "target[:, :10].max")
-    [lost] = [p for p in verdict_on("hw7_deep_rl", "dqn_targets", source).parts if not p.points]
+    [lost] = lost_parts("hw7_deep_rl", "dqn_targets", "target.max", "target[:, :10].max")
     assert "This case has 11 entries in each row of" in lost.depends
     assert "With 10, it comes out right." in lost.depends
 
@@ -84,16 +87,62 @@ def test_a_failure_that_needs_many_actions_says_how_many():
     [("np.round(r, 3)", "multiplied by 1,000"), ("np.clip(r, -2000, 2000)", "divided by 1,000")],
 )
 def test_a_failure_on_tiny_or_vast_numbers_says_so_on_one_step(slip, cure):
-    source = edited("hw2_td", "td0", "(r + gamma", f"({slip} + gamma")
-    [lost] = [p for p in verdict_on("hw2_td", "td0", source).parts if not p.points]
+    [lost] = lost_parts("hw2_td", "td0", "(r + gamma", f"({slip} + gamma")
     assert f"This case comes out right with the rewards and v {cure}." in lost.depends
     assert "step 1:" in lost.message and "step 2:" not in lost.message
 
 
 def test_the_middle_of_a_long_result_is_left_out():
-    source = edited("hw7_deep_rl", "n_step_replay", "in range(T)", "in range(min(T, 200))")
-    [lost] = [p for p in verdict_on("hw7_deep_rl", "n_step_replay", source).parts if not p.points]
+    [lost] = lost_parts("hw7_deep_rl", "n_step_replay", "in range(T)", "in range(min(T, 200))")
     assert "right last = [1, 2, 3, 4, 5, 6, ..., 196, 197, 198, 199, 200, 200]" in lost.message
+
+
+def test_a_slip_is_not_put_down_to_vast_numbers_if_ordinary_ones_show_it():
+    source = """def batch_td(episodes, v, *, gamma):
+    steps = {(s[t], r[t], s[t + 1], gamma * (not (end and t + 1 == len(r))))
+             for s, r, end in episodes for t in range(len(r))}
+    for _ in range(500):
+        v = np.array([np.mean([r + g * v[s2] for s1, r, s2, g in steps if s1 == s] or v[s])
+                      for s in range(len(v))])
+    return v"""
+    [lost] = [p for p in verdict_on("hw2_td", "batch_td", source).parts if not p.points]
+    assert lost.name == "steps that repeat or cancel"
+
+
+def test_a_cure_by_signs_is_not_told_if_other_failures_have_no_such_signs():
+    [lost] = lost_parts(
+        "hw9_off_policy", "clipped_gradient", "old_policy[t, a]", "(old_policy[t, a] + 1e-6)"
+    )
+    assert "negative entries" not in lost.message
+
+
+def test_a_long_failure_is_shown_with_one_reward_that_is_not_0():
+    [lost] = lost_parts("hw4_approximation", "gradient_mc", "- 2, -1, -1)", "- 2, -1, -1)[:200]")
+    assert "each of steps 1 to 201: state 0, your action 0, reward 0," in lost.message
+
+
+def test_a_long_failure_has_a_case_whatever_its_actions():
+    [lost] = lost_parts("hw7_deep_rl", "reinforce", "- 1, -1, -1)", "- 1, -1, -1)[:200]")
+    assert "each of steps 2 to 200: state 0, reward 0" in lost.message
+    assert "your actions = [" in lost.message
+
+
+def test_a_table_of_integers_is_described():
+    lost = lost_parts("hw1_planning", "finite_horizon", "len(R)))", "len(R)), int)")
+    assert "your values held whole numbers only" in lost[0].depends
+
+
+def test_unchanged_values_are_not_blamed_for_another_result():
+    texts = "env.reset()", "env.reset(); first = v.copy()", "return v, ", "return first, 1 + "
+    for part in lost_parts("hw6_differential_sarsa", "unbiased_differential_td", *texts):
+        assert ("unchanged" in part.message) == part.message.startswith("Your v[")
+
+
+def test_an_endless_loop_leaves_an_earlier_failure_its_small_case(monkeypatch):
+    monkeypatch.setattr(judge, "SECONDS", 0.5)
+    first, *later = lost_parts("hw1_planning", "policy_values", "P @ v", "P * v")
+    assert "expected an array of shape (1,)" in first.message
+    assert "still running" in later[0].message and "The case:" in later[0].message
 
 
 def test_a_tie_may_go_any_way_but_not_to_a_worse_action():

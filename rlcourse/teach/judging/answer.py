@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 
 from rlcourse.checks.chance import Shares
 from rlcourse.checks.reply import Call, Wrong
-from rlcourse.teach.judging.cases import NO_RESULT, Case, Choosing, Subject, case_of
+from rlcourse.teach.judging.cases import Case, Choosing, Subject, case_of
 from rlcourse.teach.judging.exercise import Exercise, Property
-from rlcourse.teach.judging.precision import is_excused
+from rlcourse.teach.judging.precision import is_moot
 from rlcourse.teach.judging.replay import Log
 
 Demand = Case | Choosing
@@ -88,18 +88,10 @@ class Answer:
         if isinstance(demand, Choosing):
             if words := demand.shares.misfit(self._subject.sample(demand)):
                 raise Wrong(words)
-        elif self._drawn and self._is_moot(demand):
+        elif self._drawn and is_moot(self._subject, demand):
             self._subject.forget(demand)
         elif not (trial := self._subject.trial(demand)).passed:
             raise trial.fault or Wrong(str(trial))
-
-    def _is_moot(self, case: Case) -> bool:
-        """Whether rounding could explain a failure, or the actions taken have no sure result."""
-        try:
-            trial = self._subject.trial(case)
-        except NO_RESULT:
-            return True
-        return not trial.passed and is_excused(trial)
 
     def _send(self, call: Call) -> tuple[Any, Log | None]:
         self.latest = call

@@ -254,6 +254,13 @@ class Subject:
             self.trials[case] = trial
         return self.trials[case]
 
+    def has_answered(self, case: Case) -> bool:
+        return case in self._replies
+
+    def cause_of(self, fault: Wrong) -> Case | Choosing | None:
+        """The first call that ended in this fault. It may lie behind a failure in its batch."""
+        return next((each for each, reply in self._replies.items() if reply.fault is fault), None)
+
     def forget(self, case: Case) -> None:
         """Drop a trial that proves nothing."""
         self.trials.pop(case, None)

@@ -17,8 +17,8 @@ from rlcourse.teach.judging.lengths import thresholds
 from rlcourse.teach.judging.lookalikes import lookalike
 from rlcourse.teach.judging.smallest import LONGEST
 from rlcourse.teach.judging.traits import TRAITS, ends_of, leeway, retellings, retold, traits_of
+from rlcourse.teach.judging.versions import SCALE
 
-SCALE = 1000
 SEARCH = 20  # cases without some condition to try, before a failure is put down to it
 
 
@@ -41,7 +41,7 @@ class Inquiry:
         found = [*self._lengths()] if rare else [*self._episodes(), *self._flags()]
         found += self._settings()
         if rare and thorough and (scale := [*self._scale()]):
-            return found + scale  # it crosses a threshold, so small moves would tell tales
+            return found + scale  # small moves of such numbers would tell tales
         if thorough:
             found += self._own_entries() if rare else self._entries()
         if thorough and not self.trial.fault:
@@ -105,23 +105,20 @@ class Inquiry:
     def _scale(self) -> Iterator[str]:
         """Whether very small or very large numbers come out right at an ordinary size."""
         trial, call = self.trial, self.trial.case.call
-        inputs = {key: call.inputs[key] for key in versions.scalable(call)}
-        sizes = {abs(x) for value in inputs.values() for x in shrink.numbers_in(value).flat} - {0}
-        if sizes and max(sizes) >= SCALE:
-            factor, words = 1 / SCALE, "divided"
-        elif sizes and min(sizes) <= 0.01 and max(sizes) <= 50:
-            factor, words = SCALE, "multiplied"
-        else:
+        if not (versions.is_vast(call) or versions.is_tiny(call)):
             return
+        factor, words = (1 / SCALE, "divided") if versions.is_vast(call) else (SCALE, "multiplied")
+        names = [
+            "the rewards" if isinstance(call.inputs[key], Tape) else name_of(key, self.names)
+            for key in versions.scalable(call)
+        ]
+        change = f"with {listed(names)} {words} by {SCALE:,}"
         for case in versions.alike(trial.case, [versions.scaled(call, factor)]):
+            if not all(self._passes([case])):
+                yield f"It still goes wrong {change}."
             # An error that merely shrinks with the numbers could slip under the tolerance.
-            hidden = not trial.fault and case.allowed(trial.actions).admits(factor * trial.flat)
-            if not hidden and all(self._passes([case])):
-                names = [
-                    "the rewards" if isinstance(value, Tape) else name_of(key, self.names)
-                    for key, value in inputs.items()
-                ]
-                yield f"This case comes out right with {listed(names)} {words} by {SCALE:,}."
+            elif trial.fault or not case.allowed(trial.actions).admits(factor * trial.flat):
+                yield f"This case comes out right {change}."
 
     def _settings(self) -> Iterator[str]:
         """The settings at which this case comes out right, and a larger one too."""

@@ -70,6 +70,7 @@ class Plan(NamedTuple):
     at_limit: bool = False
     turn: int = 0  # among the cases with that large size
     loud: bool = False  # the first amounts are very large, so that a tiny factor on them counts
+    undamped: bool = False  # every rate is 1, so that tiny amounts count
     steady: tuple[float, float] | None = None  # the first amounts, and all the others
 
 
@@ -87,7 +88,7 @@ class Draw:
         # Now and then all the arrays are special in the same way, or all the rates.
         self._numbers = self.usually([None], AMOUNTS, rarely=True)
         self._rate = self.usually([None], [1.0, 1.0, 0.5], rarely=True)
-        if plan.at_limit or self._deep:
+        if plan.at_limit or plan.undamped or self._deep:
             self._rate = LARGE_RATES[plan.turn]
 
     def pick(self, *options: T) -> T:
@@ -254,7 +255,9 @@ def drawn_inputs(*exercises: Exercise, mixed: int = 70) -> Callable[[Recipe], Re
                     plans.append(Plan(focus=(k, way), loud=True))
                 if isinstance(special, float) and not ordinary.has_tape:  # to meet many entries
                     plans.append(Plan(focus=(k, way), axis=EVERY_AXIS, turn=1))
-        return plans + [Plan(mixed=True)] * mixed
+        slight = (way for way, numbers in enumerate(AMOUNTS) if _is_near_a_limit(numbers))
+        undamped = [Plan(focus=(0, way), undamped=True) for way in slight]
+        return plans + [Plan(mixed=True)] * mixed + undamped
 
     def large(ordinary: Draw) -> list[Plan]:
         axes, turns = range(ordinary.axes), range(MEDIUM_TURNS)

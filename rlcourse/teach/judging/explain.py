@@ -17,6 +17,7 @@ from rlcourse.teach.judging.answer import Demand, cases_of, demands_of, script
 from rlcourse.teach.judging.cases import NO_RESULT, Case, Choosing, Subject, Trial
 from rlcourse.teach.judging.depends import Inquiry
 from rlcourse.teach.judging.exercise import Exercise
+from rlcourse.teach.judging.precision import sure_failures
 from rlcourse.teach.judging.replay import without_noise
 from rlcourse.teach.judging.smallest import Shrinker, is_small, ladder
 from rlcourse.teach.judging.versions import alike
@@ -78,7 +79,7 @@ class Explainer:
         try:
             # A varied case may have no result for the actions taken. That must not cost a verdict.
             with np.errstate(all="ignore"), contextlib.suppress(*NO_RESULT):
-                self._explain_loop(failures)
+                self._explain_loop(failures, trials)
                 self._explain_trials(trials if self._may_ask() else {})
                 self.subject.caller.brief = None
                 for part, failure in failures.items():
@@ -131,14 +132,18 @@ class Explainer:
                 cut, self._names, lambda shorter: not caller.send([shorter])[0].fault
             )
 
-    def _explain_loop(self, failures: Mapping[str, Failure]) -> None:
-        """Look for a small case that does not end either, giving each a moment only."""
+    def _explain_loop(self, failures: Mapping[str, Failure], trials: Mapping[str, Trial]) -> None:
+        """Look for small cases of an endless loop and of any other failure, each for a moment."""
         loop = self.subject.caller.hopeless
         looped = {part: about for part, (wrong, about) in failures.items() if wrong is loop}
         case = next(iter(looped.values()), None)
         if not (loop and loop.kind == "loop" and isinstance(case, Case)):
             return
         probe = Subject(replace(self.subject.caller, hopeless=None, brief=0.05))
+        deadline = time.monotonic() + 1
+        shrinker = Shrinker(probe, self._reference, lambda: time.monotonic() < deadline, False)
+        for part in (part for part in trials if part not in looped):
+            self.found[part] = self._shown(shrinker.plainest(trials[part], ()))
         for rung in itertools.islice(ladder(case), 8):
             for trial in probe.try_all(rung):
                 if trial.kind in ("slow", "loop"):
@@ -152,7 +157,8 @@ class Explainer:
         hidden = cases_of(self.exercise, self.seed) + [trial.case for trial in trials.values()]
         rare = any(edge.name in trials for edge in self.exercise.edge_cases)
         shrinker = Shrinker(self.subject, self._reference, self._may_ask, rare)
-        small = {part: shrinker.smallest(trial) for part, trial in trials.items()}
+        drawn = cases_of(self.exercise, self.seed, [e for e in self.exercise.edge_cases if e.drawn])
+        small = {part: shrinker.plainest(trial, drawn) for part, trial in trials.items()}
         shown = {trial: self._shown(trial) for trial in small.values()}
         self.found |= {part: shown[trial] for part, trial in small.items()}
         if not self._may_ask():
@@ -162,9 +168,13 @@ class Explainer:
             self.subject.try_all([twin for case in failed[:3] for twin in case.derived(_twins)])
         seen = [*self.subject.trials.values()]
         slip = naming.confirmed(self.exercise, [*shown], seen)
-        idle = "unchanged" if all(not t.fault and t.case.holds(t.got[0]) for t in seen) else None
+        idle = all(not t.fault and t.case.holds(t.got[0]) for t in seen)
+        if rare:  # the later edge cases were sent too, and any claim must fit their failures
+            edges = cases_of(self.exercise, self.seed, self.exercise.edge_cases)
+            sure_failures(self.subject, [*filter(self.subject.has_answered, edges)])
         for trial, explanation in shown.items():
-            explanation.kind = naming.shown_by(trial, slip) or explanation.kind or idle
+            plain = "unchanged" if idle and trial.wrong_entries[0][0] == 0 else None
+            explanation.kind = naming.shown_by(trial, slip) or explanation.kind or plain
             if self._may_ask():
                 unnamed = explanation.kind not in self.exercise.mistakes
                 inquiry = Inquiry(self.subject, trial, hidden, self._names)
@@ -201,7 +211,8 @@ class Explainer:
         if number == 0 or any(number in numbers for numbers in given):  # perhaps only copied
             return []
         [reply] = self.subject.caller.send([call], watch=[k, index, number])
-        return [f"Your line `{reply.line}` wrote the {number:.6g}."] if reply.line else []
+        said = f"Your line `{reply.line}` wrote the {number:.6g}. The slip is there, or earlier."
+        return [said] if reply.line else []
 
     def _explain_choices(self, name: str, wrong: Wrong, failed: Choosing) -> None:
         explanation = self.found[name] = self._plain(Failure(wrong, failed))

@@ -1,6 +1,7 @@
 """Judge an answer with a course's hidden checks, from outside the student's process."""
 
 import contextlib
+import functools
 import re
 import time
 from collections.abc import Iterator, Mapping
@@ -11,12 +12,13 @@ from rlcourse.checks.reply import Ask, Caller, Wrong
 from rlcourse.errors import CourseError
 from rlcourse.teach.gradebook.parts import Part
 from rlcourse.teach.judging import catalogue
-from rlcourse.teach.judging.answer import Answer, demands_of
+from rlcourse.teach.judging.answer import Answer, cases_of, demands_of
 from rlcourse.teach.judging.cases import Subject
 from rlcourse.teach.judging.contest import Contest
 from rlcourse.teach.judging.exercise import Exercise, Property
 from rlcourse.teach.judging.explain import Explainer, Explanation, Failure, without_quotes
 from rlcourse.teach.judging.samples import Sample
+from rlcourse.teach.judging.versions import is_vast
 
 SECONDS = 10.0  # of CPU time for one call; a reference answer needs a few thousandths of a second
 SLOW = 4.0  # seconds for the parts, after which the many drawn cases could use up the time limit
@@ -114,7 +116,7 @@ class Hearing:
         """Why the answer fails this part, or None if it passes."""
         if self.hopeless:
             same = (f for f in self.failures.values() if f.wrong is self.hopeless)
-            return next(same, Failure(self.hopeless))
+            return next(same, Failure(self.hopeless, self.subject.cause_of(self.hopeless)))
         if part.needs in self.failures:
             return Failure(Wrong(f'This part counts only once "{part.needs}" is right.', "needs"))
         return self._sit(part, seed)
@@ -122,7 +124,7 @@ class Hearing:
     def try_edge_cases(self, seed: int) -> dict[str, Failure]:
         """The first edge case that the answer fails, if any. Their calls go in one request."""
         slow = time.monotonic() - self.subject.started > SLOW
-        edges = [edge for edge in self.checks.edge_cases if not (slow and edge.drawn)]
+        edges = [edge for edge in _plainest_first(self.checks, seed) if not (slow and edge.drawn)]
         with self.ending_if_lost():
             self.subject.fetch(demands_of(self.checks, seed, edges))
         for edge in edges:
@@ -141,6 +143,16 @@ class Hearing:
         except Wrong as wrong:
             return Failure(wrong, answer.latest)
         return Failure(self.hopeless, answer.latest) if self.hopeless and not before else None
+
+
+@functools.lru_cache(maxsize=256)
+def _plainest_first(checks: Exercise, seed: int) -> list[Property]:
+    """The edge cases, so ordered that a slip is put down to vast numbers only if it needs them."""
+
+    def rank(edge: Property) -> tuple[bool, bool]:
+        return edge.drawn, any(is_vast(case.call) for case in cases_of(checks, seed, [edge]))
+
+    return sorted(checks.edge_cases, key=rank)
 
 
 def passes(checks: Exercise, ask: Ask, seed: int, seconds: float = SECONDS) -> bool:

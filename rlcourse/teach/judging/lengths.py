@@ -2,6 +2,7 @@
 
 import bisect
 import functools
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from rlcourse.checks.display import name_of
 from rlcourse.checks.reply import Call
-from rlcourse.teach.judging import shrink
+from rlcourse.teach.judging import shrink, versions
 
 SHORT = 4  # a length that needs no search
 
@@ -74,16 +75,19 @@ def thresholds(call: Call, names: Sequence[str], passes: Callable[[Call], bool])
 
 
 def evenest(call: Call, fails: Callable[[Call], bool]) -> Call:
-    """A long call that fails, with its entries made alike for as long as it still does."""
+    """A long call that fails, with its entries alike or all 0 but one, if it still does."""
     if (plain := shrink.in_one_state(call)) and fails(plain):
         call = plain
     for key in [key for key, x in call.inputs.items() if isinstance(x, float)]:
-        call = next(filter(fails, [call.changed({key: 1.0})]), call)
+        call = next(filter(fails, [call.changed({key: x}) for x in (0.0, 1.0)]), call)
     for key in shrink.amounts(call):
         changes = np.zeros_like, np.ones_like, _only_the_last, _only_the_first
         calls = [shrink.with_numbers(call, [key], change) for change in changes]
         call = next(filter(fails, calls), call)
-    return call
+    keys = versions.scalable(call)
+    silent = shrink.with_numbers(call, keys, np.zeros_like)
+    ways = itertools.product(keys, (_only_the_last, _only_the_first, _a_loud_last))
+    return next(filter(fails, (shrink.with_numbers(silent, [key], way) for key, way in ways)), call)
 
 
 def _only_the_first(x: np.ndarray) -> np.ndarray:
@@ -92,3 +96,8 @@ def _only_the_first(x: np.ndarray) -> np.ndarray:
 
 def _only_the_last(x: np.ndarray) -> np.ndarray:
     return np.flip(_only_the_first(x))
+
+
+def _a_loud_last(x: np.ndarray) -> np.ndarray:
+    """Large enough to show after much discounting."""
+    return 1024 * _only_the_last(x)

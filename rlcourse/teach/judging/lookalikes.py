@@ -75,6 +75,9 @@ def lookalike(subject: Subject, small: Trial, names: Sequence[str]) -> Iterator[
             if all(_fits_result(trial, k, change) for trial in trials) and _is_wrong(small, k):
                 yield f"On every input tried, what you gave for {name} was right but {words}."
                 return
+        if _is_wrong(small, k) and _is_always_whole(trials, k):
+            yield f"On every input tried, your {name} held whole numbers only."
+            return
 
 
 def _alterations(call: Call, names: Sequence[str]) -> Iterator[tuple[str, Callable[[Call], Call]]]:
@@ -124,6 +127,13 @@ def _fits_inputs(trial: Trial, alter: Callable[[Call], Call]) -> bool:
 def _fits_result(trial: Trial, k: int, change: Change) -> bool:
     view, tolerance = trial.case.exercise.view, trial.case.exercise.tolerance
     return not differs(view(trial.got[k]), view(change(trial.expected[k])), tolerance).any()
+
+
+def _is_always_whole(trials: Sequence[Trial], k: int) -> bool:
+    """Whether a result looks like an array of integers, where the right one does not."""
+    got = np.concatenate([trial.got[k] for trial in trials], None)
+    due = np.concatenate([trial.expected[k] for trial in trials], None)
+    return bool(len({*got}) > 3 and not (got % 1).any() and (np.nan_to_num(due) % 1).any())
 
 
 def _is_wrong(trial: Trial, k: int) -> bool:

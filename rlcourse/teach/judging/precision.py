@@ -4,7 +4,7 @@ Large numbers may cancel, and a choice may hang on a last digit. Such a case mus
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from rlcourse.checks.props import Tape
 from rlcourse.checks.reply import differs
 from rlcourse.teach.judging import shrink
-from rlcourse.teach.judging.cases import NO_RESULT, Case, Trial
+from rlcourse.teach.judging.cases import NO_RESULT, Case, Subject, Trial
 
 JITTER = 1e-6  # relative; about ten times the rounding error of single precision
 TWINS = 6
@@ -20,6 +20,25 @@ MARGIN = 3
 FEW_STEPS = 4
 RUNAWAY = 1e9
 MOST_SEQUENCES = 32
+
+
+def is_moot(subject: Subject, case: Case) -> bool:
+    """Whether rounding could explain a failure, or the actions taken have no sure result."""
+    try:
+        trial = subject.trial(case)
+    except NO_RESULT:
+        return True
+    return not trial.passed and is_excused(trial)
+
+
+def sure_failures(subject: Subject, cases: Sequence[Case]) -> list[Trial]:
+    """Try these cases. Those that are moot leave no trace."""
+    subject.fetch(cases)
+    for case in cases:
+        if case not in subject.trials and is_moot(subject, case):
+            subject.forget(case)
+    trials = (subject.trials[case] for case in cases if case in subject.trials)
+    return [trial for trial in trials if not trial.passed]
 
 
 def is_excused(trial: Trial) -> bool:

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +10,12 @@ from rlcourse.checks.call import serve
 from rlcourse.checks.reply import Call, Caller
 from rlcourse.teach.judging import lengths, rounding, shrink
 from rlcourse.teach.judging.cases import Case, Subject, Trial
+from rlcourse.teach.judging.precision import is_usable, sure_failures
 from rlcourse.teach.judging.versions import alike
 
 LONG_NUMBER = re.compile(r"[1-9](\.?\d){3}\.?[1-9]|\b0\.00\d")
 LONGEST = 30  # steps or entries, in a case that is worth shortening one at a time
+MOST_MESS = 10  # numbers with many digits, in arithmetic that is still easy
 FEW = 4  # versions on the first rungs, which settle most failures
 # The size of the versions to try, how many, and what becomes of their numbers.
 RUNGS = [
@@ -23,6 +25,8 @@ RUNGS = [
     *((size, 12, "as they are") for size in (1, 2, 3, 4, 6, 9)),
 ]
 FIRST_RUNGS = 5  # all of these are tried before settling for a case with many numbers
+
+Search = Callable[[Call, Callable[[Call], bool]], Call]
 
 
 @dataclass
@@ -37,37 +41,58 @@ class Shrinker:
     may_ask: Callable[[], bool]
     rare: bool
 
-    def smallest(self, trial: Trial) -> Trial:
+    def plainest(self, trial: Trial, drawn: Sequence[Case]) -> Trial:
+        """The smallest version of a failure or, if that is awkward, of one among `drawn` cases.
+
+        A rare slip may show on a large input by luck, and vanish as soon as a number is rounded.
+        """
+        trial = self._smallest(trial)
+        if not (_is_wide(trial) or _mess(trial) > MOST_MESS) or trial.case.only:
+            return trial
+        tiny = [case for case in drawn if shrink.size_of(case.call) <= 3]
+        failed = sure_failures(self.subject, tiny) if self.may_ask() else []
+        if not failed or len(failed) > len(tiny) / 4:  # so many would point to another slip
+            return trial
+        return min(trial, self._smallest(min(failed, key=_awkwardness)), key=_awkwardness)
+
+    def _smallest(self, trial: Trial) -> Trial:
         """The smallest version of the case on which the answer fails in the same way."""
         found: list[Trial] = []
         for number, rung in enumerate(ladder(trial.case), 1):
             found += self._failing_alike(rung, trial)
             if found and (number >= FIRST_RUNGS or not all(map(_is_wide, found))):
                 break
-        trial = min(found, key=_awkwardness) if found else self._shortest(trial)
+        trial = min(found, key=_awkwardness) if found else self._searched(trial, lengths.shortest)
         if shrink.size_of(trial.case.call) > LONGEST:  # then it is the length that matters
+            for search in lengths.evenest, lengths.shortest, lengths.evenest:
+                trial = self._searched(trial, search)
             return self._roundest(trial)
-        while self.rare or not trial.case.derived(is_small) or _mess(trial):
-            if not (failed := self._failing_alike(trial.case.derived(_one_less), trial)):
-                break
-            trial = min(failed, key=_awkwardness)
+        trial = self._pruned(trial)
+        if any(lengths.lengths(trial.case.call)):
+            trial = self._pruned(self._searched(trial, lengths.evenest))
         if _mess(trial := self._roundest(trial)):
             afresh = self._failing_alike(trial.case.derived(_plainest), trial)
             trial = min([trial, *afresh], key=_awkwardness)
         return trial
 
-    def _shortest(self, trial: Trial) -> Trial:
-        """For a failure that no small version shows."""
+    def _pruned(self, trial: Trial) -> Trial:
+        """Drop one step or entry at a time."""
+        while self.rare or not trial.case.derived(is_small) or _mess(trial):
+            if not (failed := self._failing_alike(trial.case.derived(_one_less), trial)):
+                break
+            trial = min(failed, key=_awkwardness)
+        return trial
+
+    def _searched(self, trial: Trial, search: Search) -> Trial:
+        """The failure at which a search of `lengths.py` ends."""
         found = [trial]
 
         def fails(call: Call) -> bool:
-            failed = self._failing_alike(alike(trial.case, [call]), trial)
+            failed = self._failing_alike([*filter(is_usable, alike(trial.case, [call]))], trial)
             found.extend(failed)
             return bool(failed)
 
-        call = lengths.shortest(trial.case.call, fails)
-        if any(length.size > 2 * lengths.SHORT for length in lengths.lengths(call)):
-            call = lengths.evenest(call, fails)
+        call = search(trial.case.call, fails)
         return next(each for each in found if each.case.call.packed == call.packed)
 
     def _roundest(self, trial: Trial) -> Trial:

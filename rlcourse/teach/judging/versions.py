@@ -12,6 +12,7 @@ from rlcourse.teach.judging.cases import Case
 
 SEEDS = 3  # a version passes only if it does so with this many streams of random numbers
 MIDDLE = 0.5  # an ordinary value for a setting that is 0 or 1
+SCALE = 1000  # between ordinary numbers and vast or tiny ones
 MADE_POSITIVE = "the negative entries of {} are made positive"
 
 Changes = dict[Any, list[Case]]  # for each change that a case is open to, what may come of it
@@ -66,6 +67,22 @@ def scaled(call: Call, factor: float) -> Call:
     return shrink.with_numbers(call, scalable(call), lambda x: factor * x)
 
 
+def magnitudes(call: Call) -> set[float]:
+    """The sizes of those rewards and values, but for 0."""
+    arrays = (shrink.numbers_in(call.inputs[key]) for key in scalable(call))
+    return {abs(x) for array in arrays for x in array.flat} - {0}
+
+
+def is_vast(call: Call) -> bool:
+    return max(magnitudes(call), default=0) >= SCALE
+
+
+def is_tiny(call: Call) -> bool:
+    """Whether it has tiny rewards or values, and room to scale them up."""
+    sizes = magnitudes(call)
+    return bool(sizes) and min(sizes) <= 0.01 and max(sizes) <= 50
+
+
 def _arrays(case: Case) -> dict[int | str, np.ndarray]:
     return {key: x for key, x in case.call.inputs.items() if isinstance(x, np.ndarray)}
 
@@ -89,7 +106,8 @@ def cleared(case: Case) -> Changes:
         others = {MADE_POSITIVE: np.abs(x), "each 0 in {} is made 1": x + (x == 0)}
         if x.ndim and x.dtype == float:
             repeated = np.tril(x[..., None] == x[..., None, :], -1).sum(axis=-1)
-            others["the ties in {} are broken"] = x - repeated / 4
+            if (repeated * x).any():  # or else it may be the zeros that matter
+                others["the ties in {} are broken"] = x - repeated / 4
         for words, other in others.items():
             if not np.array_equal(other, x):
                 found[key, words] = alike(case, [case.call.changed({key: other})])
