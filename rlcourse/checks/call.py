@@ -32,10 +32,12 @@ def serve(namespace: dict[str, Any], request: bytes) -> bytes:
         if asked["helpers"] is not None:
             tidied = stack.enter_context(guard.tidied(namespace, asked["helpers"]))
         limit = stack.enter_context(guard.TimeLimit(asked["seconds"], namespace))
+        keep_noting = stack.enter_context(guard.noting_package_calls(called))
+        room = wire.MAX_REPLY_BYTES // 4
         for call in asked["calls"]:
             try:
-                with guard.noting_package_calls(called):
-                    replies.append(limit.call(functools.partial(_call, namespace, asked, call)))
+                keep_noting()
+                replies.append(limit.call(_call, namespace, asked, call))
             except KeyboardInterrupt:
                 raise
             except BaseException as error:
@@ -43,7 +45,7 @@ def serve(namespace: dict[str, Any], request: bytes) -> bytes:
                 replies.append(json.dumps({"fault": fault}))
                 if fault[0] in ("loop", "slow"):
                     break
-            if sum(map(len, replies)) > wire.MAX_REPLY_BYTES / 4:
+            if (room := room - len(replies[-1])) < 0:
                 break
     notes = json.dumps({"called": sorted(called), "printed": printed.beginning(), "tidied": tidied})
     return f'{notes[:-1]}, "replies": [{",".join(replies)}]}}'.encode()

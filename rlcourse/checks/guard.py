@@ -211,14 +211,15 @@ class Printed(io.StringIO):
 
 
 def _solutions_are_loaded() -> bool:
-    return any(name in sys.modules for name in SOLVED_IN)
+    return not sys.modules.keys().isdisjoint(SOLVED_IN)
 
 
 @contextlib.contextmanager
-def noting_package_calls(called: set[str]) -> Iterator[None]:
+def noting_package_calls(called: set[str]) -> Iterator[Callable[[], None]]:
     """Add to `called` each algorithm, solver or feature map of the package that an answer calls.
 
-    Tracing halves an answer's speed, so it starts only once there is such code to call.
+    Tracing halves an answer's speed, so it starts only once there is such code to call. An error
+    can end it, so call the function that is yielded before each call of the answer.
     """
 
     def inside(frame: FrameType) -> bool:
@@ -242,12 +243,13 @@ def noting_package_calls(called: set[str]) -> Iterator[None]:
         if name.startswith(SOLVED_IN):
             sys.settrace(note)
 
+    def resume() -> None:
+        sys.settrace(note if _solutions_are_loaded() else previous)
+
     previous, lookout = sys.gettrace(), SimpleNamespace(find_spec=find_spec)
     sys.meta_path.insert(0, lookout)
-    if _solutions_are_loaded():
-        sys.settrace(note)
     try:
-        yield
+        yield resume
     finally:
         sys.settrace(previous)
         sys.meta_path.remove(lookout)

@@ -10,6 +10,8 @@ from typing import Any
 
 import numpy as np
 
+_WHOLE = int, np.integer
+
 
 class Stop(BaseException):
     """Ends a call that broke the environment's rules. `except Exception` does not swallow it."""
@@ -141,7 +143,7 @@ class TapeEnv:
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self._status != "running" or self._episode == len(self._tape.episodes):
             raise self._refusal()
-        whole = isinstance(action, int | np.integer) or (
+        whole = isinstance(action, _WHOLE) or (
             isinstance(action, np.ndarray) and action.shape == () and action.dtype.kind in "iu"
         )
         if not (whole and 0 <= action < self.n_actions):

@@ -5,6 +5,7 @@ student's process, so it is read as bare JSON of bounded size and nothing in it 
 """
 
 import dataclasses
+import functools
 import importlib
 import json
 from collections.abc import Mapping
@@ -46,14 +47,20 @@ def _tagged(value: Any) -> Any:
 
 
 def _untagged(value: dict[str, Any]) -> Any:
-    match value:
-        case {"$array": [items, dtype, shape]}:
-            return np.array(items, dtype).reshape(shape)
-        case {"$tuple": items}:
-            return tuple(items)
-        case {"$prop": [module, name, fields]}:
-            return getattr(importlib.import_module(module), name)(**fields)
+    if "$tuple" in value:
+        return tuple(value["$tuple"])
+    if "$array" in value:
+        items, dtype, shape = value["$array"]
+        return np.array(items, dtype).reshape(shape)
+    if "$prop" in value:
+        module, name, fields = value["$prop"]
+        return _prop_type(module, name)(**fields)
     return value
+
+
+@functools.cache
+def _prop_type(module: str, name: str) -> Any:
+    return getattr(importlib.import_module(module), name)
 
 
 class NotPlain(Exception):

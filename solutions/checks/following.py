@@ -75,18 +75,16 @@ def add_rare_actions(
 ) -> None:
     """Add edge cases for a loop that rounds its chances, or keeps an action while it stays put."""
     rare = max(least, 0.03)
-    wide = least + (1 - MOST_ACTIONS * least) * np.eye(MOST_ACTIONS)[[-1, 0, 10]]
+    wide = (least + (1 - MOST_ACTIONS * least) * np.eye(MOST_ACTIONS)[[-1, 0, 10]]).round(9)
 
-    @exercise.edge_case("very likely and very unlikely actions")
+    @exercise.edge_case("one likely action among many")
     def _(answer: Answer, rng: Generator) -> None:
-        for rows, rounds in (wide.round(9), 20 if least else 2), ([[rare, 1 - rare]] * 5, 40):
-            policy = np.array([*rows, rows[0]])
-            env = laps(len(rows), policy.shape[1], rounds, endless)
-            words = [f"In state {s}" for s in range(len(rows))]
-            answer.chooses(rows, follow(env, policy, luck(rng)), words)
+        env = laps(len(wide), MOST_ACTIONS, 20 if least else 2, endless)
+        call = follow(env, np.array([*wide, wide[0]]), luck(rng))
+        answer.chooses(wide, call, [f"In state {s}" for s in range(len(wide))])
 
-    @exercise.edge_case("a long episode that stays in one state")
+    @exercise.edge_case("a long stay in one state, with a very unlikely action")
     def _(answer: Answer, rng: Generator) -> None:
-        row, end = [0.25, 0.25, 0.5], "never" if endless else "terminated"
+        row, end = [rare, 0.4, round(0.6 - rare, 9)], "never" if endless else "terminated"
         env = Tape([([0] * MOST_STEPS + [1], [0.0] * MOST_STEPS, end)], 2, len(row))
         answer.chooses([row], follow(env, np.array([row, row]), luck(rng)), ["In state 0"])

@@ -441,13 +441,13 @@ def drawn_model(draw: Draw, largest: float = np.inf) -> Model:
     return draw.chances(n, m, n), draw.amounts(n, m, largest=largest), draw.flags(n)
 
 
-@drawn_inputs(policy_values, mixed=40)
+@drawn_inputs(policy_values)
 def _(draw: Draw) -> Call:
     P, R, terminal = drawn_model(draw, largest=100)
     return Call([P, R, terminal, draw.chances(*R.shape)], {"gamma": draw.rate(0.9)})
 
 
-@drawn_inputs(optimal_values, mixed=40)
+@drawn_inputs(optimal_values)
 def _(draw: Draw) -> Call:
     return Call(drawn_model(draw, largest=100), {"gamma": draw.rate(0.9)})
 

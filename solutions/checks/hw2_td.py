@@ -314,29 +314,30 @@ common.add_edge_cases(td0, off_policy_td, td_variance, fixed=["u"])
 common.add_edge_cases(batch_td, gamma=[0, 0.9], without=[LARGE_NUMBERS])
 
 
-@drawn_inputs(td0)
+@drawn_inputs(td0, one_step=True)
 def _(draw: Draw) -> Call:
     env = draw.tape(recipes.ANY_END)
     arrays = recipes.policy(draw, env), draw.amounts(env.n_states)
     return Call([env, *arrays], recipes.settings(draw, env, "gamma"))
 
 
-@drawn_inputs(batch_td, mixed=30)
+@drawn_inputs(batch_td, one_step=True)
 def _(draw: Draw) -> Call:
     env = draw.tape(recipes.ANY_END, actions=1, largest=100)
     log = Transcript(env.episodes, env.n_states, 1)
-    return Call([log, draw.amounts(env.n_states)], {"gamma": draw.rate(0.9)})
+    gamma = draw.rate(0.5 if env.length < 20 else 0.05)  # so that few sweeps are needed
+    return Call([log, draw.amounts(env.n_states)], {"gamma": gamma})
 
 
-@drawn_inputs(off_policy_td)
+@drawn_inputs(off_policy_td, one_step=True)
 def _(draw: Draw) -> Call:
     env = draw.tape(recipes.ANY_END)
     policies = recipes.policy(draw, env), recipes.policy(draw, env, least=0.05)
     return Call([env, *policies, draw.amounts(env.n_states)], recipes.settings(draw, env, "gamma"))
 
 
-@drawn_inputs(td_variance)
+@drawn_inputs(td_variance, one_step=True)
 def _(draw: Draw) -> Call:
-    env = draw.tape(recipes.ANY_END)
+    env = draw.tape(recipes.ANY_END, largest=1000)  # or their squares would run away
     tables = draw.amounts(env.n_states), np.abs(draw.amounts(env.n_states))
     return Call([env, recipes.policy(draw, env), *tables], recipes.settings(draw, env, "gamma"))

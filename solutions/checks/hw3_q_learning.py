@@ -408,13 +408,13 @@ common.add_edge_cases(q_learning, masked_q_learning, expected_sarsa, shaped_q_le
 common.add_edge_cases(double_q_learning)
 
 
-@drawn_inputs(q_learning, expected_sarsa)
+@drawn_inputs(q_learning, expected_sarsa, one_step=True)
 def _(draw: Draw) -> Call:
     env = draw.tape(recipes.ANY_END)
     return Call([env, recipes.table(draw, env)], recipes.settings(draw, env, "gamma", "epsilon"))
 
 
-@drawn_inputs(masked_q_learning)
+@drawn_inputs(masked_q_learning, one_step=True)
 def _(draw: Draw) -> Call:
     env = draw.tape(recipes.ANY_END)
     legal = draw.filled([True, False], env.n_states, env.n_actions)
@@ -423,14 +423,14 @@ def _(draw: Draw) -> Call:
     return Call([env, *arrays], recipes.settings(draw, env, "gamma", "epsilon", sizes=()))
 
 
-@drawn_inputs(double_q_learning)
+@drawn_inputs(double_q_learning, one_step=True)
 def _(draw: Draw) -> Call:
     env = draw.tape(recipes.ANY_END, steps=3)  # each toss of the coin doubles the right results
     tables = recipes.table(draw, env), recipes.table(draw, env)
     return Call([env, *tables], recipes.settings(draw, env, "gamma", "epsilon"))
 
 
-@drawn_inputs(shaped_q_learning)
+@drawn_inputs(shaped_q_learning, one_step=True)
 def _(draw: Draw) -> Call:
     env = draw.tape(recipes.ANY_END)
     arrays = recipes.table(draw, env), draw.amounts(env.n_states)

@@ -341,7 +341,9 @@ def drawn_call(draw: Draw, ends: Sequence[str], *rates: str) -> Call:
 
 
 drawn_inputs(gradient_mc)(lambda draw: drawn_call(draw, ["terminated"], "gamma"))
-drawn_inputs(semi_gradient_td)(lambda draw: drawn_call(draw, recipes.ANY_END, "gamma"))
+drawn_inputs(semi_gradient_td, one_step=True)(
+    lambda draw: drawn_call(draw, recipes.ANY_END, "gamma")
+)
 drawn_inputs(true_online_td)(lambda draw: drawn_call(draw, recipes.ANY_END, "gamma", "lam"))
 
 

@@ -362,4 +362,4 @@ def drawn_call(draw: Draw, *rates: str, **counts: int) -> Call:
 
 drawn_inputs(n_step_sarsa, n_step_expected_sarsa)(lambda draw: drawn_call(draw, n=draw.count(100)))
 drawn_inputs(watkins_q_lambda)(lambda draw: drawn_call(draw, "lam"))
-drawn_inputs(normalised_sarsa)(drawn_call)
+drawn_inputs(normalised_sarsa, one_step=True)(drawn_call)

@@ -389,7 +389,7 @@ def _(draw: Draw) -> Call:
     return Call([env, draw.amounts(env.n_actions, largest=1000)], recipes.settings(draw, env))
 
 
-@drawn_inputs(bonus_q_learning)
+@drawn_inputs(bonus_q_learning, one_step=True)
 def _(draw: Draw) -> Call:
     env = draw.tape(recipes.ANY_END)
     given = recipes.settings(draw, env, "gamma", "epsilon") | {"c": draw.setting(2, 0, 0.01, 1000)}

@@ -38,7 +38,7 @@ SLIPS = [
     ("hw6_differential_sarsa", "differential_q_learning", (".max()", ".max(initial=-9999)"), LARGE),
     (HW2, "td0", CAPPED_STEP, "extreme settings"),
     (HW2, "td0", CLIPPED, LARGE),
-    (HW2, "td0", CAPPED, "a long episode that stays in one state"),
+    (HW2, "td0", CAPPED, "a long stay in one state, with a very unlikely action"),
     (HW2, "first_visit_mc", UNLESS_0, "steps that repeat or cancel"),
     (HW2, "off_policy_td", ("alpha * rho", "alpha * min(rho, 10)"), "a very large ratio"),
     (HW3, "q_learning", ("q[s2].max()", "max(q[s2].max(), -999)"), LARGE),

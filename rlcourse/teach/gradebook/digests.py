@@ -1,6 +1,7 @@
 """Digests of what can decide a mark, and of nothing else. When one changes, work is regraded."""
 
 import ast
+import functools
 import re
 import warnings
 from pathlib import Path
@@ -82,6 +83,7 @@ def _deciding(cells: list[dict[str, Any]], with_reference: bool) -> list[object]
     return kept[:last_exercise]
 
 
+@functools.lru_cache(maxsize=256)
 def _meaning(code: str, docstrings: bool = True) -> list[str]:
     """Code without its comments and layout. nbgrader makes tests from AUTOTEST comments."""
     lines = [line.rstrip() for line in code.splitlines()]

@@ -37,7 +37,8 @@ class Store:
         submission.timestamp = timestamp
         old = self.db.get(Record, submission.id)
         if not record.failure:
-            self._save_marks(submission.id, record, old)
+            with self.db.no_autoflush:  # so that the new rows are written together
+                self._save_marks(submission.id, record, old)
         elif old and old.marks:
             _keep_earlier_work(record, old)
         record.submission_id = submission.id

@@ -28,6 +28,7 @@ from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.replay import Log, Slips, outcomes, worked
 
 GUESSES = 300  # combinations of unseen choices to try under a mistake before ruling it out
+MOST_KEPT = 16  # right replies to one case
 RIGHT: Slips = frozenset()
 NO_RESULT = (ArithmeticError, LookupError, ValueError)  # what a rule raises on unfit inputs
 
@@ -47,12 +48,22 @@ class Case:
     forgive: Sequence[str] = ()
     only: Sequence[str] = ()
     _derived: dict[Any, Any] = field(default_factory=dict)
+    _right: dict[tuple[int, ...], tuple[Any, "Trial"]] = field(default_factory=dict)
 
     def derived(self, make: Callable[["Case"], T]) -> T:
         """`make(self)`, worked out once."""
         if make not in self._derived:
             self._derived[make] = make(self)
         return self._derived[make]
+
+    def judged(self, reply: Reply) -> "Trial":
+        """The trial of a reply. Right answers often agree to the last digit, and then share one."""
+        value, trial = self._right.get(reply.actions, (None, None))
+        if trial is None or reply.fault or value != reply.value:
+            trial = Trial(self, reply)
+            if trial.passed and len(self._right) < MOST_KEPT:
+                self._right[reply.actions] = reply.value, trial
+        return trial
 
     def like(self, call: Call) -> "Case | None":
         """The case of another call, or None if the rule has no result for it."""
@@ -248,7 +259,7 @@ class Subject:
     def trial(self, case: Case) -> Trial:
         if case not in self.trials:
             self.fetch([case])
-            trial = Trial(case, self._replies[case])
+            trial = case.judged(self._replies[case])
             if trial.kind == "slow":  # given up on, so it is no evidence
                 return trial
             self.trials[case] = trial

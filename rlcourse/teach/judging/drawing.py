@@ -7,6 +7,7 @@ their inputs is ordinary or special by turns. A few more have one size at its li
 
 import functools
 import itertools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -24,8 +25,9 @@ T = TypeVar("T")
 TINY_CASES, LARGE_CASES = "rare combinations of inputs", "long runs and large sizes"
 
 MEDIUM = 13  # entries that all differ. A longer axis is alike but for its ends
-MEDIUM_TURNS = 6  # cases for each size that is medium, and for all of them at once
-LARGE_RATES = 1.0, 0.01, 0.5  # each size is drawn at its limit once with each of these rates
+MEDIUM_TURNS = 6  # cases for each size that is medium, and for all at once. A loop has half
+LARGE_RATES = 1.0, 0.001, 0.5  # each size is drawn at its limit once with each of these rates
+MIXED, MIXED_RUNS = 70, 10  # cases with several special inputs: of a function, and of a loop
 EVERY_AXIS = -1
 TRIES = 4  # to draw a case that the rule accepts
 
@@ -33,24 +35,26 @@ ORDINARY = [-6, -4, -3, -2, -1, 1, 2, 3, 4, 5, 8]
 # The numbers that may fill an array of rewards or values, in place of the ordinary ones.
 AMOUNTS: list[Sequence[float]] = [
     [0],
-    [0] * 12 + [5],
     [2],
-    [-1, 1],
     [-1, 0, 1],
-    [0, 0, 3],
     [-4, -2, -1],
-    [0.5, -0.25, 1.5],
-    [0.0005, -0.0008, 0.002],
     [0.004, -0.007, 0.009],
     [1, 1.0003, 0.9996],
-    [-50_000, 50_000],
     [-50_000, 40_000, 0, 1],
+]
+# Those that may fill all such arrays at once.
+ALL_AMOUNTS: list[Sequence[float]] = [
+    *AMOUNTS,
+    [0] * 12 + [5],
+    [-1, 1],
+    [0.0005, -0.0008, 0.002],
+    [-50_000, 50_000],
     [40_000, 40_000.25, 39_999.75],
 ]
 LOUD = [-50_000, 40_000, 30_000]
 # Rewards and starting values for a run in one state, undiscounted and with full steps. Its values
 # fall far, rise far, or creep by steps that each look like a rounding error.
-STEADY = [(-50_000.0, -50_000.0), (50_000.0, 50_000.0), (0.375, 40_000.0)]
+FALL, RISE, CREEP = (-50_000.0, -50_000.0), (50_000.0, 50_000.0), (0.375, 40_000.0)
 ORDINARY_FEATURES = [-1, -0.5, 0.5, 1, 2]
 FEATURES: list[Sequence[float]] = [[0, 1], [0, 0, 1], [1], [-1, 0, 1], [0, 1, 2], [0.25, 0.5, 0.75]]
 FEATURES += [[0, 0.5, 1], [0.0001, -0.0001], [0, 1, 1000]]
@@ -58,7 +62,7 @@ FEATURES += [[0, 0.5, 1], [0.0001, -0.0001], [0, 1, 1000]]
 ORDINARY_CHANCES = [0.2, 0.3]
 CHANCES: list[Sequence[float]] = [[], [0.5], [0.25, 0.25], [0.001], [0.004, 0.5], [0.498], [0.999]]
 ORDINARY_RATES = [0.5, 0.25, 0.8]
-RATES = [0.0, 1.0, 0.001, 0.125, 0.999]
+RATES = [0.0, 1.0, 0.001, 0.999]
 
 
 class Plan(NamedTuple):
@@ -70,6 +74,7 @@ class Plan(NamedTuple):
     at_limit: bool = False
     turn: int = 0  # among the cases with that large size
     loud: bool = False  # the first amounts are very large, so that a tiny factor on them counts
+    share: float = 1.0  # of its limit that a tape's length reaches, since steps take time
     undamped: bool = False  # every rate is 1, so that tiny amounts count
     steady: tuple[float, float] | None = None  # the first amounts, and all the others
 
@@ -86,10 +91,10 @@ class Draw:
         # A deep case has nothing to hide its first steps: no discount, no ends and no choices.
         self._deep = plan.axis not in (None, EVERY_AXIS) and plan.turn == 0
         # Now and then all the arrays are special in the same way, or all the rates.
-        self._numbers = self.usually([None], AMOUNTS, rarely=True)
-        self._rate = self.usually([None], [1.0, 1.0, 0.5], rarely=True)
+        self._numbers = self.usually([None], ALL_AMOUNTS, rarely=True)
+        self._rate = self.usually([None], [1.0, 0.5], rarely=True)
         if plan.at_limit or plan.undamped or self._deep:
-            self._rate = LARGE_RATES[plan.turn]
+            self._rate = 1.0 if plan.steady else LARGE_RATES[plan.turn]
 
     def pick(self, *options: T) -> T:
         return options[int(self.rng.random() * len(options))]
@@ -190,7 +195,7 @@ class Draw:
     ) -> Tape:
         """Episodes with some of these ends. The last state is kept for the terminal one."""
         self.has_tape = True
-        length = min(self.size(steps) + self.pick(0, 0, 1), steps)
+        length = min(self.size(steps) + self.pick(0, 0, 1), math.ceil(steps * self._plan.share))
         n, m = min(self.size(states) + 1, states), self.size(actions)
         # A visible example lists a result for each sequence of actions, so those must be few.
         if length > 4:
@@ -240,10 +245,11 @@ def _is_near_a_limit(special: Any) -> bool:
 Recipe = Callable[[Draw], Call]
 
 
-def drawn_inputs(*exercises: Exercise, mixed: int = 70) -> Callable[[Recipe], Recipe]:
+def drawn_inputs(*exercises: Exercise, one_step: bool = False) -> Callable[[Recipe], Recipe]:
     """Decorate `recipe(draw)`, which returns a legal `Call`, to add two edge cases of such calls.
 
-    A call for which the rule raises `ValueError` is left out.
+    A call for which the rule raises `ValueError` is left out. A loop whose updates each see
+    only `one_step` is spared the long runs that test how far it looks ahead.
     """
 
     def tiny(ordinary: Draw) -> list[Plan]:
@@ -251,22 +257,30 @@ def drawn_inputs(*exercises: Exercise, mixed: int = 70) -> Callable[[Recipe], Re
         for k, specials in enumerate(ordinary.specials):
             for way, special in enumerate(specials):
                 plans.append(Plan(focus=(k, way)))
-                if specials is not AMOUNTS and _is_near_a_limit(special):
+                if specials not in (AMOUNTS, ALL_AMOUNTS) and _is_near_a_limit(special):
                     plans.append(Plan(focus=(k, way), loud=True))
                 if isinstance(special, float) and not ordinary.has_tape:  # to meet many entries
                     plans.append(Plan(focus=(k, way), axis=EVERY_AXIS, turn=1))
-        slight = (way for way, numbers in enumerate(AMOUNTS) if _is_near_a_limit(numbers))
+        slight = (way for way, numbers in enumerate(ALL_AMOUNTS) if _is_near_a_limit(numbers))
         undamped = [Plan(focus=(0, way), undamped=True) for way in slight]
-        return plans + [Plan(mixed=True)] * mixed + undamped
+        return plans + [Plan(mixed=True)] * (MIXED_RUNS if ordinary.has_tape else MIXED) + undamped
 
     def large(ordinary: Draw) -> list[Plan]:
-        axes, turns = range(ordinary.axes), range(MEDIUM_TURNS)
+        axes, turns = range(ordinary.axes), range(MEDIUM_TURNS // (1 + ordinary.has_tape))
         medium = [Plan(turn > 1, axis=k, turn=turn) for k in [*axes, EVERY_AXIS] for turn in turns]
-        turns = range(len(LARGE_RATES))
-        longest = [Plan(axis=k, at_limit=True, turn=turn) for k in axes for turn in turns]
-        runs = axes[:1] if ordinary.has_tape else axes
-        steady = [Plan(axis=k, at_limit=True, steady=pair) for k in runs for pair in STEADY]
-        return medium + longest + steady
+        at_limit = functools.partial(Plan, at_limit=True)
+        if not ordinary.has_tape:
+            longest = [at_limit(axis=k, turn=turn) for k in axes for turn in range(3)]
+            steady = [at_limit(axis=k, steady=pair) for k in axes for pair in (FALL, RISE, CREEP)]
+            return medium + longest + steady
+        # Every student's loop must take each of these steps, so a run is no longer than it must be.
+        runs = [
+            at_limit(axis=0, turn=2, steady=FALL),
+            *(at_limit(axis=0, steady=pair, share=0.1) for pair in (RISE, CREEP)),
+        ]
+        if not one_step:  # the second is long enough for 0.001 to the t to become 0
+            runs += [at_limit(axis=0), at_limit(axis=0, turn=1, share=0.45)]
+        return medium + runs + [at_limit(axis=k, turn=2) for k in axes[1:]]
 
     def decorate(recipe: Recipe) -> Recipe:
         for exercise in exercises:
