@@ -392,10 +392,12 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @optimal_actions.edge_case("extreme settings")
 def _(answer: Answer, rng: Generator) -> None:
-    # Action 0 pays 1 more than action 1, which leads to a state that is worth 1,000 more.
-    P, R = np.eye(2)[[[0, 1], [0, 1]]], np.array([[1.0, 0], [1, 0]])
-    for gamma, v in (0.0, [0.0, 1000]), (0.001, [0.0, 2000]), (1.0, [0.0, 1.5]):
-        answer.replay(P, R, np.zeros(2, bool), np.array(v), gamma=gamma, tolerance=0.25)
+    # Action 0 pays at once, and action 1 leads to a state that is worth something.
+    P, ends = np.eye(2)[[[0, 1], [0, 1]]], np.zeros(2, bool)
+    slight = (0.0, 1, 1000), (0.001, 1, 2000), (0.999, 999.5, 1000), (0.999, 998.5, 1000)
+    for gamma, pay, worth in (*slight, (1.0, 1, 1.5)):
+        R, v = np.array([[pay, 0.0]] * 2), np.array([0.0, worth])
+        answer.replay(P, R, ends, v, gamma=gamma, tolerance=0.25)
 
 
 @policy_values.edge_case("values that rise or fall very far")

@@ -394,6 +394,13 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(env, q1, q2, episodes=3, alpha=0.5, gamma=0.5, epsilon=0.5, rng=scenes.luck(rng))
 
 
+@double_q_learning.edge_case("many episodes")
+def _(answer: Answer, rng: Generator) -> None:
+    env, n = scenes.late_reward(), recipes.MOST_STEPS
+    tables = np.zeros((2, 3, 1))
+    answer.replay(env, *tables, episodes=n, alpha=0.5, gamma=0.5, epsilon=0.5, rng=Rng())
+
+
 @masked_q_learning.edge_case("values that fall very far")
 def _(answer: Answer, rng: Generator) -> None:
     # Each episode is one step into the state where the last began, so the costs add up.

@@ -21,6 +21,7 @@ from rlcourse.teach.judging import (
 
 from . import common
 from .common import ENDS
+from .recipes import MOST_STEPS
 
 STATES = 6
 QUIET, TERMINAL = STATES - 2, STATES - 1
@@ -33,6 +34,12 @@ def between(rng: Generator, low: float, high: float) -> float:
 
 def luck(rng: Generator) -> Rng:
     return Rng(int(rng.integers(1000)))
+
+
+def late_reward() -> Tape:
+    """As many episodes as a call may have. Only the last pays, and it starts in a new state."""
+    idle = [([0, 2], [0.0], "terminated")] * (MOST_STEPS - 1)
+    return Tape([*idle, ([1, 2], [4.0], "terminated")], 3, 1)
 
 
 def tape(

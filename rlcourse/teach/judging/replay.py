@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import math
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +14,8 @@ import numpy as np
 from rlcourse.checks.display import plainly
 from rlcourse.checks.props import Prop, Rng, Tape
 from rlcourse.checks.reply import Call
+
+MOST_COMBINATIONS = 4096
 
 Slips = frozenset[str]
 _working: ContextVar[list[str] | None] = ContextVar("working", default=None)
@@ -63,10 +66,13 @@ class Log:
     def either(self, n: int) -> int:
         """A choice among `n` that the environment never saw, such as Sarsa's last action.
 
-        The rule is run for every combination of such choices, so make few of them.
+        The rule is run for every combination of such choices, so make few of them. With too
+        many, the call has no result, and is never tried as a version of a failed case.
         """
         if self._depth == len(self._path):
             self._path.append([0, n])
+            if n > 1 and math.prod(ways for _, ways in self._path) > MOST_COMBINATIONS:
+                raise ValueError(f"env.either has over {MOST_COMBINATIONS:,} combinations here")
         self._depth += 1
         return self._path[self._depth - 1][0]
 

@@ -55,10 +55,14 @@ def mutation_audit(root: Path, assignment: str, name: str, most: int | None = No
     fates = []
     for mutant, parent in chosen:
         namespace = notebook_with(root, assignment, mutant.source)
-        if passes(exercise, functools.partial(serve, namespace), 0, SECONDS):
+        passes_in = functools.partial(passes, exercise, functools.partial(serve, namespace), 0)
+        survives = passes_in(SECONDS)
+        if not survives and not gets_a_tick(root, assignment, name, namespace, SECONDS):
+            outcome = CAUGHT
+        elif survives or passes_in(10 * SECONDS):  # it may have been merely slow
             outcome = _compared(exercise, namespace, notebook_with(root, assignment, parent))
         else:
-            outcome = TICKED if gets_a_tick(root, assignment, name, namespace, SECONDS) else CAUGHT
+            outcome = TICKED
         fates.append(Fate(mutant, outcome))
     return fates
 
