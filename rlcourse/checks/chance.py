@@ -70,12 +70,13 @@ class Shares:
         halves = np.bincount(cells.ravel(), minlength=2 * k * m).reshape(2, k, m)
         counts = halves.sum(axis=0)
         free = np.isnan(self.chances)
+        pooled = f" Those counts are from {len(runs)} runs of the case." * (len(runs) > 1)
         if worst := implausible(counts * ~free, np.nan_to_num(self.chances), level):
             row, due = counts[worst[0]], plainly(self.chances[worst[0]].round(3))
             seen = f"action {row.argmax()}" if row.sum() == 1 else f"them {row.tolist()} times"
             return (
                 f"{self.situations[worst[0]]}, the actions' chances should be "
-                f"{due.replace('nan', 'any')}. Your function chose {seen}."
+                f"{due.replace('nan', 'any')}. Your function chose {seen}.{pooled}"
             )
         # Situations that differ only in the order of their chances say more when taken together.
         if (order := self._ranking) is None:
@@ -89,7 +90,7 @@ class Shares:
                 f"{self.situations[0]}, the actions' chances should be "
                 f"{plainly(self.chances[0].round(3))}. Over all such choices{when}, ranked from "
                 f"the likeliest action down, yours were {tally.tolist()}; expected about "
-                f"{(ranked * tally.sum()).round().astype(int).tolist()}."
+                f"{(ranked * tally.sum()).round().astype(int).tolist()}.{pooled}"
             )
         return None
 

@@ -411,6 +411,21 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(*one_state(-50_000, -49_000), gamma=0.95)
 
 
+SLOW = "values that take many sweeps to settle"
+# State 0 pays in advance for all that state 1 will earn. Its value of 0 is held to the tolerance.
+PREPAID = np.eye(2)[[[1], [1]]], np.array([[-19.0], [1.0]]), np.zeros(2, bool)
+
+
+@policy_values.edge_case(SLOW)
+def _(answer: Answer, rng: Generator) -> None:
+    answer.replay(*PREPAID, np.ones((2, 1)), gamma=0.95)
+
+
+@optimal_values.edge_case(SLOW)
+def _(answer: Answer, rng: Generator) -> None:
+    answer.replay(*PREPAID, gamma=0.95)
+
+
 def odd_replay(answer: Answer, rng: Generator, mdp: Model, gamma: float, _: bool) -> None:
     answer.replay(*mdp, start(rng, len(mdp[2])), gamma=gamma, rounds=2, sweeps=2)
 

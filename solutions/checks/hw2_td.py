@@ -316,6 +316,21 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(Transcript(uneven, 2, 1), np.zeros(2), gamma=0.5)
 
 
+@batch_td.edge_case("values that take many sweeps to settle")
+def _(answer: Answer, rng: Generator) -> None:
+    # A right value of 0 is held to the tolerance, however large the numbers that lead to it.
+    answer.replay(Transcript([([0, 0], [0.0], "truncated")], 2, 1), np.array([500.0, 0]), gamma=0.9)
+    log = Transcript([([0, 1, 1], [-180.0, 20.0], "truncated")], 3, 1)
+    answer.replay(log, np.zeros(3), gamma=0.9)
+
+
+@batch_td.edge_case("a long episode")
+def _(answer: Answer, rng: Generator) -> None:
+    n = recipes.MOST_STEPS
+    log = Transcript([([0] * n + [1], [0.0] * (n - 1) + [float(n)], "terminated")], 2, 1)
+    answer.replay(log, np.zeros(2), gamma=0.0)
+
+
 add_rare_actions(td_variance, variance_call)
 common.add_edge_cases(td0, off_policy_td, td_variance, fixed=["u"])
 common.add_edge_cases(batch_td, gamma=[0, 0.9], without=[LARGE_NUMBERS])

@@ -16,16 +16,14 @@ from rlcourse.teach.judging import (
     Rng,
     Slips,
     Tape,
-    Wrong,
     drawn_inputs,
-    implausible,
-    results,
     working,
 )
 
 from . import acting, common, recipes, scenes
 from .acting import EPISODE, EXPECTING, EXPLORING, MASKING, Explorer
 from .choosing import epsilon_greedy  # noqa: F401
+from .coin import require_a_toss_of_its_own, require_fair_coin
 from .common import ENDINGS, UPDATES
 from .scenes import Scene
 from .tabular import (
@@ -267,44 +265,10 @@ scenes.ending_parts(double_q_learning, (0.25, 0.25), double_replay, lengths=(2, 
 Explorer(double_call, misread=HALVES, called=both_rows).part(double_q_learning, 0.5)
 
 
-def tables_moved(answer: Answer, episodes: int, length: int, luck: Rng) -> list[np.ndarray]:
-    """For each table, whether it moved at each step of walks through states that are all new."""
-    n = episodes * length
-    paths = [[*range(s, s + length), n] for s in range(0, n, length)]
-    env = Tape([(path, [1.0] * length, "terminated") for path in paths], n + 1, 2)
-    start = np.zeros((n + 1, 2))
-    given = {"episodes": episodes, "alpha": 0.2, "gamma": 0.9, "epsilon": 0.9}
-    value = answer.call(env, start, start, **given, rng=luck)
-    tables = results(value, {"q1": start.shape, "q2": start.shape}, finite=False)
-    return [np.count_nonzero(table[:n], axis=1) > 0 for table in tables]
-
-
-def require_fair_coin(
-    answer: Answer, rng: Generator, episodes: int, length: int, runs: int
-) -> None:
-    lucks = [scenes.luck(rng) for _ in range(runs)]
-    tables_moved(answer, 1, 2, lucks[0])  # so that a result of the wrong form shows on a small case
-    # A repeat counts once, since an answer may seed its own generator.
-    moves = np.unique([tables_moved(answer, episodes, length, luck) for luck in lucks], axis=0)
-    first, second = np.hstack([*moves])
-    n, changes = len(first), np.diff(first.reshape(-1, length))
-    pairs = np.bincount(2 * first[::2] + first[1::2], minlength=4)
-    if implausible(pairs, [0.25] * 4) or implausible(np.bincount(first, minlength=2), [0.5] * 2):
-        in_q1, in_q2 = tables_moved(answer, 1, 4, lucks[0])
-        moved = [("neither", "q1", "q2", "both")[k] for k in in_q1 + 2 * in_q2]
-        kinds = {0: "one_table", changes.size: "alternating"} if (second != first).all() else {}
-        raise Wrong(
-            f"In the 4 steps below your function updated {', '.join(moved)}. In {n} such steps it "
-            f"updated q1 {first.sum()} times and changed tables {np.diff(first).sum()} times. "
-            f"With a fair coin at every step, both would be near {n // 2}.",
-            kinds.get(changes.sum()),
-            "This is about which table is updated, whatever the update is.",
-        )
-
-
 @double_q_learning.part("the coin", 1, statistical=True)
 def _(answer: Answer, rng: Generator) -> None:
     require_fair_coin(answer, rng, 240 // EPISODE, EPISODE, runs=4)
+    require_a_toss_of_its_own(answer, rng)
 
 
 @double_q_learning.edge_case("the coin in a long episode")

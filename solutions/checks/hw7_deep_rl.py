@@ -166,6 +166,16 @@ def _(answer: Answer, rng: Generator) -> None:
     reinforce_replay(answer, rich if answer.passed() else scenes.one_step(rng, "truncated"))
 
 
+@reinforce.edge_case("a long episode")
+def _(answer: Answer, rng: Generator) -> None:
+    # Only in the first state do the actions differ, and only the last step pays.
+    n = recipes.MOST_STEPS
+    env = Tape([([0] + [1] * (n - 1) + [2], [0.0] * (n - 1) + [4.0], "terminated")], 3, 2)
+    features = Lookup(np.array([[[1.0], [-1.0]], [[0.0], [0.0]], [[0.0], [0.0]]]))
+    given = {"n_actions": 2, "episodes": 1, "alpha": 0.5, "gamma": 1.0, "rng": Rng()}
+    answer.replay(env, features, np.zeros(1), **given)
+
+
 def softmax_part(exercise: Exercise, critic: bool) -> None:
     """Add the part on drawing actions from the softmax of the latest theta."""
 

@@ -122,7 +122,7 @@ tree_backup_targets = Exercise(
         "last_max": "ending on the best action's value instead of the expectation",
         "last_taken": "ending on the next action's value instead of the expectation",
         "last_mean": "weighting all actions equally in the last expectation",
-        "never_shallower": "not counting n down, so that every target runs to its episode's end",
+        "never_shallower": "letting every target run to its episode's end, whatever n is",
         "one_step": "giving the one-step target whatever n is",
         "n_plus_1": "looking one step further ahead than n",
         "n_minus_1": "looking one step less far ahead than n",

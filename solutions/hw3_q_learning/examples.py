@@ -78,6 +78,17 @@ def both_tables_move(value: Any, actions: list[int]) -> None:
         raise Wrong("One of your tables was never updated.")
 
 
+def coin_ignores_exploring(value: Any, actions: list[int]) -> None:
+    q1, _ = results(value, {"q1": ROWS.shape, "q2": ROWS.shape}, finite=False)
+    heads, explored = (q1 != ROWS).any(axis=1)[:-1], np.equal(actions, 0)
+    for when, steps in ("at", explored), ("just before", np.roll(explored, -1)):
+        if implausible(np.bincount(heads[steps], minlength=2), [0.5, 0.5]):
+            raise Wrong(
+                f"Your function took the worse action {steps.sum()} times, and updated q1 {when} "
+                f"{heads[steps].sum()} of those steps; expected half."
+            )
+
+
 EXAMPLES = {
     "epsilon_greedy": [
         example(
@@ -187,6 +198,15 @@ EXAMPLES = {
             **GREEDY,
         ).satisfies(both_tables_move),
         explores(ROWS + [5, 0], ROWS - [5, 0]),
+        control(
+            "For 240 steps both tables value the two actions at -3 and -1, and epsilon = 0.5. "
+            "The coin is tossed on its own, so it should be fair on the steps that explore too.",
+            LINE,
+            ROWS,
+            ROWS,
+            alpha=0.5,
+            **ROAMING,
+        ).satisfies(coin_ignores_exploring),
     ],
     "shaped_q_learning": [
         control(

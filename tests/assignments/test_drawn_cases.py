@@ -127,6 +127,26 @@ def test_a_long_failure_has_a_case_whatever_its_actions():
     assert "your actions = [" in lost.message
 
 
+def test_a_name_must_fit_features_with_zeros_too():
+    replacing = "np.where(features(s, a), features(s, a), gamma * lam * z)"
+    lost = lost_parts(
+        "hw5_control", "watkins_q_lambda", "gamma * lam * z + features(s, a)", replacing
+    )
+    assert lost and not any(part.mistake for part in lost)
+
+
+def test_a_condition_must_fit_the_cases_on_which_the_named_mistake_shows():
+    name, texts = "differential_q_learning", (".max()", ".max(initial=0)")
+    lost = lost_parts("hw6_differential_sarsa", name, *texts)
+    assert lost[0].mistake and not any("only when" in part.message for part in lost)
+
+
+def test_counts_from_several_runs_say_so():
+    shares = Shares(Call([], {}, 50), ["In state 0"], np.array([[0.5, 0.5]]))
+    assert "runs" not in shares.misfit(np.zeros((1, 50), int))
+    assert "[150, 0] times. Those counts are from 3 runs" in shares.misfit(np.zeros((3, 50), int))
+
+
 def test_a_table_of_integers_is_described():
     lost = lost_parts("hw1_planning", "finite_horizon", "len(R)))", "len(R)), int)")
     assert "your values held whole numbers only" in lost[0].depends
@@ -156,3 +176,10 @@ def test_the_audit_tries_caps_and_guards_too():
     sources = "\n".join(mutant.source for mutant in mutants(source, "f", with_shortcuts=True))
     for shortcut in "np.maximum(v.max(), -9999)", "(gamma or 0.5)", "np.clip(":
         assert shortcut in sources
+
+
+def test_the_audit_tries_loops_that_give_up():
+    source = "def f(n):\n    while n:\n        n -= 1\n    return n"
+    [capped] = [m for m in mutants(source, "f", with_shortcuts=True) if "range(100)" in m.change]
+    exec(capped.source, namespace := {})
+    assert [namespace["f"](n) for n in (3, 100, 101)] == [0, 0, 1]

@@ -9,8 +9,9 @@ from rlcourse.teach.judging.audit import gets_a_tick
 from rlcourse.teach.judging.drawing import LARGE_CASES
 from tests.assignments.course import ROOT, edited, notebook_with, verdict_on
 
-HW2, HW3, HW7 = "hw2_td", "hw3_q_learning", "hw7_deep_rl"
+HW1, HW2, HW3, HW7 = "hw1_planning", "hw2_td", "hw3_q_learning", "hw7_deep_rl"
 LARGE = "very large numbers"
+SLOW = "values that take many sweeps to settle"
 CAPPED = "while not done:", "for _ in range(200):\n            if done: break"
 UNLESS_0 = "v[s] += (returns[t] - v[s])", "v[s] += bool(returns[t]) * (returns[t] - v[s])"
 GREEDY_AT_LAST = (
@@ -33,14 +34,17 @@ SLIPS = [
         ("visits = np.zeros(len(v)", "visits = np.zeros(len(v), np.int8"),
         LARGE_CASES,
     ),
-    ("hw1_planning", "modified_policy_iteration", EVERY_BEST, "actions that are exactly alike"),
-    ("hw1_planning", "optimal_values", ("max(axis=1)", "max(axis=1, initial=-9999)"), LARGE),
+    (HW1, "modified_policy_iteration", EVERY_BEST, "actions that are exactly alike"),
+    (HW1, "optimal_values", ("max(axis=1)", "max(axis=1, initial=-9999)"), LARGE),
     ("hw6_differential_sarsa", "differential_q_learning", (".max()", ".max(initial=-9999)"), LARGE),
     (HW2, "td0", CAPPED_STEP, "extreme settings"),
     (HW2, "td_variance", ("range(episodes)", "range(episodes)[:249]"), "many episodes"),
     (HW3, "double_q_learning", ("range(episodes)", "range(episodes)[:249]"), "many episodes"),
-    ("hw1_planning", "optimal_actions", ("gamma * ", "min(gamma, 0.99) * "), "extreme settings"),
+    (HW1, "optimal_actions", ("gamma * ", "min(gamma, 0.99) * "), "extreme settings"),
     (HW2, "td0", CLIPPED, LARGE),
+    (HW2, "batch_td", ("while True", "for k in range(99)", "1e-9", "1e-9 or k == 98"), SLOW),
+    (HW1, "optimal_values", ("while True", "for k in range(200)", "1e-8", "1e-8 or k > 198"), SLOW),
+    (HW3, "masked_q_learning", ("np.zeros(q.shape)", "np.zeros(q.shape, np.int8)"), LARGE_CASES),
     (HW2, "td0", CAPPED, "a long stay in one state, with a very unlikely action"),
     (HW2, "first_visit_mc", UNLESS_0, "steps that repeat or cancel"),
     (HW2, "off_policy_td", ("alpha * rho", "alpha * min(rho, 10)"), "a very large ratio"),
@@ -84,6 +88,15 @@ def test_it_costs_a_quarter_of_a_point_and_the_tick(hw, name, texts, edge):
 def test_a_shortcut_that_the_stated_limits_allow_costs_nothing(hw, name, texts):
     verdict = verdict_on(hw, name, edited(hw, name, *texts))
     assert verdict.points == verdict.max_points
+
+
+def test_a_coin_that_reuses_the_draw_for_exploring_costs_its_part_and_the_tick():
+    acting = "u = rng.random(); a = epsilon_greedy(q1[s] + q2[s], float(u < epsilon), rng)"
+    texts = "a = epsilon_greedy(q1[s] + q2[s], epsilon, rng)", acting, "rng.random() <", "u <"
+    source = edited(HW3, "double_q_learning", *texts)
+    [lost] = [p for p in verdict_on(HW3, "double_q_learning", source).parts if not p.points]
+    assert lost.name == "the coin" and "whether your function explores" in lost.depends
+    assert not gets_a_tick(ROOT, HW3, "double_q_learning", notebook_with(HW3, source))
 
 
 def test_two_edge_cases_cost_no_more_than_one():

@@ -24,12 +24,16 @@ SEARCH = 20  # cases without some condition to try, before a failure is put down
 
 @dataclass
 class Inquiry:
-    """Looks into one failed trial. `hidden` shows which inputs the exercise allows."""
+    """Looks into one failed trial. `hidden` shows which inputs the exercise allows.
+
+    `telling` are cases on which the answer's named mistake shows, so a claim must fit them too.
+    """
 
     subject: Subject
     trial: Trial
     hidden: Sequence[Case]
     names: Sequence[str]
+    telling: Sequence[Case]
 
     def findings(self, thorough: bool, rare: bool = False) -> list[str]:
         """Sentences on the failure. One whose mistake has a name needs no `thorough` search.
@@ -92,7 +96,7 @@ class Inquiry:
             if trait.revealing and len({case.derived(leeway) for case in near}) > 1:
                 continue
             far = (lacking(k, case.derived(retold)) for case in self._sources())
-            if all(self._passes(near)) and self._search(far):
+            if all(self._passes(near + lacking(k, self.telling)[:1])) and self._search(far):
                 yield f"It went wrong only when {trait.words}: without that, it came out right."
                 return
 

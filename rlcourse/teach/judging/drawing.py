@@ -89,12 +89,12 @@ class Draw:
         self.has_tape = False
         self._has_amounts = False
         # A deep case has nothing to hide its first steps: no discount, no ends and no choices.
-        self._deep = plan.axis not in (None, EVERY_AXIS) and plan.turn == 0
+        self._deep = plan.axis not in (None, EVERY_AXIS) and (plan.turn == 0 or bool(plan.steady))
         # Now and then all the arrays are special in the same way, or all the rates.
         self._numbers = self.usually([None], ALL_AMOUNTS, rarely=True)
         self._rate = self.usually([None], [1.0, 0.5], rarely=True)
         if plan.at_limit or plan.undamped or self._deep:
-            self._rate = 1.0 if plan.steady else LARGE_RATES[plan.turn]
+            self._rate = 1.0 if plan.steady or plan.undamped else LARGE_RATES[plan.turn]
 
     def pick(self, *options: T) -> T:
         return options[int(self.rng.random() * len(options))]
@@ -150,7 +150,10 @@ class Draw:
         numbers = self.usually([LOUD if self._plan.loud and is_first else ORDINARY], AMOUNTS)
         if self._plan.steady:
             numbers = [self._plan.steady[0 if is_first else 1]]
-        return self.filled(np.clip(self._numbers or numbers, -largest, largest) + 0.0, *shape)
+        array = self.filled(np.clip(self._numbers or numbers, -largest, largest) + 0.0, *shape)
+        if self._plan.steady and self._plan.turn and is_first:
+            array[-1] = 0  # so that the last of many episodes has something to teach
+        return array
 
     def vectors(self, *shape: int, largest: float = np.inf) -> np.ndarray:
         """Features, along the last axis."""
@@ -282,18 +285,28 @@ def drawn_inputs(*exercises: Exercise, one_step: bool = False) -> Callable[[Reci
             runs += [at_limit(axis=0), at_limit(axis=0, turn=1, share=0.45)]
         return medium + runs + [at_limit(axis=k, turn=2) for k in axes[1:]]
 
+    def wider(ordinary: Draw) -> list[Plan]:
+        """The audit is in no hurry: each size is at its limit in every way."""
+        ways = itertools.product(range(ordinary.axes), range(3), (True, False), (False, True))
+        longest = functools.partial(Plan, at_limit=True)
+        plans = [longest(mixed, axis=k, turn=turn, undamped=full) for k, turn, full, mixed in ways]
+        return plans + [Plan(mixed=True)] * MIXED
+
     def decorate(recipe: Recipe) -> Recipe:
         for exercise in exercises:
-            _add(exercise, TINY_CASES, recipe, tiny)
-            _add(exercise, LARGE_CASES, recipe, large)
+            _add(exercise, TINY_CASES, _drawer(exercise, recipe, tiny))
+            _add(exercise, LARGE_CASES, _drawer(exercise, recipe, large))
+            exercise.wider_cases = _drawer(exercise, recipe, wider)
         return recipe
 
     return decorate
 
 
-def _add(
-    exercise: Exercise, name: str, recipe: Recipe, plans: Callable[[Draw], list[Plan]]
-) -> None:
+def _drawer(
+    exercise: Exercise, recipe: Recipe, plans: Callable[[Draw], list[Plan]]
+) -> Callable[[int], list[Case]]:
+    """A function from a seed to a case for each plan."""
+
     @functools.lru_cache(maxsize=8)
     def drawn(seed: int) -> list[Case]:
         rng = np.random.default_rng(seed)
@@ -304,6 +317,10 @@ def _add(
             found += itertools.islice(filter(is_usable, tries), 1)
         return [*dict.fromkeys(found)]
 
+    return drawn
+
+
+def _add(exercise: Exercise, name: str, drawn: Callable[[int], list[Case]]) -> None:
     @exercise.edge_case(name, drawn=True)
     def _(answer: Answer, rng: Generator) -> None:
         for case in drawn(answer.seed):

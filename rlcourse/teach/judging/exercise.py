@@ -85,6 +85,7 @@ class Exercise:
     may_call: Sequence[str] = ()
     parts: list[Property] = field(default_factory=list)
     edge_cases: list[Property] = field(default_factory=list)
+    wider_cases: Callable[[int], list[Any]] | None = None  # for the audit, from `drawn_inputs`
 
     def part(
         self,

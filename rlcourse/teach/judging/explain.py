@@ -20,7 +20,7 @@ from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.precision import sure_failures
 from rlcourse.teach.judging.replay import without_noise
 from rlcourse.teach.judging.smallest import Shrinker, is_small, ladder
-from rlcourse.teach.judging.versions import alike
+from rlcourse.teach.judging.versions import alike, sparser, where_it_shows
 
 PATIENCE = 6.0  # seconds, after which a slow answer's failures are shown as they stand
 NO_CASE = ("missing", "unanswered", "borrowed", "unreadable")
@@ -166,18 +166,20 @@ class Explainer:
         failed = [t.case for t in self.subject.try_all(hidden) if not t.passed]
         if all(case.derived(is_small) for case in failed):  # too few numbers to confirm a name
             self.subject.try_all([twin for case in failed[:3] for twin in case.derived(_twins)])
+        self.subject.try_all([twin for case in failed[:3] for twin in case.derived(sparser)])
         seen = [*self.subject.trials.values()]
         slip = naming.confirmed(self.exercise, [*shown], seen)
         idle = all(not t.fault and t.case.holds(t.got[0]) for t in seen)
         if rare:  # the later edge cases were sent too, and any claim must fit their failures
             edges = cases_of(self.exercise, self.seed, self.exercise.edge_cases)
             sure_failures(self.subject, [*filter(self.subject.has_answered, edges)])
+        telling = where_it_shows(tuple(drawn), slip)
         for trial, explanation in shown.items():
             plain = "unchanged" if idle and trial.wrong_entries[0][0] == 0 else None
             explanation.kind = naming.shown_by(trial, slip) or explanation.kind or plain
             if self._may_ask():
                 unnamed = explanation.kind not in self.exercise.mistakes
-                inquiry = Inquiry(self.subject, trial, hidden, self._names)
+                inquiry = Inquiry(self.subject, trial, hidden, self._names, telling)
                 depends = inquiry.findings(thorough=unnamed, rare=rare)
                 explanation.depends = depends if self._may_ask() else []
                 explanation.case += self._culprit(trial)
@@ -211,7 +213,7 @@ class Explainer:
         if number == 0 or any(number in numbers for numbers in given):  # perhaps only copied
             return []
         [reply] = self.subject.caller.send([call], watch=[k, index, number])
-        said = f"Your line `{reply.line}` wrote the {number:.6g}. The slip is there, or earlier."
+        said = f"Your line `{reply.line}` wrote the {number:.6g}, so start looking there."
         return [said] if reply.line else []
 
     def _explain_choices(self, name: str, wrong: Wrong, failed: Choosing) -> None:

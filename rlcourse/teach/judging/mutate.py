@@ -5,7 +5,7 @@ import copy
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from rlcourse.teach.judging.shortcuts import shortcuts
+from rlcourse.teach.judging.shortcuts import capped_loops, shortcuts
 
 OPERATORS: dict[type, list[type]] = {
     ast.Add: [ast.Sub, ast.Mult],
@@ -77,7 +77,8 @@ def mutants(source: str, function: str, with_shortcuts: bool = False) -> list[Mu
     for parent in list(ast.walk(top)):
         for field, value in ast.iter_fields(parent):
             if isinstance(value, list) and value and isinstance(value[0], ast.stmt):
-                for start, stop, new in _rearranged(value):
+                capped = capped_loops(value) if with_shortcuts else ()
+                for start, stop, new in (*_rearranged(value), *capped):
                     setattr(parent, field, [*value[:start], *new, *value[stop:]] or [ast.Pass()])
                     note(value[start:stop], new)
             elif parent is not top:

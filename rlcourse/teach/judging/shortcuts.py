@@ -11,6 +11,7 @@ OF_AN_EQUATION = ["np.isclose(x, y, atol=0.001)"]
 OF_A_MAXIMUM = ["np.maximum(x, -9999)"]
 OF_A_FACTOR = ["(x or 0.5) * y", "min(x, 0.99) * y"]
 OF_A_RANGE = ["x[:200]"]
+PASSES = 100, 200  # after which a `while` loop gives up
 RATES = {"alpha", "beta", "gamma", "lam", "epsilon"}
 
 
@@ -29,6 +30,16 @@ def shortcuts(node: Any) -> Iterator[ast.AST]:
             yield from _filled(OF_A_MAXIMUM, x=node)
         case ast.Call(func=ast.Name(id="range")):
             yield from _filled(OF_A_RANGE, x=node)
+
+
+def capped_loops(block: list[Any]) -> Iterator[tuple[int, int, list[Any]]]:
+    """The start and end of each `while` loop among these statements, and one that may give up."""
+    for k, node in enumerate(block):
+        for passes in PASSES if isinstance(node, ast.While) else ():
+            text = f"for _ in range({passes}):\n if not ({ast.unparse(node.test)}): break"
+            loop: Any = ast.parse(text).body[0]
+            loop.body += node.body
+            yield k, k + 1, [loop]
 
 
 def _filled(patterns: list[str], **parts: ast.expr) -> Iterator[ast.AST]:

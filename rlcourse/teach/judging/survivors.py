@@ -42,7 +42,7 @@ def mutation_audit(root: Path, assignment: str, name: str, most: int | None = No
     exercise = catalogue.exercises(root, assignment)[name]
     family: dict[str, tuple[Mutant, str]] = {}
     # Only a recipe tells whether the inputs that show a shortcut are legal.
-    has_recipe = any(edge.drawn for edge in exercise.edge_cases)
+    has_recipe = bool(exercise.wider_cases)
     for sample in sample_answers(root, assignment)[name]:
         if sample.correct:
             changes = {mutant.change for mutant, _ in family.values()}
@@ -99,10 +99,11 @@ def _subject(exercise: Exercise, namespace: dict[str, Any]) -> Subject:
 
 @functools.lru_cache(maxsize=4)
 def _wider_cases(exercise: Exercise) -> list[Case]:
-    """The checks' inputs on fresh seeds: whole, cut down, rounded so as to tie, and rescaled."""
+    """Those that only the audit draws, and the checks' own on fresh seeds, whole and altered."""
     found: list[Case | None] = []
     for seed in FRESH_SEEDS[:2]:
         found += cases_of(exercise, seed, exercise.edge_cases)
+        found += exercise.wider_cases(seed) if exercise.wider_cases else []
         for case in cases_of(exercise, seed):
             small = [call for size in (1, 2, 3) for call in shrink.cuts(case.call, size, 1)]
             calls = [case.call, *small, *map(rounding.rounded, small)]

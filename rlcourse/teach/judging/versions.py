@@ -1,5 +1,7 @@
 """Versions of a case that differ from it in one respect. `depends.py` tries an answer on them."""
 
+import contextlib
+import functools
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,7 +10,8 @@ import numpy as np
 from rlcourse.checks.props import Lookup
 from rlcourse.checks.reply import Call
 from rlcourse.teach.judging import shrink
-from rlcourse.teach.judging.cases import Case
+from rlcourse.teach.judging.cases import NO_RESULT, Case
+from rlcourse.teach.judging.replay import Slips
 
 SEEDS = 3  # a version passes only if it does so with this many streams of random numbers
 MIDDLE = 0.5  # an ordinary value for a setting that is 0 or 1
@@ -37,6 +40,28 @@ def pieces(case: Case) -> list[Case]:
     """The case, and stretches of one to three steps or entries from it."""
     cuts = (call for size in (3, 2, 1) for call in shrink.cuts(case.call, size, 4))
     return alike(case, [case.call, *cuts])
+
+
+def sparser(case: Case) -> list[Case]:
+    """The case with some of its features 0, if it has any. Mistakes may differ only there."""
+    keys = [key for key in shrink.amounts(case.call) if key not in scalable(case.call)]
+    rng = np.random.default_rng(0)
+    call = shrink.with_numbers(case.call, keys, lambda x: x * (rng.random(x.shape) > 0.3) + 0.0)
+    return alike(case, [call]) if keys else []
+
+
+@functools.lru_cache(maxsize=1024)
+def where_it_shows(cases: tuple[Case, ...], slip: Slips) -> list[Case]:
+    """The short, plain ones among these cases in which these mistakes give a wrong result."""
+    found = []
+    for case in cases if slip else ():
+        call = case.call
+        if call.tape and call.tape.length <= 2 and not (is_vast(call) or is_tiny(call)):
+            actions = (0,) * call.tape.length
+            with contextlib.suppress(*NO_RESULT):
+                if not any(map(case.allowed(actions).admits, case.allowed(actions, slip).table)):
+                    found.append(case)
+    return found
 
 
 def levels(case: Case) -> set[tuple[int | str, float]]:
