@@ -324,16 +324,16 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(log, np.zeros(3), gamma=0.9)
 
 
+add_rare_actions(td_variance, variance_call)
+common.add_edge_cases(td0, off_policy_td, td_variance, fixed=["u"])
+common.add_edge_cases(batch_td, gamma=[0, 0.9], without=[LARGE_NUMBERS])
+
+
 @batch_td.edge_case("a long episode")
 def _(answer: Answer, rng: Generator) -> None:
     n = recipes.MOST_STEPS
     log = Transcript([([0] * n + [1], [0.0] * (n - 1) + [float(n)], "terminated")], 2, 1)
     answer.replay(log, np.zeros(2), gamma=0.0)
-
-
-add_rare_actions(td_variance, variance_call)
-common.add_edge_cases(td0, off_policy_td, td_variance, fixed=["u"])
-common.add_edge_cases(batch_td, gamma=[0, 0.9], without=[LARGE_NUMBERS])
 
 
 @drawn_inputs(td0, one_step=True)

@@ -317,6 +317,21 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(env, np.ones((3, 1)), features, **given, rng=Rng())
 
 
+@lstd.edge_case("large features of opposite signs")
+def _(answer: Answer, rng: Generator) -> None:
+    env = Tape([([0, 1], [4000.0], "truncated")], 2, 1)
+    features = Lookup(np.array([[1000.0], [-1000.0]]))
+    given: dict[str, Any] = {"n_features": 1, "episodes": 1, "gamma": 1.0, "ridge": 1.0}
+    answer.replay(env, np.ones((2, 1)), features, **given, rng=Rng())
+
+
+@true_online_td.edge_case("a very large trace")
+def _(answer: Answer, rng: Generator) -> None:
+    env, features = Tape([([0, 0, 1], [0.125, 4.0], "terminated")], 2, 1), np.full((2, 1), 40.0)
+    given: dict[str, Any] = {"lam": 1.0, "episodes": 1, "alpha": 1.0, "gamma": 1.0}
+    answer.replay(env, np.ones((2, 1)), Lookup(features), np.zeros(1), **given, rng=Rng())
+
+
 @true_online_td.edge_case("a trace that is all but lost, or all but kept")
 def _(answer: Answer, rng: Generator) -> None:
     # On the second step z · x is 0.004 or 0.996, and the reward is large enough to show it.

@@ -353,6 +353,13 @@ add_last_choice(normalised_sarsa)
 common.add_edge_cases(n_step_sarsa, n_step_expected_sarsa, watkins_q_lambda, normalised_sarsa)
 
 
+@watkins_q_lambda.edge_case("a very large trace")
+def _(answer: Answer, rng: Generator) -> None:
+    env, features = Tape([([0, 0, 1], [0.0, 1.0], "terminated")], 2, 1), np.full((2, 1, 1), 1000.0)
+    given: dict[str, Any] = {"n_actions": 1, "episodes": 1, "lam": 1.0, "gamma": 1.0}
+    answer.replay(env, Lookup(features), np.zeros(1), **given, alpha=0.01, epsilon=0.0, rng=Rng())
+
+
 def drawn_call(draw: Draw, *rates: str, **counts: int) -> Call:
     env = draw.tape(recipes.ANY_END)
     given = {"n_actions": env.n_actions, **counts}

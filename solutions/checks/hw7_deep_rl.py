@@ -304,6 +304,11 @@ common.add_edge_cases(softmax_score, fixed=["X"], without=[LARGE_NUMBERS])
 common.add_edge_cases(reinforce, actor_critic, beta=[0, 1], alpha=[0, 1], without=[LARGE_NUMBERS])
 
 
+@softmax_score.edge_case("a very large score")
+def _(answer: Answer, rng: Generator) -> None:
+    answer.replay(np.array([[1000.0], [-1000.0]]), np.array([0.5]), 1)
+
+
 @drawn_inputs(softmax_score)
 def _(draw: Draw) -> Call:
     m, k = draw.size(recipes.MOST_ACTIONS), draw.size(recipes.MOST_FEATURES)
@@ -330,6 +335,15 @@ def add_single_steps(exercise: Exercise, critic: bool) -> None:
     def _(answer: Answer, rng: Generator) -> None:
         for reward in 50_000.0, -50_000.0:
             replay(answer, [0.0, 0.0], reward, 0.005, y=1000.0)
+
+    @exercise.edge_case("a very large score or value")
+    def _(answer: Answer, rng: Generator) -> None:
+        env = Tape([([0, 1], [1.0], "truncated")], 2, 3)
+        given: dict[str, Any] = dict.fromkeys(("alpha", "beta")[: 1 + critic], 0.0001)
+        for size, value in (1000.0, 0.0), (1.0, 40_000.0):
+            arrays = [Lookup(np.array([size * (2 * np.eye(3) - 1)] * 2)), np.zeros(3)]
+            arrays += [Lookup(np.ones((2, 1))), np.array([value])] * critic
+            answer.replay(env, *arrays, n_actions=3, episodes=1, gamma=0.5, **given, rng=Rng())
 
 
 add_single_steps(reinforce, critic=False)

@@ -176,6 +176,12 @@ def _(answer: Answer, rng: Generator) -> None:
         answer.chooses([np.divide(weights, sum(weights))], call, [words])
 
 
+@gradient_bandit.edge_case("equal preferences at their limit")
+def _(answer: Answer, rng: Generator) -> None:
+    call = pulls(rng, [1000] * 5, [0] * 100, alpha=1e-9)
+    answer.chooses([[0.2] * 5], call, ["With five preferences of 1000"])
+
+
 @gradient_bandit.edge_case("chances that are nearly even, or nearly sure")
 def _(answer: Answer, rng: Generator) -> None:
     for h in [0.004, -0.004], [5, 0]:

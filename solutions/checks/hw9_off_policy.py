@@ -414,6 +414,15 @@ def _(draw: Draw) -> Call:
     return Call(arrays, {"gamma": draw.rate(), "lam": draw.rate()})
 
 
+@clipped_gradient.edge_case("ratios just beside the limits of the clip")
+def _(answer: Answer, rng: Generator) -> None:
+    sides = [(0.125, ratio) for ratio in (0.872, 0.878, 1.122, 1.128)]
+    for clip, ratio in (*sides, (0.995, 0.002)):
+        policies = np.array([[[0.5, 0.5]], [[ratio / 2, 1 - ratio / 2]]]).round(9)
+        advantages = np.array([100.0 if ratio > 1 else -100.0])
+        answer.replay(np.zeros(1, int), advantages, *policies, clip=clip)
+
+
 @drawn_inputs(clipped_gradient)
 def _(draw: Draw) -> Call:
     shape = draw.size(recipes.MOST_STEPS), draw.size(recipes.MOST_ACTIONS)

@@ -123,7 +123,7 @@ def test_a_long_failure_is_shown_with_one_reward_that_is_not_0():
 
 def test_a_long_failure_has_a_case_whatever_its_actions():
     [lost] = lost_parts("hw7_deep_rl", "reinforce", "- 1, -1, -1)", "- 1, -1, -1)[:200]")
-    assert "each of steps 2 to 200: state 0, reward 0" in lost.message
+    assert "each of steps 1 to 200: state 0, reward 0" in lost.message
     assert "your actions = [" in lost.message
 
 
