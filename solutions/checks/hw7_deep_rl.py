@@ -172,8 +172,9 @@ def _(answer: Answer, rng: Generator) -> None:
     n = recipes.MOST_STEPS
     env = Tape([([0] + [1] * (n - 1) + [2], [0.0] * (n - 1) + [4.0], "terminated")], 3, 2)
     features = Lookup(np.array([[[1.0], [-1.0]], [[0.0], [0.0]], [[0.0], [0.0]]]))
-    given = {"n_actions": 2, "episodes": 1, "alpha": 0.5, "gamma": 1.0, "rng": Rng()}
-    answer.replay(env, features, np.zeros(1), **given)
+    answer.replay(
+        env, features, np.zeros(1), n_actions=2, episodes=1, alpha=0.5, gamma=1.0, rng=Rng()
+    )
 
 
 def softmax_part(exercise: Exercise, critic: bool) -> None:
