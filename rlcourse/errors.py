@@ -1,7 +1,7 @@
 """The errors that the package raises on purpose."""
 
 HUGE = 1e12  # a value past this has diverged
-BLEW_UP = "the values grew without bound. Try a smaller step size"
+BLEW_UP = "the values grew without bound or became NaN. Check the update and its step size"
 
 
 class CourseError(Exception):

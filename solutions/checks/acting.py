@@ -21,7 +21,7 @@ from rlcourse.teach.judging import (
     working,
 )
 
-from .recipes import MOST_ACTIONS, MOST_STEPS
+from .recipes import FALLEN_VALUES, MOST_ACTIONS, MOST_STEPS
 from .scenes import luck
 
 LESSON = "04_q_learning.ipynb#A-Random-Action-Now-and-Then"
@@ -69,6 +69,8 @@ TWO = [[-3, -1], [4, 0]]
 FOUR = [[-4, -2, -1, -3], [6, 1, 0, 2], [0, 0.5, -8, 0.25], [1, 2, 3, 4]]
 FIVE = [[1, 0, -1, 2, 3], [-5, -1, -2, -4, -3]]
 VAST = [[-12_000, -10_500, -11_000], [-11_000, -12_000, -10_500]]
+# So low that a stand-in for minus infinity, such as -1e6, lies above them all.
+FALLEN = [[-2.4e7, -1.6e7, -2e7], [-2e7, -2.4e7, -1.6e7]]
 CLOSE = [[0.001, 0.002, 0], [1, 1, 1.0005], [-1.002, -1.001, -1.003]]
 TIED = [[0, 3, 3], [2, 1, 2], [-2, -1, -1], [1, 0, 1]]
 WIDE = np.eye(MOST_ACTIONS)[[-1, 10]]
@@ -154,10 +156,10 @@ def one_hot(q: np.ndarray) -> tuple[Lookup, np.ndarray]:
 
 def stiff(q: np.ndarray) -> tuple[Lookup, np.ndarray]:
     """Two features that give the table `q`, and weights too large for an update to matter."""
-    decoy = np.arange(q.shape[1]) + 1.0
-    return Lookup((np.stack([q + decoy, 0 * q + decoy], axis=2) / 1000).round(9)), np.array(
-        [1000.0, -1000.0]
-    )
+    scale = 1e7 if np.abs(q).max() > 1e6 else 1000.0
+    decoy = (np.arange(q.shape[1]) + 1.0) / 1000
+    features = np.stack([q / scale + decoy, 0 * q + decoy], axis=2).round(9)
+    return Lookup(features), np.array([scale, -scale])
 
 
 @dataclass
@@ -190,6 +192,14 @@ class Explorer:
         @exercise.edge_case("choices among very large values")
         def _(answer: Answer, rng: Generator) -> None:
             self._choices(answer, rng, VAST, 0.0, len(VAST), "and very large values")
+
+        @exercise.edge_case(FALLEN_VALUES)
+        def _(answer: Answer, rng: Generator) -> None:
+            self._choices(answer, rng, FALLEN, 0.0, len(FALLEN), "and very low values")
+            q, end = self._values(FALLEN)[0], "never" if self.endless else "truncated"
+            env = Tape([([0, 1, 2], [0.0, 0.0], end)], 3, q.shape[1])
+            call = self._call_on(env, q, alpha=0.125, epsilon=0.0, rng=Rng())
+            answer.replay(*call.args, **call.kwargs)
 
         @exercise.edge_case("choices among close or equal values")
         def _(answer: Answer, rng: Generator) -> None:

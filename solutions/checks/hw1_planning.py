@@ -447,6 +447,14 @@ def _(answer: Answer, rng: Generator) -> None:
         answer.replay(*mdp, np.array([0.0, 1000, 0]), gamma=gamma, rounds=1, sweeps=1)
 
 
+@modified_policy_iteration.edge_case(recipes.FALLEN_VALUES)
+def _(answer: Answer, rng: Generator) -> None:
+    # In either state, action 0 leads to state 0 and action 1 to state 1.
+    mdp = np.eye(2)[[[0, 1], [0, 1]]], np.zeros((2, 2)), np.zeros(2, bool)
+    for v in [-8e7, -4e7], [-4e7, -8e7]:
+        answer.replay(*mdp, np.array(v), gamma=0.5, rounds=1, sweeps=1)
+
+
 @finite_horizon.edge_case("values that change very little with each step")
 def _(answer: Answer, rng: Generator) -> None:
     for reward, final in (0.375, 40_000.0), (0.00001, 0.0):

@@ -7,6 +7,7 @@ import numpy as np
 
 from rlcourse.teach.judging import Draw, Tape
 
+FALLEN_VALUES = "values that have fallen very far"
 MOST_STEPS, MOST_ACTIONS, MOST_FEATURES = 250, 20, 40
 LARGEST = 50_000
 ANY_END = "terminated", "truncated", "truncated", "both"

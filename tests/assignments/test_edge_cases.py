@@ -12,6 +12,7 @@ from tests.assignments.course import ROOT, edited, notebook_with, verdict_on
 HW1, HW2, HW3, HW7 = "hw1_planning", "hw2_td", "hw3_q_learning", "hw7_deep_rl"
 LARGE = "very large numbers"
 SLOW = "values that take many sweeps to settle"
+FALLEN = "values that have fallen very far"
 CAPPED = "while not done:", "for _ in range(200):\n            if done: break"
 UNLESS_0 = "v[s] += (returns[t] - v[s])", "v[s] += bool(returns[t]) * (returns[t] - v[s])"
 GREEDY_AT_LAST = (
@@ -37,6 +38,10 @@ SLIPS = [
     (HW1, "modified_policy_iteration", EVERY_BEST, "actions that are exactly alike"),
     (HW1, "optimal_values", ("max(axis=1)", "max(axis=1, initial=-9999)"), LARGE),
     ("hw6_differential_sarsa", "differential_q_learning", (".max()", ".max(initial=-9999)"), LARGE),
+    (HW1, "modified_policy_iteration", (".argmax(", ".clip(-1e6).argmax("), FALLEN),
+    (HW3, "expected_sarsa", (".max()", ".max(initial=-1e6)"), FALLEN),
+    ("hw5_control", "n_step_sarsa", (".argmax()", ".clip(-1e6).argmax()"), FALLEN),
+    ("hw6_differential_sarsa", "differential_q_learning", (".max()", ".max(initial=-1e6)"), FALLEN),
     (HW2, "td0", CAPPED_STEP, "extreme settings"),
     (HW2, "td_variance", ("range(episodes)", "range(episodes)[:249]"), "many episodes"),
     (HW3, "double_q_learning", ("range(episodes)", "range(episodes)[:249]"), "many episodes"),

@@ -12,6 +12,8 @@ from rlcourse.teach.judging import Call, Rng, Tape, catalogue
 from rlcourse.teach.judging.cases import Subject, case_of
 from rlcourse.teach.judging.depends import Inquiry
 from rlcourse.teach.judging.judge import judge, sample_answers
+from rlcourse.teach.judging.lengths import thresholds
+from rlcourse.teach.judging.replay import without_noise
 from tests.assignments.course import ROOT, cell_of, edited, notebook_with, verdict_on
 
 HW1, HW2, HW3, HW4 = "hw1_planning", "hw2_td", "hw3_q_learning", "hw4_approximation"
@@ -105,6 +107,20 @@ def test_a_choice_that_one_step_hides_is_not_put_down_to_longer_episodes():
 def test_a_continuing_task_is_not_said_to_have_episodes():
     parts = lost(HW6, "differential_sarsa", "r - average_reward", "r + average_reward")
     assert "only when there is more than one step" in parts["average reward"].depends
+
+
+def test_the_arithmetic_keeps_a_tiny_number_and_drops_what_rounding_left():
+    assert without_noise("0.001 × 1e-12 = 1e-15") == "0.001 × 1e-12 = 1e-15"
+    assert without_noise("0.3 - 0.1 - 0.2 = -2.77556e-17") == "0.3 - 0.1 - 0.2 = 0"
+
+
+def test_length_is_not_blamed_where_it_matters_which_entry_goes():
+    def passes(call):
+        return np.cumprod(call.args[0]).min() > 1e-8
+
+    assert not [*thresholds(Call([np.array([0.001] * 3 + [1000] * 3)]), ["ratios"], passes)]
+    [said] = thresholds(Call([np.full(6, 0.04)]), ["ratios"], passes)
+    assert said == "This case has 6 entries in ratios. With 5, it comes out right."
 
 
 def test_an_input_that_meets_a_0_by_coincidence_is_not_said_to_play_no_part():

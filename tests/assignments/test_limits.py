@@ -16,6 +16,8 @@ RATES = "gamma", "lam", "epsilon"
 CHANCES = "policy", "target", "behaviour", "old_policy", "d"
 # What a statement allows beyond the usual limit.
 LARGEST = {("ucb_choice", "Q"): 1e12, ("rmax_backup", "totals"): np.inf}
+# A function that chooses actions and updates values may start where another call left off.
+GROWN = {"v", "q", "q1", "q2", "w"}
 
 
 def every_input(hw, name):
@@ -33,6 +35,7 @@ def every_input(hw, name):
 
 
 def breaches(name, inputs):
+    start = 1e8 if "epsilon" in inputs and "env" in inputs or "sweeps" in inputs else 50_000
     for key, x in inputs.items():
         if isinstance(x, Tape):
             rewards = np.concatenate([paid for _, paid, _ in x.episodes])
@@ -48,12 +51,12 @@ def breaches(name, inputs):
             if not np.all((x == 0) | (x == 1) | ((x >= 0.001) & (x <= 0.999))):
                 yield f"{key} down to {np.min(x, where=x > 0, initial=1)}"
         elif isinstance(x, np.ndarray) and x.size:
-            largest = LARGEST.get((name, key), 50_000)
+            largest = LARGEST.get((name, key), start if key in GROWN else 50_000)
             if np.abs(x).max() > largest or len(x) > 250:
                 yield f"{key} of shape {x.shape}, up to {np.abs(x).max()}"
     if "w" in inputs and "theta" not in inputs:
         vectors = inputs["features"].table if "features" in inputs else inputs["X"]
-        if np.abs(vectors @ inputs["w"]).max() > 50_000:
+        if np.abs(vectors @ inputs["w"]).max() > start:
             yield "starting values"
     if np.min(inputs.get("u", 0)) < 0:
         yield "a negative variance"

@@ -97,7 +97,7 @@ class Inquiry:
                 continue
             far = (lacking(k, case.derived(retold)) for case in self._sources())
             if all(self._passes(near + lacking(k, self.telling)[:1])) and self._search(far):
-                yield f"It went wrong only when {trait.words}: without that, it came out right."
+                yield f"In the cases tried, it went wrong only when {trait.words}."
                 return
 
     def _lengths(self) -> Iterator[str]:
@@ -161,7 +161,7 @@ class Inquiry:
     def _flags(self) -> Iterator[str]:
         if keys := self._cures(versions.lowered):
             flags = (f"some entry of {name_of(key, self.names)} is true" for key in keys)
-            yield f"It went wrong only when {' and '.join(flags)}."
+            yield f"In the cases tried, it went wrong only when {' and '.join(flags)}."
 
     def _entries(self) -> Iterator[str]:
         if not self.trial.case.call.tape:  # a learner makes entries of its own as it goes

@@ -20,19 +20,19 @@ class Length(NamedTuple):
 
     words: str
     size: int
-    cut: Callable[[int], Call | None]
+    cut: Callable[..., Call | None]  # takes the new length, and how many to keep at the front
 
 
 def lengths(call: Call, names: Sequence[str] = ()) -> Iterator[Length]:
-    """The long things in a call. Each is cut by dropping what follows its first entry."""
+    """The long things in a call. Each is cut by dropping what follows its first `front` entries."""
 
-    def steps(n: int, size: int) -> Call:
-        return shrink.without_steps(call, range(1, 1 + n - size))
+    def steps(n: int, size: int, front: int = 1) -> Call:
+        return shrink.without_steps(call, range(front, front + n - size))
 
-    def entries(n: int, size: int) -> Call | None:
-        return shrink.keeping(call, {n: [0, *range(1 + n - size, n)]})
+    def entries(n: int, size: int, front: int = 1) -> Call | None:
+        return shrink.keeping(call, {n: [*range(front), *range(front + n - size, n)]})
 
-    def count(key: int | str, size: int) -> Call:
+    def count(key: int | str, size: int, front: int = 1) -> Call:
         return call.changed({key: size})
 
     found, axes = [], dict.fromkeys(shrink.narrowable(call), "")
@@ -67,9 +67,10 @@ def shortest(call: Call, fails: Callable[[Call], bool]) -> Call:
 
 
 def thresholds(call: Call, names: Sequence[str], passes: Callable[[Call], bool]) -> Iterator[str]:
-    """A sentence on each length of a failed call at which one less would be right."""
+    """A sentence on each length of a failed call at which one less, early or late, is right."""
     for length in lengths(call, names):
-        if (shorter := length.cut(length.size - 1)) and passes(shorter):
+        shorter = (length.cut(length.size - 1, front) for front in (1, length.size - 2))
+        if all(cut and passes(cut) for cut in shorter):
             whole = length.words.format(length.size)
             yield f"This case has {whole}. With {length.size - 1}, it comes out right."
 

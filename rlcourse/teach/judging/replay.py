@@ -100,8 +100,8 @@ class Log:
 
 
 def without_noise(text: str) -> str:
-    """Text with 0 in place of what rounding leaves of a 0."""
-    return re.sub(r"-?[\d.]+e-1[4-8]", "0", text)
+    """Text with 0 in place of what rounding leaves of a 0: a tiny number that is not round."""
+    return re.sub(r"-?\d\.\d{3,}e-1[4-8]", "0", text)
 
 
 def working(text: str, *values: Any) -> None:
