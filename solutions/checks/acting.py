@@ -197,7 +197,7 @@ class Explorer:
         def _(answer: Answer, rng: Generator) -> None:
             self._choices(answer, rng, FALLEN, 0.0, len(FALLEN), "and very low values")
             q, end = self._values(FALLEN)[0], "never" if self.endless else "truncated"
-            env = Tape([([0, 1, 2], [0.0, 0.0], end)], 3, q.shape[1])
+            env = Tape([([0, 1, 2], [0.0, 0.0], end)], 4, q.shape[1])
             call = self._call_on(env, q, alpha=0.125, epsilon=0.0, rng=Rng())
             answer.replay(*call.args, **call.kwargs)
 

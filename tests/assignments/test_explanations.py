@@ -118,8 +118,8 @@ def test_length_is_not_blamed_where_it_matters_which_entry_goes():
     def passes(call):
         return np.cumprod(call.args[0]).min() > 1e-8
 
-    assert not [*thresholds(Call([np.array([0.001] * 3 + [1000] * 3)]), ["ratios"], passes)]
-    [said] = thresholds(Call([np.full(6, 0.04)]), ["ratios"], passes)
+    assert not [*thresholds(Call([np.array([0.001] * 3 + [1000] * 3)], {}), ["ratios"], passes)]
+    [said] = thresholds(Call([np.full(6, 0.04)], {}), ["ratios"], passes)
     assert said == "This case has 6 entries in ratios. With 5, it comes out right."
 
 

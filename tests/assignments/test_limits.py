@@ -13,7 +13,7 @@ from rlcourse.teach.judging.judge import judge
 from tests.assignments.course import EXERCISES, ROOT, cell_of, notebook_with, verdict_on
 
 RATES = "gamma", "lam", "epsilon"
-CHANCES = "policy", "target", "behaviour", "old_policy", "d"
+CHANCES = "policy", "target", "behaviour", "old_policy", "d", "P"
 # What a statement allows beyond the usual limit.
 LARGEST = {("ucb_choice", "Q"): 1e12, ("rmax_backup", "totals"): np.inf}
 # A function that chooses actions and updates values may start where another call left off.
@@ -46,8 +46,10 @@ def breaches(name, inputs):
         elif isinstance(x, Lookup):
             if np.abs(x.table).max() > 1000 or x.table.shape[-1] > 40:
                 yield f"{key} of shape {x.table.shape}"
+        elif key in RATES and type(x) is not float:
+            yield f"{key} of type {type(x)}"
         elif key in RATES or (key in CHANCES and "dqn" not in name):
-            x = np.round(x, 9)
+            x = np.round(x[~inputs["terminal"]] if key == "P" and "terminal" in inputs else x, 9)
             if not np.all((x == 0) | (x == 1) | ((x >= 0.001) & (x <= 0.999))):
                 yield f"{key} down to {np.min(x, where=x > 0, initial=1)}"
         elif isinstance(x, np.ndarray) and x.size:

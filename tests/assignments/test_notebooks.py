@@ -9,11 +9,10 @@ import numpy as np
 import pytest
 from nbgrader.nbgraderformat import MetadataValidator
 
-from rlcourse.checks import Lookup, Tape, visible, wire
+from rlcourse.checks import Tape, visible, wire
 from rlcourse.teach.course import Course
 from rlcourse.teach.grading.release import release
 from rlcourse.teach.judging import catalogue, shrink
-from rlcourse.teach.judging.answer import demands_of
 from rlcourse.teach.judging.export import generated_examples
 from rlcourse.teach.judging.judge import exercise_of
 from rlcourse.teach.judging.starter import ClearSolutionsKeepStarter
@@ -133,25 +132,3 @@ def numbers_in(value):
     if isinstance(value, Tape):
         return np.concatenate([rewards for _, rewards, _ in value.episodes])
     return np.ravel(array) if (array := shrink.array_in(value)) is not None else np.zeros(0)
-
-
-def test_the_checks_keep_to_the_limits_that_the_notebook_states(hw):
-    demands = (
-        (name, demand)
-        for name, exercise in catalogue.exercises(ROOT, hw).items()
-        for demand in demands_of(exercise, 0, [*exercise.properties.values()])
-    )
-    for name, demand in demands:
-        assert 1 <= shrink.size_of(demand.call) <= 250
-        if tape := demand.call.tape:
-            assert tape.n_states <= 250 and tape.n_actions <= 20
-        for key in {"gamma", "lam", "epsilon"} & set(demand.call.kwargs):
-            rate = demand.call.kwargs[key]
-            assert type(rate) is float and (rate in (0, 1) or 0.001 <= rate <= 0.999)
-        for value in demand.call.inputs.values():
-            found = numbers_in(value)
-            # The means of one exercise may be larger, as it says, and another takes sums.
-            limit = 1_000 if isinstance(value, Lookup) else 50_000
-            assert (np.abs(found) <= limit).all() or name in ("ucb_choice", "rmax_backup")
-            if isinstance(value, np.ndarray) and shrink.is_distribution(value):
-                assert found[found > 0].min() >= 0.001

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import re
 import time
 from collections.abc import Iterator, Mapping
@@ -18,7 +19,7 @@ from rlcourse.teach.judging.contest import Contest
 from rlcourse.teach.judging.exercise import Exercise, Property
 from rlcourse.teach.judging.explain import Explainer, Explanation, Failure, without_quotes
 from rlcourse.teach.judging.samples import Sample
-from rlcourse.teach.judging.versions import is_vast
+from rlcourse.teach.judging.versions import magnitudes
 
 SECONDS = 10.0  # of CPU time for one call; a reference answer needs a few thousandths of a second
 SLOW = 4.0  # seconds for the parts, after which the many drawn cases could use up the time limit
@@ -149,8 +150,9 @@ class Hearing:
 def _plainest_first(checks: Exercise, seed: int) -> list[Property]:
     """The edge cases, so ordered that a slip is put down to vast numbers only if it needs them."""
 
-    def rank(edge: Property) -> tuple[bool, bool]:
-        return edge.drawn, any(is_vast(case.call) for case in cases_of(checks, seed, [edge]))
+    def rank(edge: Property) -> tuple[bool, int]:
+        sizes = [x for case in cases_of(checks, seed, [edge]) for x in magnitudes(case.call)]
+        return edge.drawn, int(math.log10(max([1, *sizes]))) // 3  # ones, thousands, millions
 
     return sorted(checks.edge_cases, key=rank)
 
