@@ -129,11 +129,14 @@ def _(answer: Answer, rng: Generator) -> None:
         long_run_replay(answer, rng, (phase[:, None] + 1) % (phase.max() + 1) == phase, m, only)
 
 
-@long_run.edge_case("a chain that takes a thousand steps to forget its start")
+@long_run.edge_case("a chain that takes thousands of steps to forget its start")
 def _(answer: Answer, rng: Generator) -> None:
     for leaving in 0.004, 0.002:
         P = np.array([[[1 - leaving, leaving]], [[0.001, 0.999]]])
         answer.replay(P, np.array([[1.0], [6.0]]), np.ones((2, 1)))
+    # From state 0 it takes about 10,000 steps on average to reach state 2, which is never left.
+    P = np.array([[[0.999, 0.001, 0]], [[0.9, 0, 0.1]], [[0, 0, 1]]])
+    answer.replay(P, np.array([[1.0], [0.0], [6.0]]), np.ones((3, 1)))
 
 
 @long_run.edge_case("states that are left for good")

@@ -320,7 +320,7 @@ def _(answer: Answer, rng: Generator) -> None:
     for ratios in [2.0, 1000.0], [1000.0, 0.001]:
         answer.replay(np.array([0.0, 2]), np.array(ratios), gamma=0.5)
     for pair in [0.001, 1000.0], [1000.0, 0.001]:  # the product goes far from 1, and comes back
-        answer.replay(np.eye(8)[-1], np.repeat(pair, 4), gamma=1.0)
+        answer.replay(np.eye(10)[-1], np.repeat(pair, 5), gamma=1.0)
 
 
 @per_decision_returns.edge_case("a long episode")

@@ -42,6 +42,12 @@ SLIPS = [
     (HW3, "expected_sarsa", (".max()", ".max(initial=-1e6)"), FALLEN),
     ("hw5_control", "n_step_sarsa", (".argmax()", ".clip(-1e6).argmax()"), FALLEN),
     ("hw6_differential_sarsa", "differential_q_learning", (".max()", ".max(initial=-1e6)"), FALLEN),
+    (
+        "hw6_differential_sarsa",
+        "differential_q_learning",
+        ("alpha * delta", "alpha * min(delta, 1e6)"),
+        FALLEN,
+    ),
     (HW2, "td0", CAPPED_STEP, "extreme settings"),
     (HW2, "td_variance", ("range(episodes)", "range(episodes)[:249]"), "many episodes"),
     (HW3, "double_q_learning", ("range(episodes)", "range(episodes)[:249]"), "many episodes"),
@@ -102,6 +108,35 @@ def test_a_coin_that_reuses_the_draw_for_exploring_costs_its_part_and_the_tick()
     [lost] = [p for p in verdict_on(HW3, "double_q_learning", source).parts if not p.points]
     assert lost.name == "the coin" and "whether your function explores" in lost.depends
     assert not gets_a_tick(ROOT, HW3, "double_q_learning", notebook_with(HW3, source))
+
+
+MANY_PRODUCTS = """
+def long_run(P, R, policy):
+    lazy = (np.einsum("sa,sat->st", policy, P) + np.eye(len(P))) / 2
+    d = np.linalg.matrix_power(lazy, 100_000).mean(axis=0)
+    return d, d @ (R * policy).sum(axis=1)
+"""
+CUT_OFF = """
+def per_decision_returns(rewards, ratios, *, gamma):
+    G = []
+    for t in range(len(rewards)):
+        weights = np.cumprod(ratios[t:]) * gamma ** np.arange(len(rewards) - t)
+        G.append(weights * np.cumprod(weights > 1e-13) @ rewards[t:])
+    return np.array(G)
+"""
+
+
+@pytest.mark.parametrize(
+    ("hw", "name", "source"),
+    [
+        ("hw6_differential_sarsa", "long_run", MANY_PRODUCTS),
+        ("hw9_off_policy", "per_decision_returns", CUT_OFF),
+    ],
+)
+def test_giving_up_too_soon_costs_a_quarter_of_a_point_and_the_tick(hw, name, source):
+    verdict = verdict_on(hw, name, source)
+    assert verdict.max_points - verdict.points == 0.25
+    assert not gets_a_tick(ROOT, hw, name, notebook_with(hw, source))
 
 
 def test_two_edge_cases_cost_no_more_than_one():
