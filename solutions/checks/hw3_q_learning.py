@@ -365,15 +365,6 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(env, *tables, episodes=n, alpha=0.5, gamma=0.5, epsilon=0.5, rng=Rng())
 
 
-@masked_q_learning.edge_case("values that fall very far")
-def _(answer: Answer, rng: Generator) -> None:
-    # Each episode is one step into the state where the last began, so the costs add up.
-    for n in 2, recipes.MOST_STEPS - 1:
-        env = Tape([([s + 1, s], [-50_000.0], "truncated") for s in range(n)], n + 1, 2)
-        q, legal = np.full((n + 1, 2), -50_000.0), np.tile([True, False], (n + 1, 1))
-        answer.replay(env, q, legal, episodes=n, gamma=1.0, epsilon=0.0, rng=Rng())
-
-
 Explorer(shaped_call).edge_case(shaped_q_learning)
 common.add_edge_cases(q_learning, masked_q_learning, expected_sarsa, shaped_q_learning)
 common.add_edge_cases(double_q_learning)

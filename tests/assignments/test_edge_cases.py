@@ -48,6 +48,7 @@ SLIPS = [
         ("alpha * delta", "alpha * min(delta, 1e6)"),
         FALLEN,
     ),
+    (HW3, "masked_q_learning", (".max()", ".max(initial=-1e6)"), FALLEN),
     (HW2, "td0", CAPPED_STEP, "extreme settings"),
     (HW2, "td_variance", ("range(episodes)", "range(episodes)[:249]"), "many episodes"),
     (HW3, "double_q_learning", ("range(episodes)", "range(episodes)[:249]"), "many episodes"),
