@@ -57,7 +57,7 @@ def long_run_rule(P: np.ndarray, R: np.ndarray, policy: np.ndarray, slip: Slips)
     d, _, rank, _ = np.linalg.lstsq(system, np.eye(n + 1)[n])
     common.require(slip or rank == n, "the stationary distribution is unique")
     common.require(slip or chain[chain > 0].min() > 0.000999, "a move's chance is at least 0.001")
-    d = d.round(15)
+    d = d.round(9) + 0.0  # or what rounding leaves of a 0 would show in the arithmetic
     working("under the policy the chain is {}", chain)
     working("d = {} sums to 1, and the chain leaves it as it is", d)
     if "unit_length" in slip:

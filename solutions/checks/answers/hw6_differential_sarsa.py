@@ -24,7 +24,7 @@ RATE = [
 
 ANSWERS = {
     "long_run": [
-        right(SOLVE, "d = np.linalg.matrix_power((chain + np.eye(n)) / 2, 2**16)[0]"),
+        right(SOLVE, "d = np.linalg.matrix_power((chain + np.eye(n)) / 2, 2**32)[0]"),
         right(
             SOLVE,
             "values, vectors = np.linalg.eig(chain.T)\n"
