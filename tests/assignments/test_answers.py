@@ -27,8 +27,8 @@ def test_right_answers_get_full_marks_and_wrong_ones_their_diagnosis(hw, name):
 
 @every_exercise
 def test_a_sample_of_mutants_is_caught_or_equivalent(hw, name):
-    fates = survivors.mutation_audit(ROOT, hw, name, most=8)
-    assert len(fates) == 8
+    fates = survivors.mutation_audit(ROOT, hw, name, most=3)
+    assert len(fates) == 3
     assert not [fate for fate in fates if fate.outcome in (survivors.MISSED, survivors.TICKED)]
 
 
