@@ -9,6 +9,7 @@ from rlcourse.checks.display import name_of
 from rlcourse.checks.props import Lookup, Tape
 from rlcourse.checks.reply import Call
 from rlcourse.checks.visible import examples_in
+from rlcourse.teach.judging import shrink
 from rlcourse.teach.judging.judge import judge
 from tests.assignments.course import EXERCISES, ROOT, cell_of, notebook_with, verdict_on
 
@@ -36,7 +37,11 @@ def every_input(hw, name):
 
 def breaches(name, inputs):
     start = 1e8 if "epsilon" in inputs and "env" in inputs or "sweeps" in inputs else 50_000
+    if not 1 <= shrink.size_of(Call([], inputs)) <= 250:
+        yield "its size"
     for key, x in inputs.items():
+        if isinstance(x, np.ndarray) and shrink.is_distribution(x) and x[x > 0].min() < 0.001:
+            yield f"{key} down to {x[x > 0].min()}"
         if isinstance(x, Tape):
             rewards = np.concatenate([paid for _, paid, _ in x.episodes])
             if x.length > 250 or x.n_states > 250 or x.n_actions > 20:
@@ -49,10 +54,10 @@ def breaches(name, inputs):
         elif key in RATES and type(x) is not float:
             yield f"{key} of type {type(x)}"
         elif key in RATES or (key in CHANCES and "dqn" not in name):
-            x = np.round(x[~inputs["terminal"]] if key == "P" and "terminal" in inputs else x, 9)
-            if not np.all((x == 0) | (x == 1) | ((x >= 0.001) & (x <= 0.999))):
-                yield f"{key} down to {np.min(x, where=x > 0, initial=1)}"
-        elif isinstance(x, np.ndarray) and x.size:
+            p = np.round(x[~inputs["terminal"]] if key == "P" and "terminal" in inputs else x, 9)
+            if not np.all((p == 0) | (p == 1) | ((p >= 0.001) & (p <= 0.999))):
+                yield f"{key} down to {np.min(p, where=p > 0, initial=1)}"
+        if isinstance(x, np.ndarray) and x.size:
             largest = LARGEST.get((name, key), start if key in GROWN else 50_000)
             if np.abs(x).max() > largest or len(x) > 250:
                 yield f"{key} of shape {x.shape}, up to {np.abs(x).max()}"

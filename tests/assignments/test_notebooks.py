@@ -5,14 +5,13 @@ import re
 from urllib.parse import unquote
 
 import nbformat
-import numpy as np
 import pytest
 from nbgrader.nbgraderformat import MetadataValidator
 
-from rlcourse.checks import Tape, visible, wire
+from rlcourse.checks import visible, wire
 from rlcourse.teach.course import Course
 from rlcourse.teach.grading.release import release
-from rlcourse.teach.judging import catalogue, shrink
+from rlcourse.teach.judging import catalogue
 from rlcourse.teach.judging.export import generated_examples
 from rlcourse.teach.judging.judge import exercise_of
 from rlcourse.teach.judging.starter import ClearSolutionsKeepStarter
@@ -126,9 +125,3 @@ def released(tmp_path_factory):
     init(root)
     release(Course.find(root), None, prove=False)
     return root / "release"
-
-
-def numbers_in(value):
-    if isinstance(value, Tape):
-        return np.concatenate([rewards for _, rewards, _ in value.episodes])
-    return np.ravel(array) if (array := shrink.array_in(value)) is not None else np.zeros(0)

@@ -19,7 +19,7 @@ from rlcourse.teach.judging.contest import Contest
 from rlcourse.teach.judging.exercise import Exercise, Property
 from rlcourse.teach.judging.explain import Explainer, Explanation, Failure, without_quotes
 from rlcourse.teach.judging.samples import Sample
-from rlcourse.teach.judging.versions import magnitudes
+from rlcourse.teach.judging.versions import SCALE, magnitudes
 
 SECONDS = 10.0  # of CPU time for one call; a reference answer needs a few thousandths of a second
 SLOW = 4.0  # seconds for the parts, after which the many drawn cases could use up the time limit
@@ -152,7 +152,7 @@ def _plainest_first(checks: Exercise, seed: int) -> list[Property]:
 
     def rank(edge: Property) -> tuple[bool, int]:
         sizes = [x for case in cases_of(checks, seed, [edge]) for x in magnitudes(case.call)]
-        return edge.drawn, int(math.log10(max([1, *sizes]))) // 3  # ones, thousands, millions
+        return edge.drawn, int(math.log(max([1, *sizes]), SCALE))  # ones, thousands, millions
 
     return sorted(checks.edge_cases, key=rank)
 

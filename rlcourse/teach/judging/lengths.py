@@ -20,19 +20,19 @@ class Length(NamedTuple):
 
     words: str
     size: int
-    cut: Callable[..., Call | None]  # takes the new length, and how many to keep at the front
+    cut: Callable[[int, int], Call | None]  # takes the new length and `front`
 
 
 def lengths(call: Call, names: Sequence[str] = ()) -> Iterator[Length]:
     """The long things in a call. Each is cut by dropping what follows its first `front` entries."""
 
-    def steps(n: int, size: int, front: int = 1) -> Call:
+    def steps(n: int, size: int, front: int) -> Call:
         return shrink.without_steps(call, range(front, front + n - size))
 
-    def entries(n: int, size: int, front: int = 1) -> Call | None:
+    def entries(n: int, size: int, front: int) -> Call | None:
         return shrink.keeping(call, {n: [*range(front), *range(front + n - size, n)]})
 
-    def count(key: int | str, size: int, front: int = 1) -> Call:
+    def count(key: int | str, size: int, front: int) -> Call:
         return call.changed({key: size})
 
     found, axes = [], dict.fromkeys(shrink.narrowable(call), "")
@@ -56,13 +56,13 @@ def shortest(call: Call, fails: Callable[[Call], bool]) -> Call:
     """A call that fails, cut down by bisection for as long as it still does."""
 
     def failing(length: Length, size: int) -> bool:
-        return bool((cut := length.cut(size)) and fails(cut))
+        return bool((cut := length.cut(size, 1)) and fails(cut))
 
     for k in reversed(range(len([*lengths(call)]))):
         for length in [*lengths(call)][k : k + 1]:
             sizes = range(2, length.size)
             size = 2 + bisect.bisect(sizes, False, key=functools.partial(failing, length))
-            call = length.cut(size) or call if size in sizes else call
+            call = length.cut(size, 1) or call if size in sizes else call
     return call
 
 
