@@ -31,7 +31,7 @@ def serve(namespace: dict[str, Any], request: bytes) -> bytes:
         warnings.showwarning = lambda message, *_: print("Warning:", message)
         if asked["helpers"] is not None:
             tidied = stack.enter_context(guard.tidied(namespace, asked["helpers"]))
-        limit = stack.enter_context(guard.TimeLimit(asked["seconds"], namespace))
+        limit = stack.enter_context(guard.TimeLimit(asked["brief"] or asked["seconds"], namespace))
         keep_noting = stack.enter_context(guard.noting_package_calls(called))
         room = wire.MAX_REPLY_BYTES // 4
         for call in asked["calls"]:
@@ -56,7 +56,7 @@ def _call(namespace: dict[str, Any], asked: dict[str, Any], call: dict[str, Any]
     if not callable(function):
         raise Stop("missing", "is not defined. Its cell must run, and keep the function's name.")
     function = getattr(function, "py_func", function)  # a compiled answer is judged as written
-    args = [built(value) for value in call["args"]]
+    args = [*map(built, call["args"])]
     kwargs = {name: built(value) for name, value in call["kwargs"].items()}
     run = functools.partial(function, *args, **kwargs)
     reply = {}
@@ -65,7 +65,7 @@ def _call(namespace: dict[str, Any], asked: dict[str, Any], call: dict[str, Any]
     elif call["times"] is not None:
         value = [run() for _ in range(call["times"])]
     else:
-        value = guard.briefly(asked["brief"], namespace, run) if asked["brief"] else run()
+        value = run()
     envs = [env for env in (*args, *kwargs.values()) if isinstance(env, TapeEnv)]
     # An integer too long to print fails here, as the answer's own error.
     return json.dumps(reply | {"value": wire.plain(value), "actions": envs and envs[0].actions})
@@ -78,6 +78,8 @@ def _describe(error: BaseException, namespace: dict[str, Any], asked: dict[str, 
     if isinstance(error, wire.NotPlain):
         return ["not_numbers", f"returned {error}."]
     if isinstance(error, guard.Overtime):
+        if asked["brief"]:
+            return ["slow", "took far too long on this case."]
         limit = f"{asked['seconds']:g} s"
         return ["loop", f"was still running after {limit} on a small input. Does every loop end?"]
     name, line = guard.own_line(error, namespace)

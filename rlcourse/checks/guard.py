@@ -18,7 +18,6 @@ from typing import Any
 
 import numpy as np
 
-from rlcourse.checks.props import Stop
 from rlcourse.engine.threads import raise_in
 
 MAX_PRINTED = 2_000
@@ -167,25 +166,6 @@ def _raise_at_every_line(frame: FrameType, error: Callable[[], BaseException]) -
 
     frame.f_trace = functools.partial(trace)  # unlike `trace`, this is held by no traceback
     weakref.finalize(frame.f_trace, renew)
-
-
-def briefly(seconds: float, namespace: dict[str, Any], function: Callable[[], Any]) -> Any:
-    """Call `function`, but give up soon. The lines of the notebook's own code watch the clock."""
-    deadline, lines = time.process_time() + seconds, itertools.count(1)
-
-    def trace(frame: FrameType, event: str, argument: Any) -> Any:
-        if frame.f_globals is not namespace:
-            return None
-        if next(lines) % 256 == 0 and time.process_time() > deadline:
-            _raise_at_every_line(frame, lambda: Stop("slow", "took far too long on this case."))
-        return trace if event == "call" else None  # None leaves the frame's tracer as it is
-
-    outer = sys.gettrace()
-    sys.settrace(trace)
-    try:
-        return function()
-    finally:
-        sys.settrace(outer)
 
 
 def own_line(error: BaseException, namespace: dict[str, Any]) -> tuple[str, str]:

@@ -52,5 +52,6 @@ def line_that_writes(
 def _contains(value: Any, number: float) -> bool:
     if isinstance(value, list):
         return any(isinstance(x, float) and x == number for x in value)
-    is_floats = isinstance(value, float) or isinstance(value, np.ndarray) and value.dtype == float
-    return is_floats and bool(np.any(value == number))
+    if isinstance(value, np.ndarray):
+        return value.dtype == float and number in value
+    return isinstance(value, float) and value == number

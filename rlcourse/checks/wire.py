@@ -17,12 +17,11 @@ from rlcourse.checks.props import Prop
 
 MAX_REPLY_BYTES = 2_000_000
 MAX_REPLY_NUMBERS = 50_000
-_SCALARS = {bool, int, float, str, type(None)}
 
 
 def pack(request: Any) -> str:
     """Encode a request, or a piece of one."""
-    return json.dumps(_tagged(request), separators=(",", ":"))
+    return _ENCODER.encode(_with_tuples_tagged(request))
 
 
 def unpack(request: bytes | str) -> Any:
@@ -30,20 +29,28 @@ def unpack(request: bytes | str) -> Any:
     return json.loads(request, object_hook=_untagged)
 
 
+def _with_tuples_tagged(value: Any) -> Any:
+    """JSON would make them lists. Those inside a prop do become lists, which is much quicker."""
+    if isinstance(value, dict):
+        return {key: _with_tuples_tagged(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        items = [*map(_with_tuples_tagged, value)]
+        return items if isinstance(value, list) else {"$tuple": items}
+    return value
+
+
 def _tagged(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         return {"$array": [value.ravel().tolist(), value.dtype.name, value.shape]}
-    if isinstance(value, np.generic):
-        return value.item()
     if isinstance(value, Prop):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        return {"$prop": [type(value).__module__, type(value).__name__, _tagged(fields)]}
-    if isinstance(value, dict):
-        return {key: _tagged(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        items = [item if type(item) in _SCALARS else _tagged(item) for item in value]
-        return items if isinstance(value, list) else {"$tuple": items}
-    return value
+        return {"$prop": [type(value).__module__, type(value).__name__, fields]}
+    if isinstance(value, np.generic):
+        return value.item()
+    raise TypeError(f"An answer cannot be given a value of type {type(value).__name__}.")
+
+
+_ENCODER = json.JSONEncoder(separators=(",", ":"), default=_tagged)
 
 
 def _untagged(value: dict[str, Any]) -> Any:

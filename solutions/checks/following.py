@@ -18,7 +18,7 @@ from .recipes import MOST_ACTIONS, MOST_STEPS
 from .scenes import luck
 
 POLICY = np.array([[0.7, 0.05, 0.25], [0.05, 0.3, 0.65], [0.4, 0.0, 0.6], [0.25, 0.25, 0.5]])
-ROUNDS = 40
+ROUNDS = 40  # with under 32, an answer that always takes the likeliest action could pass for lucky
 
 # Given a tape, a policy and a generator, the call that should follow that policy.
 Follow = Callable[[Tape, np.ndarray, Rng], Call]

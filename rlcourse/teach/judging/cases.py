@@ -253,8 +253,9 @@ class Subject:
 
     def fetch(self, wanted: Sequence[Case | Choosing]) -> None:
         """Make, in one request, the calls that have not been made."""
-        new = [each for each in dict.fromkeys(wanted) if each not in self._replies]
-        self._replies.update(zip(new, self.caller.send([each.call for each in new]), strict=True))
+        if new := [each for each in dict.fromkeys(wanted) if each not in self._replies]:
+            replies = self.caller.send([each.call for each in new])
+            self._replies.update(zip(new, replies, strict=True))
 
     def trial(self, case: Case) -> Trial:
         if case not in self.trials:

@@ -55,9 +55,8 @@ def where_it_shows(cases: tuple[Case, ...], slip: Slips) -> list[Case]:
     """The short, plain ones among these cases in which these mistakes give a wrong result."""
     found = []
     for case in cases if slip else ():
-        call = case.call
-        if call.tape and call.tape.length <= 2 and not (is_vast(call) or is_tiny(call)):
-            actions = (0,) * call.tape.length
+        if (tape := case.call.tape) and tape.length <= 2 and case.derived(_is_ordinary):
+            actions = (0,) * tape.length
             with contextlib.suppress(*NO_RESULT):
                 if not any(map(case.allowed(actions).admits, case.allowed(actions, slip).table)):
                     found.append(case)
@@ -106,6 +105,10 @@ def is_tiny(call: Call) -> bool:
     """Whether it has tiny rewards or values, and room to scale them up."""
     sizes = magnitudes(call)
     return bool(sizes) and min(sizes) <= 0.01 and max(sizes) <= 50
+
+
+def _is_ordinary(case: Case) -> bool:
+    return not (is_vast(case.call) or is_tiny(case.call))
 
 
 def _arrays(case: Case) -> dict[int | str, np.ndarray]:

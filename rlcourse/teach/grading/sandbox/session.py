@@ -148,8 +148,6 @@ class Session:
             raise Lost("Your code sent the grader a reply too large or too odd to read.") from None
         finally:
             with self._accounts:
-                with contextlib.suppress(psutil.Error):
-                    self._settle(asleep=False)
                 self._budget = None
 
     def trouble(self) -> str:
@@ -164,6 +162,7 @@ class Session:
         self._watchdog.join()
 
     def _settle(self, asleep: bool) -> None:
+        """Charge the time since the last look to the request in progress, if there is one."""
         cpu, clock = sum(self._process.cpu_times()[:2]), time.monotonic()
         if self._budget:
             self._budget.spent += max(cpu - self._cpu, clock - self._clock if asleep else 0)
@@ -181,7 +180,7 @@ class Session:
 
     def _broken_limit(self) -> str:
         limits, process = self._limits, self._process
-        if process.status() == psutil.STATUS_ZOMBIE:
+        if (status := process.status()) == psutil.STATUS_ZOMBIE:
             return _CRASHED
         if process.memory_info().rss > self._most_memory:
             return f"Your code was stopped for using over {limits.memory_mb} MB of memory."
@@ -193,7 +192,7 @@ class Session:
                 f"or {MAX_SCRATCH_FILES} files."
             )
         with self._accounts:
-            self._settle(asleep=process.status() in (psutil.STATUS_SLEEPING, psutil.STATUS_STOPPED))
+            self._settle(asleep=status in (psutil.STATUS_SLEEPING, psutil.STATUS_STOPPED))
             budget, statement = self._budget, self.statement
             if budget and (budget.left < 0 or self._clock > self._deadline):
                 return (
