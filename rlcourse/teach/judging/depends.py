@@ -15,18 +15,21 @@ from rlcourse.teach.judging.cases import Case, Subject, Trial
 from rlcourse.teach.judging.influences import direction, influences
 from rlcourse.teach.judging.lengths import thresholds
 from rlcourse.teach.judging.lookalikes import lookalike
+from rlcourse.teach.judging.precision import sure_failures
 from rlcourse.teach.judging.smallest import LONGEST
 from rlcourse.teach.judging.traits import TRAITS, ends_of, leeway, retellings, retold, traits_of
 from rlcourse.teach.judging.versions import SCALE
 
 SEARCH = 20  # cases without some condition to try, before a failure is put down to it
+FEW_SEEDS = 2  # other streams of random numbers to try, where a mistake has a name
 
 
 @dataclass
 class Inquiry:
     """Looks into one failed trial. `hidden` shows which inputs the exercise allows.
 
-    `telling` are cases on which the answer's named mistake shows, so a claim must fit them too.
+    `telling` are further cases on which its mistake may show, so a claim must fit them too.
+    Where the mistake `is_named`, they are the very cases on which it does, and spare a search.
     """
 
     subject: Subject
@@ -34,12 +37,11 @@ class Inquiry:
     hidden: Sequence[Case]
     names: Sequence[str]
     telling: Sequence[Case]
+    is_named: bool
 
-    def findings(self, thorough: bool, rare: bool = False) -> list[str]:
-        """Sentences on the failure. One whose mistake has a name needs no `thorough` search.
-
-        A `rare` failure may not show again in a search, which then proves nothing.
-        """
+    def findings(self, rare: bool = False) -> list[str]:
+        """Sentences on the failure. A `rare` one may not show again, so a search proves nothing."""
+        thorough = not self.is_named
         if all(shrink.size_of(case.call) > LONGEST for case in self._failed()):
             return [*self._lengths()]  # varying so long a case in other ways would take too long
         found = [*self._lengths()] if rare else [*self._episodes(), *self._flags()]
@@ -68,12 +70,14 @@ class Inquiry:
         return [*dict.fromkeys([self.trial.case, *failed[:: len(failed) // 4 + 1]])]
 
     def _passes(self, cases: Sequence[Case]) -> list[bool]:
-        """Whether the answer is right on each case, and not by the luck of its actions."""
-        first = self.subject.try_all(cases)
-        lucky = {t.case: t.case.derived(versions.other_luck) for t in first if t.passed}
+        """Whether the answer is right on each case, and not by luck or by a small error."""
+        most = FEW_SEEDS if self.is_named else None
+        right = [t.case for t in self.subject.try_all(cases) if _is_plainly_right(t)]
+        lucky = {case: case.derived(versions.other_luck)[:most] for case in right}
         self.subject.fetch([other for others in lucky.values() for other in others])
         return [
-            t.passed and all(self.subject.trial(c).passed for c in lucky[t.case]) for t in first
+            case in lucky and all(self.subject.trial(other).passed for other in lucky[case])
+            for case in cases
         ]
 
     def _search(self, groups: Iterable[Iterable[Case | None]]) -> bool:
@@ -85,6 +89,7 @@ class Inquiry:
     def _episodes(self) -> Iterator[str]:
         """The trait that every failure has, after a search for one without it."""
         legal = set().union(*(case.derived(ends_of) for case in self.hidden))
+        aside = Subject(self.subject.caller)  # so that odd inputs bear on no other claim
 
         def lacking(k: int, cases: Sequence[Case]) -> list[Case]:
             return [c for c in cases if not c.derived(traits_of)[k] and c.derived(ends_of) <= legal]
@@ -95,8 +100,11 @@ class Inquiry:
             near = lacking(k, self.trial.case.derived(retellings))
             if trait.revealing and len({case.derived(leeway) for case in near}) > 1:
                 continue
+            if not (near and all(self._passes(near))):
+                continue
             far = (lacking(k, case.derived(retold)) for case in self._sources())
-            if all(self._passes(near + lacking(k, self.telling)[:1])) and self._search(far):
+            telling = lacking(k, self.telling)[: 1 if self.is_named else None]
+            if (self.is_named or self._search(far)) and not sure_failures(aside, telling):
                 yield f"In the cases tried, it went wrong only when {trait.words}."
                 return
 
@@ -185,9 +193,14 @@ class Inquiry:
             yield f"This case comes out right if {words.format(name_of(key, self.names))}."
 
     def _is_about_sign(self, key: int | str) -> bool:
-        """It is not, if making every entry of that input negative cures the failure too."""
-        negative = shrink.with_numbers(self.trial.case.call, [key], lambda x: -abs(x))
-        return not any(self._passes(versions.alike(self.trial.case, [negative])))
+        """It is not if all negative entries cure it too, or if it fails with all raised above 0."""
+        case, call = self.trial.case, self.trial.case.call
+        negative = shrink.with_numbers(call, [key], lambda x: -abs(x))
+        lift = 1 + max(versions.magnitudes(call), default=0)
+        raised = shrink.with_numbers(call, versions.scalable(call), lambda x: x + lift)
+        return not any(self._passes(versions.alike(case, [negative]))) and all(
+            self._passes(versions.alike(case, [raised]))
+        )
 
     def _outputs(self) -> Iterator[str]:
         """Which of several results are always right."""
@@ -201,6 +214,15 @@ class Inquiry:
             if right:
                 words = listed([name for name in returns if name in right])
                 yield f"Your {words} came out right in every case that was tried."
+
+
+def _is_plainly_right(trial: Trial) -> bool:
+    """Whether it passed with room to spare. An error that has only shrunk is not cured."""
+    if not trial.passed:
+        return False
+    right = trial.case.allowed(trial.actions)
+    is_forgiven = not right.admits(trial.flat)
+    return is_forgiven or not differs(trial.flat, right.table, right.allowance / 10).any(1).all()
 
 
 def _doubtful(trial: Trial) -> set[str]:

@@ -14,13 +14,13 @@ from rlcourse.checks.display import collapsed, inputs_in_words, plainly, rerun_l
 from rlcourse.checks.reply import Call, Fault, Wrong
 from rlcourse.teach.judging import lengths, naming, rounding, shrink
 from rlcourse.teach.judging.answer import Demand, cases_of, demands_of, script
-from rlcourse.teach.judging.cases import NO_RESULT, Case, Choosing, Subject, Trial
+from rlcourse.teach.judging.cases import NO_RESULT, RIGHT, Case, Choosing, Subject, Trial
 from rlcourse.teach.judging.depends import Inquiry
 from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.precision import sure_failures
 from rlcourse.teach.judging.replay import without_noise
 from rlcourse.teach.judging.smallest import Shrinker, is_small, ladder
-from rlcourse.teach.judging.versions import alike, sparser, where_it_shows
+from rlcourse.teach.judging.versions import alike, sparser, where_it_may_show
 
 PATIENCE = 6.0  # seconds, after which a slow answer's failures are shown as they stand
 NO_CASE = ("missing", "unanswered", "borrowed", "unreadable")
@@ -157,7 +157,8 @@ class Explainer:
         hidden = cases_of(self.exercise, self.seed) + [trial.case for trial in trials.values()]
         rare = any(edge.name in trials for edge in self.exercise.edge_cases)
         shrinker = Shrinker(self.subject, self._reference, self._may_ask, rare)
-        drawn = cases_of(self.exercise, self.seed, [e for e in self.exercise.edge_cases if e.drawn])
+        edges = self.exercise.edge_cases
+        drawn = tuple(cases_of(self.exercise, self.seed, [edge for edge in edges if edge.drawn]))
         small = {part: shrinker.plainest(trial, drawn) for part, trial in trials.items()}
         shown = {trial: self._shown(trial) for trial in small.values()}
         self.found |= {part: shown[trial] for part, trial in small.items()}
@@ -171,16 +172,18 @@ class Explainer:
         slip = naming.confirmed(self.exercise, [*shown], seen)
         idle = all(not t.fault and t.case.holds(t.got[0]) for t in seen)
         if rare:  # the later edge cases were sent too, and any claim must fit their failures
-            edges = cases_of(self.exercise, self.seed, self.exercise.edge_cases)
-            sure_failures(self.subject, [*filter(self.subject.has_answered, edges)])
-        telling = where_it_shows(tuple(drawn), slip)
+            sent = filter(self.subject.has_answered, cases_of(self.exercise, self.seed, edges))
+            sure_failures(self.subject, [*sent])
         for trial, explanation in shown.items():
             plain = "unchanged" if idle and trial.wrong_entries[0][0] == 0 else None
             explanation.kind = naming.shown_by(trial, slip) or explanation.kind or plain
             if self._may_ask():
-                unnamed = explanation.kind not in self.exercise.mistakes
-                inquiry = Inquiry(self.subject, trial, hidden, self._names, telling)
-                depends = inquiry.findings(thorough=unnamed, rare=rare)
+                is_named = explanation.kind in self.exercise.mistakes
+                telling = (
+                    [] if trial.fault else where_it_may_show(drawn, slip if is_named else RIGHT)
+                )
+                inquiry = Inquiry(self.subject, trial, hidden, self._names, telling, is_named)
+                depends = inquiry.findings(rare)
                 explanation.depends = depends if self._may_ask() else []
                 explanation.case += self._culprit(trial)
 

@@ -60,9 +60,13 @@ def _without_zeros(call: Call) -> Call:
 
 
 def _further(case: Case) -> dict[Place, list[tuple[Case, Case]]]:
-    """For each place, pairs of cases that differ there: by far, and among other numbers."""
+    """For each place, pairs of cases that differ there: by far, and among other inputs."""
     calls = [case.call, _without_zeros(case.call)]
     twins = alike(case, map(rounding.redrawn, calls, range(2)))
+    # A setting such as 0.5 may happen to cancel a term.
+    settings = {key for key, value in case.call.inputs.items() if isinstance(value, float)}
+    for by in SHOVES[:2]:
+        twins += [moved for (key, _), moved in _moves(case, by).items() if key in settings]
     found: dict[Place, list[tuple[Case, Case]]] = {}
     for start, by in [*((case, by) for by in SHOVES), *((twin, NUDGE) for twin in twins)]:
         for place, moved in _moves(start, by).items():

@@ -185,7 +185,7 @@ def _verdict(checks: Exercise, told: Mapping[str, Explanation]) -> Verdict:
         parts[k] = replace(
             parts[k], points=parts[k].points - cost, max_points=parts[k].points - cost
         )
-        said = f"It passed all the main checks. This check tries {edge.name}."
+        said = f"It passed all the main checks. This case was made from a check of {edge.name}."
         why = replace(told[edge.name], depends=[said, *told[edge.name].depends])
         parts.append(_marked(checks, edge._replace(points=cost), {edge.name: why}))
     return Verdict(parts)

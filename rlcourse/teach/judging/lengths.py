@@ -67,9 +67,10 @@ def shortest(call: Call, fails: Callable[[Call], bool]) -> Call:
 
 
 def thresholds(call: Call, names: Sequence[str], passes: Callable[[Call], bool]) -> Iterator[str]:
-    """A sentence on each length of a failed call at which one less, early or late, is right."""
+    """A sentence on each length of a failed call at which one less, wherever, is right."""
     for length in lengths(call, names):
-        shorter = (length.cut(length.size - 1, front) for front in (1, length.size - 2))
+        fronts = range(length.size) if length.size <= 8 else (1, length.size // 2, length.size - 2)
+        shorter = (length.cut(length.size - 1, front) for front in fronts)
         if all(cut and passes(cut) for cut in shorter):
             whole = length.words.format(length.size)
             yield f"This case has {whole}. With {length.size - 1}, it comes out right."

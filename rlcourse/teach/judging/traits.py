@@ -1,11 +1,13 @@
 """What the episodes of a case may have or lack, and versions of a case that lack it."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from rlcourse.checks.props import Tape
+from rlcourse.checks.reply import Call
 from rlcourse.teach.judging import shrink
 from rlcourse.teach.judging.cases import Case
 from rlcourse.teach.judging.shrink import Episode
@@ -96,8 +98,26 @@ def _unrepeated(tape: Tape) -> list[list[Episode]]:
     ]
 
 
+def _unrolled(call: Call, tape: Tape) -> Call:
+    """The call with each visit made to a new state, which has the same entries as the old one."""
+    rows = [*(s for states, _, _ in tape.episodes for s in states), tape.n_states - 1]
+    number, episodes = itertools.count(), list[Episode]()
+    for states, rewards, end in tape.episodes:
+        path = [next(number) for _ in states]
+        path[-1] = len(rows) - 1 if states[-1] == rows[-1] else path[-1]
+        episodes.append((path, rewards, end))
+    changes = {}
+    for key, value in call.inputs.items():
+        if value is tape:
+            seen = None if tape.observations is None else tape.observations[rows]
+            changes[key] = type(tape)(episodes, len(rows), tape.n_actions, seen)
+        elif (array := shrink.array_in(value)) is not None and array.shape[:1] == (tape.n_states,):
+            changes[key] = shrink.in_form_of(value, array[rows])
+    return call.changed(changes)
+
+
 def retellings(case: Case) -> list[Case]:
-    """The case with its steps rearranged, with fewer episodes, and with fewer steps."""
+    """The case with its steps rearranged, with fewer episodes or steps, and with no revisit."""
     if not (found := shrink.tape_in(case.call)):
         return []
     episodes = found[1].episodes
@@ -106,7 +126,8 @@ def retellings(case: Case) -> list[Case]:
     versions.append([(states[-2:], rewards[-1:], end)])
     if len(rewards) > 1:
         versions.append([(states[:2], rewards[:1], "never" if end == "never" else "truncated")])
-    return alike(case, (shrink.with_episodes(case.call, version) for version in versions))
+    calls = [shrink.with_episodes(case.call, version) for version in versions]
+    return alike(case, [*calls, _unrolled(case.call, found[1]) if _revisits(episodes) else None])
 
 
 def retold(case: Case) -> list[Case]:

@@ -13,7 +13,7 @@ from rlcourse.teach.judging import shrink
 from rlcourse.teach.judging.cases import NO_RESULT, Case
 from rlcourse.teach.judging.replay import Slips
 
-SEEDS = 3  # a version passes only if it does so with this many streams of random numbers
+SEEDS = 10  # a version passes only if it does so with this many streams of random numbers
 MIDDLE = 0.5  # an ordinary value for a setting that is 0 or 1
 SCALE = 1000  # between ordinary numbers and vast or tiny ones
 MADE_POSITIVE = "the negative entries of {} are made positive"
@@ -51,16 +51,22 @@ def sparser(case: Case) -> list[Case]:
 
 
 @functools.lru_cache(maxsize=1024)
-def where_it_shows(cases: tuple[Case, ...], slip: Slips) -> list[Case]:
-    """The short, plain ones among these cases in which these mistakes give a wrong result."""
+def where_it_may_show(cases: tuple[Case, ...], slip: Slips) -> list[Case]:
+    """The short, plain runs among these cases. Given known mistakes, only those that they spoil."""
     found = []
-    for case in cases if slip else ():
-        if (tape := case.call.tape) and tape.length <= 2 and case.derived(_is_ordinary):
-            actions = (0,) * tape.length
-            with contextlib.suppress(*NO_RESULT):
-                if not any(map(case.allowed(actions).admits, case.allowed(actions, slip).table)):
-                    found.append(case)
+    for case in filter(_is_short_and_plain, cases):
+        actions = (0,) * shrink.size_of(case.call) if case.call.tape else ()
+        with contextlib.suppress(*NO_RESULT):
+            results = case.allowed(actions, slip).table
+            if not (slip and any(map(case.allowed(actions).admits, results))):
+                found.append(case)
     return found
+
+
+@functools.lru_cache(maxsize=4_000)
+def _is_short_and_plain(case: Case) -> bool:
+    found = shrink.tape_in(case.call)
+    return bool(found and found[1].length <= 3) and not (is_vast(case.call) or is_tiny(case.call))
 
 
 def levels(case: Case) -> set[tuple[int | str, float]]:
@@ -78,7 +84,16 @@ def other_levels(case: Case) -> dict[tuple[int | str, float], Case]:
                 other := case.like(case.call.changed({key: type(value)(level)}))
             ):
                 found[key, level] = other
-    return found
+    return {change: other for change, other in found.items() if not _is_gamble(case, other)}
+
+
+def _is_gamble(case: Case, other: Case) -> bool:
+    """Whether `other` only explores at another rate. It allows the same actions, and so results."""
+    rates = [each.call.kwargs.get("epsilon") for each in (case, other)]
+    if not (case.call.tape and rates[1] and rates[0] != rates[1]):
+        return False
+    tables = [each.allowed((0,) * case.call.tape.length).table for each in (case, other)]
+    return np.array_equal(*tables, equal_nan=True)
 
 
 def scalable(call: Call) -> list[int | str]:
@@ -105,10 +120,6 @@ def is_tiny(call: Call) -> bool:
     """Whether it has tiny rewards or values, and room to scale them up."""
     sizes = magnitudes(call)
     return bool(sizes) and min(sizes) <= 0.01 and max(sizes) <= 50
-
-
-def _is_ordinary(case: Case) -> bool:
-    return not (is_vast(case.call) or is_tiny(case.call))
 
 
 def _arrays(case: Case) -> dict[int | str, np.ndarray]:
