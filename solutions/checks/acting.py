@@ -214,8 +214,11 @@ class Explorer:
             table = WIDE[:, self.masked :]
             self._choices(answer, rng, table, 0.0, 2, "and many actions")
             self._choices(answer, rng, table[:1], 1.0, 200, "and many actions", short=True)
-            # One state all along, so that an action kept from the step before shows too.
-            q, legal = self._values(table[:1])
+
+        @exercise.edge_case("a long episode in one state")
+        def _(answer: Answer, rng: Generator) -> None:
+            # An action that is kept from the step before shows here.
+            q, legal = self._values(WIDE[:1, self.masked :])
             end = "never" if self.endless else "terminated"
             env = Tape([([0] * MOST_STEPS + [1], [0.0] * MOST_STEPS, end)], 2, q.shape[1])
             call = self._call_on(env, q, epsilon=1.0, rng=luck(rng))

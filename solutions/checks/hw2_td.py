@@ -17,6 +17,7 @@ from rlcourse.teach.judging import (
     Slips,
     Tape,
     Transcript,
+    add_grown_values,
     drawn_inputs,
     working,
 )
@@ -327,6 +328,8 @@ def _(answer: Answer, rng: Generator) -> None:
 add_rare_actions(td_variance, variance_call)
 common.add_edge_cases(td0, off_policy_td, td_variance, fixed=["u"])
 common.add_edge_cases(batch_td, gamma=[0, 0.9], without=[LARGE_NUMBERS])
+add_grown_values(td0, off_policy_td, v=recipes.GROWN)
+add_grown_values(td_variance, v=3e7)  # so that the squares keep within their limit
 
 
 @batch_td.edge_case("a long episode")

@@ -16,6 +16,7 @@ from rlcourse.teach.judging import (
     Rng,
     Slips,
     Tape,
+    add_grown_values,
     drawn_inputs,
     working,
 )
@@ -368,6 +369,7 @@ def _(answer: Answer, rng: Generator) -> None:
 Explorer(shaped_call).edge_case(shaped_q_learning)
 common.add_edge_cases(q_learning, masked_q_learning, expected_sarsa, shaped_q_learning)
 common.add_edge_cases(double_q_learning)
+add_grown_values(q_learning, expected_sarsa, shaped_q_learning, q=recipes.GROWN)
 
 
 @drawn_inputs(q_learning, expected_sarsa, one_step=True)

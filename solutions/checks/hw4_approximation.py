@@ -16,6 +16,7 @@ from rlcourse.teach.judging import (
     Rng,
     Slips,
     Tape,
+    add_grown_values,
     drawn_inputs,
     working,
 )
@@ -306,6 +307,7 @@ scenes.ending_parts(true_online_td, (0.25, 0.25), trace_replay)
 add_following(true_online_td, np.zeros(1), alpha=0.1, lam=0.5)
 common.add_edge_cases(msve, fixed=["X"], without=[LARGE_NUMBERS])
 common.add_edge_cases(gradient_mc, semi_gradient_td, true_online_td)
+add_grown_values(gradient_mc, semi_gradient_td, true_online_td, w=recipes.GROWN)
 common.add_edge_cases(lstd, ridge=[0.01, 100])
 
 

@@ -18,6 +18,7 @@ from rlcourse.teach.judging import (
     Slips,
     Tape,
     Wrong,
+    add_grown_values,
     drawn_inputs,
     implausible,
     numbers,
@@ -351,6 +352,9 @@ explorer().edge_case(normalised_sarsa)
 add_last_choice(n_step_sarsa, n=2)
 add_last_choice(normalised_sarsa)
 common.add_edge_cases(n_step_sarsa, n_step_expected_sarsa, watkins_q_lambda, normalised_sarsa)
+add_grown_values(
+    n_step_sarsa, n_step_expected_sarsa, watkins_q_lambda, normalised_sarsa, w=recipes.GROWN
+)
 
 
 @watkins_q_lambda.edge_case("a very large trace")

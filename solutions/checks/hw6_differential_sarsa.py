@@ -17,6 +17,7 @@ from rlcourse.teach.judging import (
     Rng,
     Slips,
     Tape,
+    add_grown_values,
     drawn_inputs,
     working,
 )
@@ -371,6 +372,10 @@ following_part(unbiased_differential_td, 0.5, unbiased_call, endless=True)
 common.add_edge_cases(unbiased_differential_td, beta=[0.001, 1])
 common.add_edge_cases(
     differential_sarsa, n_step_differential_sarsa, differential_q_learning, alpha=[0, 1], beta=[1]
+)
+add_grown_values(unbiased_differential_td, v=recipes.GROWN)
+add_grown_values(
+    differential_sarsa, n_step_differential_sarsa, differential_q_learning, w=recipes.GROWN
 )
 
 

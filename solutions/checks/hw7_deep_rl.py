@@ -168,12 +168,20 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @reinforce.edge_case("a long episode")
 def _(answer: Answer, rng: Generator) -> None:
-    # Only in the first state do the actions differ, and only the last step pays.
-    n = recipes.MOST_STEPS
-    env = Tape([([0] + [1] * (n - 1) + [2], [0.0] * (n - 1) + [4.0], "terminated")], 3, 2)
+    long_episode(answer, [0.0] * (recipes.MOST_STEPS - 1) + [4.0], alpha=0.5)
+
+
+@reinforce.edge_case("a very large return")
+def _(answer: Answer, rng: Generator) -> None:
+    long_episode(answer, [float(recipes.LARGEST)] * recipes.MOST_STEPS, alpha=1e-5)
+
+
+def long_episode(answer: Answer, rewards: list[float], alpha: float) -> None:
+    """Only in the first state do the actions differ."""
+    env = Tape([([0] + [1] * (len(rewards) - 1) + [2], rewards, "terminated")], 3, 2)
     features = Lookup(np.array([[[1.0], [-1.0]], [[0.0], [0.0]], [[0.0], [0.0]]]))
     answer.replay(
-        env, features, np.zeros(1), n_actions=2, episodes=1, alpha=0.5, gamma=1.0, rng=Rng()
+        env, features, np.zeros(1), n_actions=2, episodes=1, alpha=alpha, gamma=1.0, rng=Rng()
     )
 
 
@@ -341,7 +349,7 @@ def add_single_steps(exercise: Exercise, critic: bool) -> None:
     def _(answer: Answer, rng: Generator) -> None:
         env = Tape([([0, 1], [1.0], "truncated")], 2, 3)
         given: dict[str, Any] = dict.fromkeys(("alpha", "beta")[: 1 + critic], 0.0001)
-        for size, value in (1000.0, 0.0), (1.0, 40_000.0):
+        for size, value in (1000.0, 0.0), (1.0, 40_000.0), (0.01, recipes.GROWN):
             arrays = [Lookup(np.array([size * (2 * np.eye(3) - 1)] * 2)), np.zeros(3)]
             arrays += [Lookup(np.ones((2, 1))), np.array([value])] * critic
             answer.replay(env, *arrays, n_actions=3, episodes=1, gamma=0.5, **given, rng=Rng())

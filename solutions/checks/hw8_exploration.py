@@ -15,6 +15,7 @@ from rlcourse.teach.judging import (
     Slips,
     Tape,
     Wrong,
+    add_grown_values,
     drawn_inputs,
     working,
 )
@@ -386,6 +387,7 @@ def _(answer: Answer, rng: Generator) -> None:
 acting.Explorer(bonus_call).edge_case(bonus_q_learning)
 common.add_edge_cases(gradient_bandit, without=[LARGE_NUMBERS])
 common.add_edge_cases(bonus_q_learning, c=[100])
+add_grown_values(bonus_q_learning, q=recipes.GROWN)
 common.add_edge_cases(rmax_backup, fixed=["totals"], gamma=[0, 0.999], m=[1, 1000])
 
 

@@ -10,6 +10,7 @@ from rlcourse.teach.judging import Draw, Tape
 FALLEN_VALUES = "values that have fallen very far"
 MOST_STEPS, MOST_ACTIONS, MOST_FEATURES = 250, 20, 40
 LARGEST = 50_000
+GROWN = 8e7  # where values may start in a loop, with some room to grow
 ANY_END = "terminated", "truncated", "truncated", "both"
 
 

@@ -130,7 +130,7 @@ def test_an_input_that_meets_a_0_by_coincidence_is_not_said_to_play_no_part():
     given = {"episodes": 1, "alpha": 0.4, "gamma": 0.8, "epsilon": 0.5, "rng": Rng()}
     call = Call([Tape([([0, 1], [-2.0], "truncated")], 3, 2), q], given)
     trial = subject.trial(case_of(catalogue.find(ROOT, "expected_sarsa")[1], call))
-    said = " ".join(Inquiry(subject, trial, [], ["env", "q"], []).findings(thorough=True))
+    said = " ".join(Inquiry(subject, trial, [], ["env", "q"], [], False).findings())
     assert not trial.passed and "gamma" not in said
 
 

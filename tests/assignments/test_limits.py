@@ -17,7 +17,7 @@ RATES = "gamma", "lam", "epsilon"
 CHANCES = "policy", "target", "behaviour", "old_policy", "d", "P"
 # What a statement allows beyond the usual limit.
 LARGEST = {("ucb_choice", "Q"): 1e12, ("rmax_backup", "totals"): np.inf}
-# A function that chooses actions and updates values may start where another call left off.
+# A function that learns in an environment may start where another call left off.
 GROWN = {"v", "q", "q1", "q2", "w"}
 
 
@@ -36,7 +36,7 @@ def every_input(hw, name):
 
 
 def breaches(name, inputs):
-    start = 1e8 if "epsilon" in inputs and "env" in inputs or "sweeps" in inputs else 50_000
+    start = 1e8 if "env" in inputs or "sweeps" in inputs else 50_000
     if not 1 <= shrink.size_of(Call([], inputs)) <= 250:
         yield "its size"
     for key, x in inputs.items():

@@ -9,7 +9,7 @@ from rlcourse.teach.judging.drawing import Draw, drawn_inputs
 from rlcourse.teach.judging.exercise import Exercise, KnownMistake
 from rlcourse.teach.judging.replay import Log, Slips, Step, working
 from rlcourse.teach.judging.samples import BODY, right, wrong
-from rlcourse.teach.judging.unusual import add_unusual_inputs
+from rlcourse.teach.judging.unusual import add_grown_values, add_unusual_inputs
 
 __all__ = [
     "BODY",
@@ -27,6 +27,7 @@ __all__ = [
     "Tape",
     "Transcript",
     "Wrong",
+    "add_grown_values",
     "add_unusual_inputs",
     "drawn_inputs",
     "implausible",

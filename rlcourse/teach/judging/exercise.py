@@ -53,7 +53,7 @@ class Property(NamedTuple):
     statistical: bool
     section: str | None
     deduction: float = 0.0
-    drawn: bool = False  # its cases come from `drawn_inputs`
+    drawn: bool = False  # nobody chose its cases, so what rounding explains is excused
 
 
 @dataclass(eq=False)

@@ -24,6 +24,7 @@ from rlcourse.teach.judging.versions import alike
 LARGE = 50_000
 LARGE_NUMBERS, TIES, REPEATS = "very large numbers", "zeros and ties", "steps that repeat or cancel"
 EXTREMES, SMALLEST = "extreme settings", "the smallest sizes"
+GROWN = "values that start very far from 0"
 
 
 def add_unusual_inputs(
@@ -37,21 +38,35 @@ def add_unusual_inputs(
     settings:  the extreme values that the statement allows, for any keywords that it has.
     fixed:     arrays of floats that are not rewards or values, and so must stay as they are.
     """
+    for name, bend in BENDS.items():
+        if name not in without:
+            _add(exercise, name, bend, fixed, settings)
+
+
+def add_grown_values(*exercises: Exercise, **largest: float) -> None:
+    """Add an edge case for a loop that goes on learning: the arrays named start that far from 0."""
+    for exercise in exercises:  # as in drawn cases, such numbers may cancel, so rounding is excused
+        _add(exercise, GROWN, lambda bender: bender.grown(largest), (), {}, drawn=True)
+
+
+def _add(
+    exercise: Exercise,
+    name: str,
+    bend: Callable[["Bender"], Iterator[Call]],
+    fixed: Collection[str],
+    settings: Mapping[str, Sequence[float]],
+    drawn: bool = False,
+) -> None:
     assert exercise.rule, f"{exercise.name} has no rule"
     names = [*inspect.signature(exercise.rule).parameters]
 
-    def add(name: str, bend: Callable[[Bender], Iterator[Call]]) -> None:
-        @exercise.edge_case(name)
-        def _(answer: Answer, rng: Generator) -> None:
-            # Students see the edge cases, so these are not made from the inputs that carry marks.
-            richest = max(cases_of(exercise, answer.seed + 1), key=_richness)
-            bender = Bender(_shortened(richest.call), names, fixed, settings)
-            for case in alike(Case(exercise, richest.call), bend(bender)):
-                answer.require(case)
-
-    for name, bend in BENDS.items():
-        if name not in without:
-            add(name, bend)
+    @exercise.edge_case(name, drawn=drawn)
+    def _(answer: Answer, rng: Generator) -> None:
+        # Students see the edge cases, so these are not made from the inputs that carry marks.
+        richest = max(cases_of(exercise, answer.seed + 1), key=_richness)
+        bender = Bender(_shortened(richest.call), names, fixed, settings)
+        for case in alike(Case(exercise, richest.call), bend(bender)):
+            answer.require(case)
 
 
 def _richness(case: Case) -> tuple[int, ...]:
@@ -103,15 +118,28 @@ class Bender:
         ]
         return shrink.with_numbers(self.call, keys, change)
 
-    def large(self) -> Iterator[Call]:
-        """Everything far below 0 and then far above it. Features average the weights."""
-        features = {
+    def _averaging(self) -> dict[int | str, Lookup]:
+        """Features that average the weights, so that no value is larger than they are."""
+        return {
             key: Lookup(_shares(np.abs(value.table)))
             for key, value in self.call.inputs.items()
             if isinstance(value, Lookup)
         }
+
+    def large(self) -> Iterator[Call]:
+        """Everything far below 0 and then far above it."""
         for middle in -0.75, 0.75:
-            yield self._amounts(functools.partial(_near, middle * LARGE)).changed(features)
+            yield self._amounts(functools.partial(_near, middle * LARGE)).changed(self._averaging())
+
+    def grown(self, largest: Mapping[str, float]) -> Iterator[Call]:
+        """Two steps at a time, with the arrays named far below 0 and then far above it."""
+        for sign in -1, 1:
+            arrays = {
+                key: sign * largest[name] * np.resize([1, 0.25, 0.75, 0.5, 0.125], value.shape)
+                for key, value in self.call.inputs.items()
+                if (name := name_of(key, self.names)) in largest
+            }
+            yield from shrink.cuts(self.call.changed(arrays | self._averaging()), 2, 2)
 
     def ties(self) -> Iterator[Call]:
         yield self._amounts(np.zeros_like, tape=False)
