@@ -7,6 +7,7 @@ from rlcourse.checks.reply import differs
 from rlcourse.teach.judging import judge
 from rlcourse.teach.judging.audit import gets_a_tick
 from rlcourse.teach.judging.drawing import LARGE_CASES
+from rlcourse.teach.judging.unusual import GROWN
 from tests.assignments.course import ROOT, edited, notebook_with, verdict_on
 
 HW1, HW2, HW3, HW7 = "hw1_planning", "hw2_td", "hw3_q_learning", "hw7_deep_rl"
@@ -27,6 +28,7 @@ EVERY_BEST = (
     ),
 )
 CAPPED_STEP = "v[s] += alpha", "v[s] += min(alpha, 0.9)"
+CAPPED_ERROR = "(r + gamma * v_next - v[s])", "np.clip(r + gamma * v_next - v[s], -1e7, 1e7)"
 CLIPPED = "s = s2", "s, v = s2, v.clip(-1000, 1000)"
 SLIPS = [
     (
@@ -49,6 +51,11 @@ SLIPS = [
         FALLEN,
     ),
     (HW3, "masked_q_learning", (".max()", ".max(initial=-1e6)"), FALLEN),
+    (HW2, "td0", CAPPED_ERROR, GROWN),
+    (HW2, "off_policy_td", CAPPED_ERROR, GROWN),
+    (HW2, "td_variance", ("delta**2", "min(delta**2, 1e12)"), GROWN),
+    ("hw4_approximation", "gradient_mc", ("w @ x)", "min(w @ x, 1e7))"), GROWN),
+    (HW7, "reinforce", ("gamma * g", "min(gamma * g, 1e7)"), "a very large return"),
     (HW2, "td0", CAPPED_STEP, "extreme settings"),
     (HW2, "td_variance", ("range(episodes)", "range(episodes)[:249]"), "many episodes"),
     (HW3, "double_q_learning", ("range(episodes)", "range(episodes)[:249]"), "many episodes"),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlcourse.checks.props import Tape
+from rlcourse.checks.props import Lookup, Tape
 from rlcourse.checks.reply import Call
 from rlcourse.teach.judging import shrink
 from rlcourse.teach.judging.cases import Case
@@ -106,12 +106,15 @@ def _unrolled(call: Call, tape: Tape) -> Call:
         path = [next(number) for _ in states]
         path[-1] = len(rows) - 1 if states[-1] == rows[-1] else path[-1]
         episodes.append((path, rewards, end))
+    # Beside features, a vector holds weights, even if it has as many entries as there are states.
+    has_features = any(isinstance(value, Lookup) for value in call.inputs.values())
     changes = {}
     for key, value in call.inputs.items():
+        array = shrink.array_in(value)
         if value is tape:
             seen = None if tape.observations is None else tape.observations[rows]
             changes[key] = type(tape)(episodes, len(rows), tape.n_actions, seen)
-        elif (array := shrink.array_in(value)) is not None and array.shape[:1] == (tape.n_states,):
+        elif array is not None and array.ndim > has_features and len(array) == tape.n_states:
             changes[key] = shrink.in_form_of(value, array[rows])
     return call.changed(changes)
 

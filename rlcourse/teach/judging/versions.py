@@ -31,7 +31,8 @@ def other_luck(case: Case) -> list[Case]:
     if not (tape := case.call.tape):
         return []
     first, last = (case.allowed((a,) * tape.length).table for a in (0, tape.n_actions - 1))
-    if np.array_equal(first, last, equal_nan=True):
+    explores = tape.n_actions > 1 and "epsilon" in case.call.kwargs  # tied actions may differ
+    if np.array_equal(first, last, equal_nan=True) and not explores:
         return []
     return alike(case, (case.call.reseeded(k) for k in range(1, SEEDS)))
 
@@ -92,8 +93,8 @@ def _is_gamble(case: Case, other: Case) -> bool:
     rates = [each.call.kwargs.get("epsilon") for each in (case, other)]
     if not (case.call.tape and rates[1] and rates[0] != rates[1]):
         return False
-    tables = [each.allowed((0,) * case.call.tape.length).table for each in (case, other)]
-    return np.array_equal(*tables, equal_nan=True)
+    actions = (0,) * case.call.tape.length
+    return np.array_equal(case.allowed(actions).table, other.allowed(actions).table, equal_nan=True)
 
 
 def scalable(call: Call) -> list[int | str]:
