@@ -12,6 +12,7 @@ from rlcourse.checks.props import Lookup, Prop, Rng, Tape, TapeEnv, built
 from rlcourse.checks.reply import Call
 
 MAX_LINE = 4_000
+INPUT_DIGITS = 8  # so that inputs which nearly tie look different
 MAX_INPUTS = 1_500
 MAX_STEPS = 16
 LONG_RUN = 7  # from this length on, a run of equal items is written once
@@ -138,9 +139,9 @@ def inputs_in_words(call: Call, names: Sequence[str], actions: Sequence[int] = (
         elif isinstance(value, Lookup):
             lines.append(", ".join(_rows(name, value.table)))
         elif isinstance(value, int | float):
-            settings.append(f"{name} = {plainly(value)}")
+            settings.append(f"{name} = {plainly(value, INPUT_DIGITS)}")
         elif not isinstance(value, Rng):
-            lines.append(f"{name} = {plainly(value)}")
+            lines.append(f"{name} = {plainly(value, INPUT_DIGITS)}")
     lines += [", ".join(settings)] * bool(settings)
     return lines if sum(map(len, lines)) <= MAX_INPUTS else []
 
@@ -166,9 +167,8 @@ def _steps(tape: Tape, actions: Sequence[int]) -> list[str]:
     for states, rewards, end in tape.episodes:
         for t, reward in enumerate(rewards):
             action = f", your action {actions[len(moves)]}" if actions else ""
-            moves.append(
-                f"state {states[t]}{action}, reward {reward:g}, next state {states[t + 1]}"
-            )
+            paid = plainly(reward, INPUT_DIGITS)
+            moves.append(f"state {states[t]}{action}, reward {paid}, next state {states[t + 1]}")
         moves[-1] += ENDS[end]
     return [
         f"step {first}: {move}" if first == last else f"each of steps {first} to {last}: {move}"

@@ -73,6 +73,7 @@ VAST = [[-12_000, -10_500, -11_000], [-11_000, -12_000, -10_500]]
 FALLEN = [[-2.4e7, -1.6e7, -2e7], [-1.6e7, -2e7, -1.2e7]]
 CLOSE = [[0.001, 0.002, 0], [1, 1, 1.0005], [-1.002, -1.001, -1.003]]
 TIED = [[0, 3, 3], [2, 1, 2], [-2, -1, -1], [1, 0, 1]]
+CANCELLING = [[1, -1, 0], [-1, -1, 2], [0, 1, 0], [-1, 0, -1]]
 WIDE = np.eye(MOST_ACTIONS)[[-1, 10]]
 EPISODE = 40  # steps at most, so that a cap on an episode's length is not taken for a bad choice
 # For each test of choices: epsilon, the tables, and the number of choices.
@@ -208,6 +209,10 @@ class Explorer:
             call = self._walk(q, 4 * len(q), False, epsilon=0.0, rng=luck(rng))
             words = situations(q, legal, 0.0, self.called)
             answer.chooses(np.where(greedy(q, legal), np.nan, 0), call, words, when="ties")
+
+        @exercise.edge_case("choices among values that are 0 or cancel")
+        def _(answer: Answer, rng: Generator) -> None:
+            self._choices(answer, rng, CANCELLING, 0.0, 40, "and values that are 0 or cancel")
 
         @exercise.edge_case("choices among many actions")
         def _(answer: Answer, rng: Generator) -> None:

@@ -278,7 +278,9 @@ def _(answer: Answer, rng: Generator) -> None:
     require_draws(answer, rng, [9, 9, 9], [1, 1, 1], when)
     if answer.passed():
         require_draws(answer, rng, [1, 6], [3, 4], when)
-        require_draws(answer, rng, [0, 0, 0], [0.01, 0.01, 5], when)
+        require_draws(
+            answer, rng, [0, 0, 0], [0.01, 0.01, 5], "equal means, and stds of 0.01, 0.01 and 5"
+        )
         require_draws(answer, rng, [-1, -3, -2, -1.5], [0.5, 3, 1, 0], when)
         # The arm with the highest mean is the least likely to be the best.
         require_draws(answer, rng, [1, 0, 0], [0, 50, 50], when)

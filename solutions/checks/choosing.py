@@ -82,6 +82,12 @@ def _(answer: Answer, rng: Generator) -> None:
     require_choices(answer, rng, [50_000, 0, 50_000], 0.0, 60)
 
 
+@epsilon_greedy.edge_case("values that are 0 or cancel")
+def _(answer: Answer, rng: Generator) -> None:
+    for row in acting.CANCELLING:
+        require_choices(answer, rng, row, 0.0, 20, " and values that are 0 or cancel")
+
+
 @epsilon_greedy.edge_case("values that are almost equal")
 def _(answer: Answer, rng: Generator) -> None:
     for row in [0, 1e-30], [1e-30, 0]:

@@ -85,6 +85,7 @@ def add_rare_actions(
 
     @exercise.edge_case("a long stay in one state, with a very unlikely action")
     def _(answer: Answer, rng: Generator) -> None:
-        row, end = [rare, 0.4, round(0.6 - rare, 9)], "never" if endless else "terminated"
+        # Any likelier, and taking the middle action every time could pass for luck.
+        row, end = [rare, 0.9, round(0.1 - rare, 9)], "never" if endless else "terminated"
         env = Tape([([0] * MOST_STEPS + [1], [0.0] * MOST_STEPS, end)], 2, len(row))
         answer.chooses([row], follow(env, np.array([row, row]), luck(rng)), ["In state 0"])

@@ -164,7 +164,7 @@ def modified_rule(
         q = lookahead(mdp, first if "old_policy" in slip else v, gamma, slip)
         policy = q.argmax(axis=1)
         unlike = (P[np.arange(len(v)), policy, None] != P).any(axis=2)
-        if (np.isclose(q.T, q.max(axis=1)).T & unlike)[~terminal].any() and not slip:
+        if (np.isclose(q.T, q.max(axis=1), rtol=3e-6).T & unlike)[~terminal].any() and not slip:
             raise ValueError("with a tie for best, there is more than one right result")
         show(mdp, v, gamma, q)
         working("the greedy policy takes the actions {}", policy)
@@ -400,6 +400,12 @@ def _(answer: Answer, rng: Generator) -> None:
         answer.replay(P, R, ends, v, gamma=gamma, tolerance=0.25)
 
 
+@optimal_actions.edge_case("actions that nearly tie")
+def _(answer: Answer, rng: Generator) -> None:
+    for top, gap in (0.0, 1e-5), (1.0, 0.0005), (40_000.0, 0.25):
+        answer.replay(*one_state(top - gap, top), np.zeros(1), gamma=0.5, tolerance=0.0)
+
+
 @policy_values.edge_case("values that rise or fall very far")
 def _(answer: Answer, rng: Generator) -> None:
     for reward in 50_000.0, -50_000.0:
@@ -413,7 +419,7 @@ def _(answer: Answer, rng: Generator) -> None:
 
 SLOW = "values that take many sweeps to settle"
 # State 0 pays in advance for all that state 1 will earn. Its value of 0 is held to the tolerance.
-PREPAID = np.eye(2)[[[1], [1]]], np.array([[-19.0], [1.0]]), np.zeros(2, bool)
+PREPAID = np.eye(2)[[[1], [1]]], np.array([[-57.0], [3.0]]), np.zeros(2, bool)
 
 
 @policy_values.edge_case(SLOW)
@@ -445,6 +451,22 @@ def _(answer: Answer, rng: Generator) -> None:
         P, R = np.eye(3)[[[2, 1], [1, 1], [2, 2]]], np.array([[pay, 0], [0, 0], [0, 0]])
         mdp = P, R, np.array([False, False, True])
         answer.replay(*mdp, np.array([0.0, 1000, 0]), gamma=gamma, rounds=1, sweeps=1)
+
+
+@modified_policy_iteration.edge_case("a poor policy whose values settle at once")
+def _(answer: Answer, rng: Generator) -> None:
+    # In state 0, action 0 pays 1 and ends. Action 1 leads to state 1, which pays 4 and ends.
+    P, R = np.eye(3)[[[2, 1], [2, 2], [2, 2]]], np.array([[1.0, 0], [4, 0], [0, 0]])
+    answer.replay(P, R, np.array([False, False, True]), np.zeros(3), gamma=0.5, rounds=2, sweeps=2)
+
+
+@modified_policy_iteration.edge_case("large values that nearly tie")
+def _(answer: Answer, rng: Generator) -> None:
+    # In state 0, staying is worth a quarter less than leaving. Only staying pays again.
+    for order in [0, 1], [1, 0]:
+        P, R = np.eye(2)[[order, [1, 1]]], np.array([[1000, 41_000.25], [0, 0]])[:, order]
+        mdp = P, R, np.array([False, True])
+        answer.replay(*mdp, np.array([40_000.0, 0]), gamma=1.0, rounds=1, sweeps=2)
 
 
 @modified_policy_iteration.edge_case(recipes.FALLEN_VALUES)

@@ -162,6 +162,7 @@ def off_policy_rule(
     slip: Slips,
     **_: Any,
 ) -> np.ndarray:
+    require(behaviour.min() > 0.049, "the behaviour policy gives each action at least 0.05")
     for episode in env.episodes:
         rho = 1.0
         for step in episode:
@@ -300,6 +301,13 @@ def _(answer: Answer, rng: Generator) -> None:
     env = Tape([([0, 1], [float(r)], "terminated") for r in range(60)], 2, 2)
     policies = np.tile([0.25, 0.75], (2, 1)), np.tile([0.95, 0.05], (2, 1))
     answer.replay(env, *policies, np.zeros(2), episodes=60, alpha=0.1, gamma=0.5, rng=Rng())
+
+
+@off_policy_td.edge_case("policies that nearly agree")
+def _(answer: Answer, rng: Generator) -> None:
+    env = Tape([([0, 1], [100.0], "terminated")], 2, 2)
+    policies = np.tile([0.5005, 0.4995], (2, 1)), np.full((2, 2), 0.5)
+    answer.replay(env, *policies, np.zeros(2), episodes=1, alpha=0.5, gamma=0.5, rng=Rng())
 
 
 @td_variance.edge_case("many episodes")

@@ -152,6 +152,24 @@ scenes.ending_parts(masked_q_learning, (0.25, 0.25), masked_ending)
 Explorer(masked_call, masked=True).part(masked_q_learning, 1)
 
 
+@masked_q_learning.edge_case("illegal actions that tie with the best")
+def _(answer: Answer, rng: Generator) -> None:
+    q, legal = np.array([[3.0, 3, 1, 3]] * 2), np.array([[False, True, True, False]] * 2)
+    env = Tape([([0, 1], [3.0], "terminated")] * 20, 2, 4)
+    call = masked_call(env, (q, legal), {"epsilon": 0.0, "rng": scenes.luck(rng)})
+    words = "With action values [3, 3, 1, 3], actions 0 and 3 illegal, and epsilon = 0"
+    answer.chooses([[0, 1, 0, 0]], call, [words], when="an illegal action that ties with the best")
+
+
+@masked_q_learning.edge_case("states and actions whose numbers look alike")
+def _(answer: Answer, rng: Generator) -> None:
+    for pairs in [(1, 10), (11, 0)], [(1, 2), (2, 1)]:
+        legal = np.eye(11, dtype=bool)[[dict(pairs).get(s, 0) for s in range(13)]]
+        env = Tape([([s, 12], [4.0], "terminated") for s, _ in pairs], *legal.shape)
+        call = masked_call(env, (np.zeros(legal.shape), legal), {"epsilon": 0.0, "rng": Rng()})
+        answer.replay(*call.args, **call.kwargs)
+
+
 def expected_rule(
     env: Log, q: np.ndarray, *, alpha: float, gamma: float, epsilon: float, slip: Slips, **_: Any
 ) -> np.ndarray:

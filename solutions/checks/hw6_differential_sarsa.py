@@ -156,6 +156,8 @@ def _(answer: Answer, rng: Generator) -> None:
 def _(answer: Answer, rng: Generator) -> None:
     P = np.array([[[0.999, 0.001]], [[1.0, 0.0]]])
     answer.replay(P, np.array([[0.0], [20.0]]), np.ones((2, 1)))
+    P = np.array([[[0.999, 0.001, 0]], [[0.999, 0, 0.001]], [[1, 0, 0]]])
+    answer.replay(P, np.array([[0.0], [0.0], [50_000.0]]), np.ones((3, 1)))
 
 
 @long_run.edge_case("a move that is all but sure")

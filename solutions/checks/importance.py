@@ -308,6 +308,7 @@ def _(answer: Answer, rng: Generator) -> None:
 @importance_estimates.edge_case("a very large ratio")
 def _(answer: Answer, rng: Generator) -> None:
     answer.replay(np.array([[1.0, 2], [4, 0]]), np.array([[1000.0, 2], [1, 1000]]), gamma=0.5)
+    answer.replay(np.array([[1.0, 0, 0, 0]]), np.full((1, 4), 1000.0), gamma=0.5)
 
 
 @importance_estimates.edge_case("very small weights")
@@ -321,6 +322,7 @@ def _(answer: Answer, rng: Generator) -> None:
         answer.replay(np.array([0.0, 2]), np.array(ratios), gamma=0.5)
     for pair in [0.001, 1000.0], [1000.0, 0.001]:  # the product goes far from 1, and comes back
         answer.replay(np.eye(10)[-1], np.repeat(pair, 5), gamma=1.0)
+    answer.replay(np.eye(7)[-1], np.full(7, 1000.0), gamma=0.001)  # they undo the discount
 
 
 @per_decision_returns.edge_case("a long episode")

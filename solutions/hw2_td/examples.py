@@ -163,5 +163,15 @@ EXAMPLES = {
             episodes=2,
             **HALVES,
         ).gives(v=[3, 5, None], u=[3, 6, None]),
+        example(
+            "One last step pays 0 from a state whose value is 3e7. So δ = −3e7, and with alpha = "
+            "0.5, u[0] moves halfway from 0 to 9e14.",
+            Tape([([0, 2], [0], "terminated")], 3, 1),
+            ONE_ACTION,
+            np.array([3e7, 0, 0]),
+            np.zeros(3),
+            episodes=1,
+            **HALVES,
+        ).gives(v=[1.5e7, 0, None], u=[4.5e14, 0, None]),
     ],
 }

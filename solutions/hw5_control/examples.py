@@ -87,6 +87,12 @@ def sharing(size: int, *expected: int) -> Test:
     return test
 
 
+def share_a_tile(value: Any, actions: list[int]) -> None:
+    first, second = numbers(value, "indices", (2, 2)).tolist()
+    if not set(first) & set(second):
+        raise Wrong(f"Your indices are {first} and {second}; expected at least one in common.")
+
+
 def covering(low: list[float], high: list[float], tilings: int, tiles: int, count: int) -> Example:
     """A state in every little cell that the grids cut the box into, then the highest corner."""
     fine, d = tilings * tiles, len(low)
@@ -161,6 +167,13 @@ EXAMPLES = {
             tilings=2,
             tiles=2,
         ).satisfies(sharing(6, 2)),
+        example(
+            "Two tilings of two tiles cover 0 to 4. The second has edges at -1, 1, 3 and 5, so the "
+            "state 4, on the boundary, shares its tile there with 3.5.",
+            *(np.array([[4.0], [3.5]]), np.zeros(1), np.array([4.0])),
+            tilings=2,
+            tiles=2,
+        ).satisfies(share_a_tile),
         covering([-1.0, 2.0], [5.0, 14.0], tilings=3, tiles=2, count=22),
         covering([2.0, -5.0, 0.0], [8.0, -2.0, 0.6], tilings=2, tiles=3, count=91),
     ],

@@ -49,6 +49,23 @@ def keeps_to_it(value: Any, actions: list[int]) -> None:
         raise Wrong(f"Your function took the actions {actions}; expected the same one throughout.")
 
 
+def long_episode(story: str, rewards: list[float], alpha: float) -> Any:
+    """Only in the first state do the actions differ, so theta moves once, up or down."""
+    size = alpha * sum(rewards)
+    made = example(
+        f"An episode has 250 steps, and gamma = 1. {story} The first step's score is 1 for action "
+        f"0 and -1 for action 1, and all later scores are 0. So with alpha = {alpha:g}, theta goes "
+        f"from 0 to ±{size:g}.",
+        Tape([([0] + [1] * 249 + [2], rewards, "terminated")], 3, 2),
+        Lookup(np.array([[[1.0], [-1]], [[0], [0]], [[0], [0]]])),
+        np.zeros(1),
+        alpha=alpha,
+        **GIVEN | {"gamma": 1.0},
+    )
+    by_first_action = made.gives(theta=[size]), made.gives(theta=[-size])
+    return made.satisfies(lambda value, actions: by_first_action[actions[0]].test(value, actions))
+
+
 EXAMPLES = {
     "softmax_score": [
         example(
@@ -76,6 +93,8 @@ EXAMPLES = {
                 for actions, (i, j) in SIGNS.items()
             }
         ),
+        long_episode("Only the last step pays, 4.", [0.0] * 249 + [4.0], alpha=0.5),
+        long_episode("Each step pays 50,000.", [50_000.0] * 250, alpha=1e-5),
         example(
             "For 250 steps the agent is in a state where the policy is [0.2, 0.8].",
             Tape([([0] * 250 + [2], [0] * 250, "terminated")], 3, 2),

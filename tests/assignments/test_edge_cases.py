@@ -6,7 +6,7 @@ import pytest
 from rlcourse.checks.reply import differs
 from rlcourse.teach.judging import judge
 from rlcourse.teach.judging.audit import gets_a_tick
-from rlcourse.teach.judging.drawing import LARGE_CASES
+from rlcourse.teach.judging.drawing import LARGE_CASES, TINY_CASES
 from rlcourse.teach.judging.unusual import GROWN
 from tests.assignments.course import ROOT, edited, notebook_with, verdict_on
 
@@ -56,6 +56,15 @@ SLIPS = [
     (HW2, "td_variance", ("delta**2", "min(delta**2, 1e12)"), GROWN),
     ("hw4_approximation", "gradient_mc", ("w @ x)", "min(w @ x, 1e7))"), GROWN),
     (HW7, "reinforce", ("gamma * g", "min(gamma * g, 1e7)"), "a very large return"),
+    (HW3, "q_learning", ("q[s2].max()", "max(filter(None, q[s2]), default=0)"), TINY_CASES),
+    (HW7, "actor_critic", ("theta += alpha", "theta += y.any() * alpha"), TINY_CASES),
+    (
+        HW3,
+        "epsilon_greedy",
+        ("< epsilon", "< epsilon or not q.sum()"),
+        "values that are 0 or cancel",
+    ),
+    (HW1, "optimal_actions", ("- tolerance", "- (tolerance or 1e-3)"), "actions that nearly tie"),
     (HW2, "td0", CAPPED_STEP, "extreme settings"),
     (HW2, "td_variance", ("range(episodes)", "range(episodes)[:249]"), "many episodes"),
     (HW3, "double_q_learning", ("range(episodes)", "range(episodes)[:249]"), "many episodes"),

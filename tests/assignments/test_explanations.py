@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from rlcourse.checks.call import serve
+from rlcourse.checks.display import inputs_in_words
 from rlcourse.checks.reply import Caller
 from rlcourse.teach.judging import Call, Rng, Tape, catalogue
 from rlcourse.teach.judging.cases import Subject, case_of
@@ -132,6 +133,23 @@ def test_an_input_that_meets_a_0_by_coincidence_is_not_said_to_play_no_part():
     trial = subject.trial(case_of(catalogue.find(ROOT, "expected_sarsa")[1], call))
     said = " ".join(Inquiry(subject, trial, [], ["env", "q"], [], False).findings())
     assert not trial.passed and "gamma" not in said
+
+
+def test_exploring_a_little_is_not_taken_for_choosing_blindly():
+    [part] = lost(HW3, "q_learning", "q[s], epsilon", "q[s], epsilon or 0.1").values()
+    assert part.mistake is None and "epsilon = 0" in part.depends
+
+
+def test_a_return_that_cancels_is_put_down_to_that_and_not_to_gamma():
+    first_visits = "if not seen[s]:", "if not seen[s] and (returns[t] or not any(rewards[t:])):"
+    [part] = lost(HW2, "first_visit_mc", *first_visits).values()
+    assert "turns on something exact" in part.depends and "gamma = 1" not in part.depends
+
+
+def test_inputs_that_nearly_tie_are_shown_as_they_are():
+    call = Call([np.array([1, 1.000001]), Tape([([0, 1], [40_000.25], "terminated")], 2, 1)], {})
+    values, step = inputs_in_words(call, ["Q", "env"])
+    assert values == "Q = [1, 1.000001]" and "reward 40000.25," in step
 
 
 def test_a_mistake_between_episodes_gets_two_steps():

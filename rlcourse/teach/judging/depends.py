@@ -1,5 +1,6 @@
 """Say what a failure depends on, by varying a small case. Each claim is about what was seen."""
 
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -45,11 +46,11 @@ class Inquiry:
         if all(shrink.size_of(case.call) > LONGEST for case in self._failed()):
             return [*self._lengths()]  # varying so long a case in other ways would take too long
         found = [*self._lengths()] if rare else [*self._episodes(), *self._flags()]
-        found += self._settings()
+        found += self._settings(rare)
         if rare and thorough and (scale := [*self._scale()]):
             return found + scale  # small moves of such numbers would tell tales
         if thorough:
-            found += self._own_entries() if rare else self._entries()
+            found += ([*self._own_entries()] or self._coincidence()) if rare else self._entries()
         if thorough and not self.trial.fault:
             if not rare:
                 found += self._outputs()
@@ -132,7 +133,7 @@ class Inquiry:
             elif trial.fault or not case.allowed(trial.actions).admits(factor * trial.flat):
                 yield f"This case comes out right {change}."
 
-    def _settings(self) -> Iterator[str]:
+    def _settings(self, rare: bool) -> Iterator[str]:
         """The settings at which this case comes out right, and a larger one too."""
         failing = [case.derived(versions.levels) for case in self._failed()]
         legal = set().union(*(case.derived(versions.levels) for case in self.hidden))
@@ -142,6 +143,9 @@ class Inquiry:
         varied = {change: case for change, case in varied.items() if change in legal}
         cures = list(itertools.compress(varied, self._passes([*varied.values()])))
         cures = [cure for cure in cures if not _is_idle(self.subject.trial(varied[cure]))]
+        if rare:  # if the slightest change cures it too, then the setting only met a coincidence
+            nudged = functools.partial(versions.nudged, self.trial.case)
+            cures = [cure for cure in cures if not any(self._passes(nudged(cure[0])))]
         larger = self._sources()[:2][-1].derived(versions.other_levels)
         self.subject.fetch([larger[cure] for cure in cures if cure in larger])
         right = [
@@ -191,6 +195,16 @@ class Inquiry:
                 cures.append(change)
         for key, words in cures if len(cures) == 1 else ():
             yield f"This case comes out right if {words.format(name_of(key, self.names))}."
+
+    def _coincidence(self) -> Iterator[str]:
+        """Whether the failure needs exactly these numbers. Tiny ones would be moved too far."""
+        case = self.trial.case
+        moved = [] if versions.is_tiny(case.call) else case.derived(versions.unsettled)
+        if moved and all(self._passes(moved)):
+            yield (
+                "This case comes out right if its numbers are each moved by about 0.01. So it "
+                "turns on something exact, such as a 0, a tie, a whole number or terms that cancel."
+            )
 
     def _is_about_sign(self, key: int | str) -> bool:
         """It is not if all negative entries cure it too, or if it fails with all raised above 0."""

@@ -27,7 +27,8 @@ TINY_CASES, LARGE_CASES = "rare combinations of inputs", "long runs and large si
 MEDIUM = 13  # entries that all differ. A longer axis is alike but for its ends
 MEDIUM_TURNS = 6  # cases for each size that is medium, and for all at once. A loop has half
 LARGE_RATES = 1.0, 0.001, 0.5  # each size is drawn at its limit once with each of these rates
-MIXED, MIXED_RUNS = 70, 10  # cases with several special inputs: of a function, and of a loop
+MIXED = 12  # cases with several special inputs: for each input, or for a loop, whose calls are slow
+SPARSE_CASES = 48  # for a function that is given a table, whose entries can meet in many ways
 EVERY_AXIS = -1
 TRIES = 4  # to draw a case that the rule accepts
 
@@ -51,6 +52,7 @@ ALL_AMOUNTS: list[Sequence[float]] = [
     [-50_000, 50_000],
     [40_000, 40_000.25, 39_999.75],
 ]
+SPARSE = [-1.0, 0.0, 0.0, 1.0]
 LOUD = [-50_000, 40_000, 30_000]
 # Rewards and starting values for a run in one state, undiscounted and with full steps. Its values
 # fall far, rise far, or creep by steps that each look like a rounding error.
@@ -69,6 +71,7 @@ class Plan(NamedTuple):
     """What is unusual about one case."""
 
     mixed: bool = False  # each input is special half the time
+    sparse: bool = False  # each entry on its own is -1, 0 or 1, so zeros and ties fall anywhere
     focus: tuple[int, int] | None = None  # which one input is special, and in which way
     axis: int | None = None  # which size is large
     at_limit: bool = False
@@ -86,7 +89,7 @@ class Draw:
         self.rng, self._plan = rng, plan
         self.axes = 0
         self.specials: list[Sequence[Any]] = []  # for each input so far, how it can be special
-        self.has_tape = False
+        self.has_tape = self.has_table = False
         self._has_amounts = False
         # A deep case has nothing to hide its first steps: no discount, no ends and no choices.
         self._deep = plan.axis not in (None, EVERY_AXIS) and (plan.turn == 0 or bool(plan.steady))
@@ -147,6 +150,9 @@ class Draw:
     def amounts(self, *shape: int, largest: float = np.inf) -> np.ndarray:
         """Rewards, values or weights."""
         is_first, self._has_amounts = not self._has_amounts, True
+        self.has_table |= len(shape) > 1
+        if self._plan.sparse:
+            return self.rng.choice(SPARSE, shape).clip(-largest, largest)
         numbers = self.usually([LOUD if self._plan.loud and is_first else ORDINARY], AMOUNTS)
         if self._plan.steady:
             numbers = [self._plan.steady[0 if is_first else 1]]
@@ -157,6 +163,9 @@ class Draw:
 
     def vectors(self, *shape: int, largest: float = np.inf) -> np.ndarray:
         """Features, along the last axis."""
+        self.has_table = True
+        if self._plan.sparse:
+            return self.rng.choice(SPARSE, shape).clip(-largest, largest)
         ordinary = None if self._plan.steady else ORDINARY_FEATURES  # None: they sum to 1
         numbers = self.usually([ordinary], [*FEATURES, None])
         if numbers is None:
@@ -169,7 +178,8 @@ class Draw:
     def chances(self, *shape: int, least: float = 0.0) -> np.ndarray:
         """Rows of probabilities, none of them below `least`."""
         *rows, m = shape
-        start = np.maximum(self.usually([ORDINARY_CHANCES], CHANCES), least)[: m - 1]
+        ordinary = CHANCES[:2] if self._plan.sparse else [ORDINARY_CHANCES]
+        start = np.maximum(self.usually(ordinary, CHANCES), least)[: m - 1]
         row = np.append(start, np.full(m - len(start), least))
         if row.sum() > 1:
             row[:] = least
@@ -199,7 +209,10 @@ class Draw:
         """Episodes with some of these ends. The last state is kept for the terminal one."""
         self.has_tape = True
         length = min(self.size(steps) + self.pick(0, 0, 1), math.ceil(steps * self._plan.share))
-        n, m = min(self.size(states) + 1, states), self.size(actions)
+        length = min(length, 2) if self._plan.sparse else length
+        # In the longest run, two states tell an early step from one that was stored over it.
+        fewest = 2 if self._plan.at_limit and self._deep and not self._plan.steady else 1
+        n, m = min(max(self.size(states), fewest) + 1, states), self.size(actions)
         # A visible example lists a result for each sequence of actions, so those must be few.
         if length > 4:
             m = m if self._plan.axis == EVERY_AXIS else min(m, 1 + self._plan.turn % 2)
@@ -266,7 +279,10 @@ def drawn_inputs(*exercises: Exercise, one_step: bool = False) -> Callable[[Reci
                     plans.append(Plan(focus=(k, way), axis=EVERY_AXIS, turn=1))
         slight = (way for way, numbers in enumerate(ALL_AMOUNTS) if _is_near_a_limit(numbers))
         undamped = [Plan(focus=(0, way), undamped=True) for way in slight]
-        return plans + [Plan(mixed=True)] * (MIXED_RUNS if ordinary.has_tape else MIXED) + undamped
+        inputs = len(ordinary.specials) - 2  # the first two stand for all arrays, and all rates
+        mixed = MIXED * (1 + ordinary.has_table if ordinary.has_tape else inputs)
+        sparse = SPARSE_CASES * ordinary.has_table
+        return plans + [Plan(mixed=True)] * mixed + undamped + [Plan(sparse=True)] * sparse
 
     def large(ordinary: Draw) -> list[Plan]:
         axes, turns = range(ordinary.axes), range(MEDIUM_TURNS // (1 + ordinary.has_tape))
@@ -290,7 +306,7 @@ def drawn_inputs(*exercises: Exercise, one_step: bool = False) -> Callable[[Reci
         ways = itertools.product(range(ordinary.axes), range(3), (True, False), (False, True))
         longest = functools.partial(Plan, at_limit=True)
         plans = [longest(mixed, axis=k, turn=turn, undamped=full) for k, turn, full, mixed in ways]
-        return plans + [Plan(mixed=True)] * MIXED
+        return plans + [Plan(mixed=True)] * 5 * MIXED
 
     def decorate(recipe: Recipe) -> Recipe:
         for exercise in exercises:

@@ -5,13 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rlcourse.checks.chance import Shares
+from rlcourse.checks.chance import Shares, implausible
+from rlcourse.teach.judging import shrink
 from rlcourse.teach.judging.cases import RIGHT, Choosing, Subject, Trial
 from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.replay import Slips
 
 MOST_AT_ONCE = 3
-CONFIRMING_RUNS = 3
+DOUBT = 1e-3  # counts that are less likely than this rule a way of choosing out
+CONFIRMING_RUNS, CONFIRMING_CHOICES = 3, 30  # at least: of the call, and in each situation
 
 
 def confirmed(exercise: Exercise, small: Sequence[Trial], seen: Sequence[Trial]) -> Slips:
@@ -70,19 +72,29 @@ def confirmed_rival(subject: Subject, failed: Choosing, tests: Sequence[Choosing
         return [
             key
             for key in keys
-            if not any(
-                Shares(test.call, test.shares.situations, test.rivals[key]).misfit(
-                    subject.sample(test), level=1e-3
-                )
-                for test in tests
-                if key in test.rivals
-            )
+            if all(_fits(test, key, subject.sample(test)) for test in tests if key in test.rivals)
         ]
 
     suspects = fitting(list(failed.rivals))
     # A rival that leaves nothing to chance is confirmed already. Others need a larger sample.
     if any((failed.rivals[key] % 1).any() for key in suspects):
         runs = subject.samples[failed]
-        subject.samples[failed] = failed.shares.enlarged(subject.caller, runs, CONFIRMING_RUNS)
+        subject.samples[failed] = failed.shares.enlarged(subject.caller, runs, _runs_for(failed))
         suspects = fitting(suspects)
     return suspects[0] if len(suspects) == 1 else None
+
+
+def _fits(test: Choosing, key: str, runs: np.ndarray) -> bool:
+    """Whether these choices could be a rival's: in each situation, and in how many are the best."""
+    rival = test.rivals[key]
+    if Shares(test.call, test.shares.situations, rival).misfit(runs, DOUBT):
+        return False
+    rows = np.arange(runs.shape[1]) % len(rival)
+    best = np.resize(np.nan_to_num(test.shares.chances, nan=1).argmax(axis=1), len(rival))[rows]
+    hits, due = (runs == best).sum(), rival[rows, best].mean()
+    return not implausible([hits, runs.size - hits], [due, 1 - due], DOUBT)
+
+
+def _runs_for(test: Choosing) -> int:
+    choices = test.call.times or shrink.size_of(test.call)
+    return max(CONFIRMING_RUNS, CONFIRMING_CHOICES * len(test.shares.situations) // choices)

@@ -143,12 +143,29 @@ def cleared(case: Case) -> Changes:
         is_index = x.dtype.kind == "i" and not case.like(case.call.changed({key: x + 1000}))
         if x.dtype == bool or is_index or shrink.is_distribution(x):
             continue
-        others = {MADE_POSITIVE: np.abs(x), "each 0 in {} is made 1": x + (x == 0)}
+        others = {MADE_POSITIVE: [np.abs(x)], "each 0 in {} is made 1": [x + (x == 0)]}
         if x.ndim and x.dtype == float:
             repeated = np.tril(x[..., None] == x[..., None, :], -1).sum(axis=-1)
             if (repeated * x).any():  # or else it may be the zeros that matter
-                others["the ties in {} are broken"] = x - repeated / 4
-        for words, other in others.items():
-            if not np.array_equal(other, x):
-                found[key, words] = alike(case, [case.call.changed({key: other})])
+                others["the ties in {} are broken"] = [x - repeated / n for n in (4, 512)]
+        for words, arrays in others.items():
+            if not np.array_equal(arrays[0], x):
+                found[key, words] = alike(case, (case.call.changed({key: y}) for y in arrays))
     return found
+
+
+def unsettled(case: Case) -> list[Case]:
+    """Versions in which each reward, value and feature is moved by about a hundredth."""
+    rng = np.random.default_rng(0)
+
+    def moved(x: np.ndarray) -> np.ndarray:
+        return x + rng.uniform(0.004, 0.02, np.shape(x)) * rng.choice([-1, 1], np.shape(x))
+
+    keys = shrink.amounts(case.call)
+    return alike(case, (shrink.with_numbers(case.call, keys, moved) for _ in range(4 * bool(keys))))
+
+
+def nudged(case: Case, key: int | str) -> list[Case]:
+    """The case with one setting smaller by a thousandth, if it lies between 0 and 1."""
+    value = case.call.inputs[key]
+    return alike(case, [case.call.changed({key: 0.999 * value})] if 0 < value < 1 else [])
