@@ -118,6 +118,12 @@ def _(answer: Answer, rng: Generator) -> None:
     ucb_replay(answer, [0] * 10, [1, 1, 1, 0, 1, 1, 1, 1, 0, 0], 1.0)
 
 
+@ucb_choice.edge_case("a tie between arms with different counts")
+def _(answer: Answer, rng: Generator) -> None:
+    for N in [3, 1, 2], [1, 3, 2]:
+        ucb_replay(answer, [1, 1, 1], N, 0.0)
+
+
 @ucb_choice.edge_case("means far below 0")
 def _(answer: Answer, rng: Generator) -> None:
     ucb_replay(answer, [-1e12, -5e11], [1, 1], 0.0)

@@ -453,6 +453,13 @@ def _(answer: Answer, rng: Generator) -> None:
         answer.replay(*mdp, np.array([0.0, 1000, 0]), gamma=gamma, rounds=1, sweeps=1)
 
 
+@modified_policy_iteration.edge_case("a choice among tiny values")
+def _(answer: Answer, rng: Generator) -> None:
+    P, R = np.eye(3)[[[2, 1], [1, 1], [2, 2]]], np.array([[0.001, 0], [0, 0], [0, 0]])
+    mdp = P, R, np.array([False, False, True])
+    answer.replay(*mdp, np.array([0.0, 0.004, 0]), gamma=1.0, rounds=1, sweeps=1)
+
+
 @modified_policy_iteration.edge_case("a poor policy whose values settle at once")
 def _(answer: Answer, rng: Generator) -> None:
     # In state 0, action 0 pays 1 and ends. Action 1 leads to state 1, which pays 4 and ends.

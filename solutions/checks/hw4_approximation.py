@@ -327,6 +327,18 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(env, np.ones((2, 1)), features, **given, rng=Rng())
 
 
+@msve.edge_case("small errors in large values")
+def _(answer: Answer, rng: Generator) -> None:
+    answer.replay(np.ones((1, 1)), np.array([50_000.0]), np.array([49_999.625]), np.ones(1))
+
+
+@true_online_td.edge_case("a TD error of 0 after a step that moved the weights")
+def _(answer: Answer, rng: Generator) -> None:
+    env, features = Tape([([0, 0, 1], [4.0, 2.0], "terminated")], 2, 1), Lookup(np.ones((2, 1)))
+    given: dict[str, Any] = {"lam": 0.5, "episodes": 1, "alpha": 0.5, "gamma": 1.0}
+    answer.replay(env, np.ones((2, 1)), features, np.zeros(1), **given, rng=Rng())
+
+
 @true_online_td.edge_case("a very large trace")
 def _(answer: Answer, rng: Generator) -> None:
     env, features = Tape([([0, 0, 1], [0.125, 4.0], "terminated")], 2, 1), np.full((2, 1), 40.0)

@@ -176,12 +176,17 @@ def _(answer: Answer, rng: Generator) -> None:
     long_episode(answer, [float(recipes.LARGEST)] * recipes.MOST_STEPS, alpha=1e-5)
 
 
-def long_episode(answer: Answer, rewards: list[float], alpha: float) -> None:
+@reinforce.edge_case("a large reward behind a heavy discount")
+def _(answer: Answer, rng: Generator) -> None:
+    long_episode(answer, [0.0] * 2 + [float(recipes.LARGEST)], alpha=0.5, gamma=0.001)
+
+
+def long_episode(answer: Answer, rewards: list[float], alpha: float, gamma: float = 1.0) -> None:
     """Only in the first state do the actions differ."""
     env = Tape([([0] + [1] * (len(rewards) - 1) + [2], rewards, "terminated")], 3, 2)
     features = Lookup(np.array([[[1.0], [-1.0]], [[0.0], [0.0]], [[0.0], [0.0]]]))
     answer.replay(
-        env, features, np.zeros(1), n_actions=2, episodes=1, alpha=alpha, gamma=1.0, rng=Rng()
+        env, features, np.zeros(1), n_actions=2, episodes=1, alpha=alpha, gamma=gamma, rng=Rng()
     )
 
 

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from rlcourse.teach.judging import Answer, Call, Draw, Exercise, Slips, Step, drawn_inputs, working
 
 from . import recipes
-from .common import ENDINGS, ENDS, UPDATES, add_edge_cases, ahead, td_error
+from .common import ENDINGS, ENDS, UPDATES, add_edge_cases, ahead, require, td_error
 from .importance import (  # noqa: F401
     LECTURE,
     doubly_robust_returns,
@@ -279,6 +279,7 @@ def clipped_rule(
     clip: float,
     slip: Slips,
 ) -> tuple[float, np.ndarray]:
+    require(min(old_policy.min(), policy.min()) > 0, "every probability is above 0")
     T, total, gradient = len(actions), 0.0, np.zeros(policy.shape)
     for t, (a, A) in enumerate(zip(actions, advantages, strict=True)):
         rho = (policy[t, a] / old_policy[t, a]) ** (-1 if "inverted" in slip else 1)

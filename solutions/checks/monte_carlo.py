@@ -175,6 +175,18 @@ def mc_call(env: Tape, policy: np.ndarray, rng: Rng) -> Call:
 following_part(first_visit_mc, 0.5, mc_call)
 
 
+@first_visit_mc.edge_case("states whose numbers look alike")
+def _(answer: Answer, rng: Generator) -> None:
+    env = Tape([([12, 1, 2, 13], [1.0, 2.0, 4.0], "terminated")], 14, 1)
+    answer.replay(env, np.ones((14, 1)), np.zeros(14), episodes=1, gamma=0.5, rng=Rng())
+
+
+@first_visit_mc.edge_case("a first return of 0")
+def _(answer: Answer, rng: Generator) -> None:
+    env = Tape([([0, 0, 1], [-2.0, 4.0], "terminated")], 2, 1)
+    answer.replay(env, np.ones((2, 1)), np.ones(2), episodes=1, gamma=0.5, rng=Rng())
+
+
 common.add_edge_cases(discounted_returns, first_visit_mc)
 
 

@@ -101,7 +101,7 @@ def test_it_costs_a_quarter_of_a_point_and_the_tick(hw, name, texts, edge):
     [lost] = [part for part in verdict.parts if part.points < part.max_points]
     assert (lost.name, lost.max_points) == (edge, 0.25)
     assert verdict.max_points == verdict_on(hw, name).points == verdict.points + 0.25
-    assert f"from a check of {edge}." in lost.message and lost.rerun
+    assert "passed all the main checks" in lost.message and lost.rerun
     assert "only when" not in lost.message
     assert not gets_a_tick(ROOT, hw, name, notebook_with(hw, source))
 

@@ -5,7 +5,8 @@ from rlcourse.checks.props import Lookup, Rng, Tape, Transcript
 from rlcourse.checks.reply import Call, Wrong, numbers, results
 from rlcourse.teach.judging.answer import Answer
 from rlcourse.teach.judging.contest import Contest
-from rlcourse.teach.judging.drawing import Draw, drawn_inputs
+from rlcourse.teach.judging.draw import Draw
+from rlcourse.teach.judging.drawing import drawn_inputs
 from rlcourse.teach.judging.exercise import Exercise, KnownMistake
 from rlcourse.teach.judging.replay import Log, Slips, Step, working
 from rlcourse.teach.judging.samples import BODY, right, wrong

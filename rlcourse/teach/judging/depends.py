@@ -21,6 +21,7 @@ from rlcourse.teach.judging.smallest import LONGEST
 from rlcourse.teach.judging.traits import TRAITS, ends_of, leeway, retellings, retold, traits_of
 from rlcourse.teach.judging.versions import SCALE
 
+CURED = "This case comes out right"
 SEARCH = 20  # cases without some condition to try, before a failure is put down to it
 FEW_SEEDS = 2  # other streams of random numbers to try, where a mistake has a name
 
@@ -46,8 +47,10 @@ class Inquiry:
         if all(shrink.size_of(case.call) > LONGEST for case in self._failed()):
             return [*self._lengths()]  # varying so long a case in other ways would take too long
         found = [*self._lengths()] if rare else [*self._episodes(), *self._flags()]
-        found += self._settings(rare)
-        if rare and thorough and (scale := [*self._scale()]):
+        scale = [*self._scale()] if rare and thorough else []
+        if not any(said.startswith(CURED) for said in scale):  # or a setting only shrinks a number
+            found += self._settings(rare)
+        if scale:
             return found + scale  # small moves of such numbers would tell tales
         if thorough:
             found += ([*self._own_entries()] or self._coincidence()) if rare else self._entries()
@@ -128,10 +131,11 @@ class Inquiry:
         change = f"with {listed(names)} {words} by {SCALE:,}"
         for case in versions.alike(trial.case, [versions.scaled(call, factor)]):
             if not all(self._passes([case])):
-                yield f"It still goes wrong {change}."
+                if not self.subject.trial(case).passed:
+                    yield f"It still goes wrong {change}."
             # An error that merely shrinks with the numbers could slip under the tolerance.
             elif trial.fault or not case.allowed(trial.actions).admits(factor * trial.flat):
-                yield f"This case comes out right {change}."
+                yield f"{CURED} {change}."
 
     def _settings(self, rare: bool) -> Iterator[str]:
         """The settings at which this case comes out right, and a larger one too."""
@@ -154,7 +158,7 @@ class Inquiry:
             if (key, level) not in larger or self.subject.trial(larger[key, level]).passed
         ]
         if right:
-            yield f"This case comes out right with {', or with '.join(right)}."
+            yield f"{CURED} with {', or with '.join(right)}."
 
     def _cures(self, changes: Callable[[Case], versions.Changes]) -> list[Any]:
         """The changes that every failure is open to, and after which none is to be found."""
@@ -180,7 +184,7 @@ class Inquiry:
             cures = self._cures(versions.cleared)
             for key, words in cures if len(cures) == 1 else ():
                 if words != versions.MADE_POSITIVE or self._is_about_sign(key):
-                    yield f"This case comes out right if {words.format(name_of(key, self.names))}."
+                    yield f"{CURED} if {words.format(name_of(key, self.names))}."
 
     def _own_entries(self) -> Iterator[str]:
         """The one change to an input that cures each of the first few failures."""
@@ -194,7 +198,7 @@ class Inquiry:
             if all(cured) and all(self._passes([case for cases in cured for case in cases or ()])):
                 cures.append(change)
         for key, words in cures if len(cures) == 1 else ():
-            yield f"This case comes out right if {words.format(name_of(key, self.names))}."
+            yield f"{CURED} if {words.format(name_of(key, self.names))}."
 
     def _coincidence(self) -> Iterator[str]:
         """Whether the failure needs exactly these numbers. Tiny ones would be moved too far."""
@@ -202,7 +206,7 @@ class Inquiry:
         moved = [] if versions.is_tiny(case.call) else case.derived(versions.unsettled)
         if moved and all(self._passes(moved)):
             yield (
-                "This case comes out right if its numbers are each moved by about 0.01. So it "
+                f"{CURED} if its numbers are each moved by about 0.01. So it "
                 "turns on something exact, such as a 0, a tie, a whole number or terms that cancel."
             )
 

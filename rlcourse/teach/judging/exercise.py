@@ -113,7 +113,7 @@ class Exercise:
     ) -> Callable[[Test], Test]:
         """Decorate a test of an otherwise right answer. The first that fails costs `deduction`.
 
-        `name` completes "This case was made from a check of ...".
+        `name` is the title of the part that a student then sees, and describes the inputs.
         """
 
         def add(test: Test) -> Test:

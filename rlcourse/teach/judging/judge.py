@@ -23,6 +23,7 @@ from rlcourse.teach.judging.versions import SCALE, magnitudes
 
 SECONDS = 10.0  # of CPU time for one call; a reference answer needs a few thousandths of a second
 SLOW = 4.0  # seconds for the parts, after which the many drawn cases could use up the time limit
+ONLY_AN_EDGE = "It passed all the main checks. This part is named for its inputs, not for a cause."
 _MARKS = re.compile(r"""^marks\(\s*["'](\w+)["']\s*\)""", re.MULTILINE)
 
 
@@ -185,8 +186,7 @@ def _verdict(checks: Exercise, told: Mapping[str, Explanation]) -> Verdict:
         parts[k] = replace(
             parts[k], points=parts[k].points - cost, max_points=parts[k].points - cost
         )
-        said = f"It passed all the main checks. This case was made from a check of {edge.name}."
-        why = replace(told[edge.name], depends=[said, *told[edge.name].depends])
+        why = replace(told[edge.name], depends=[ONLY_AN_EDGE, *told[edge.name].depends])
         parts.append(_marked(checks, edge._replace(points=cost), {edge.name: why}))
     return Verdict(parts)
 
