@@ -289,7 +289,10 @@ def actions_rule(
     top = q.max() if "max_all" in slip else q.max(axis=1, keepdims=True)
     flags = q >= top - (1e-9 if "exact" in slip else tolerance)
     show((P, R, terminal), v, gamma, q)
-    if (np.abs(q - top + tolerance) < 1e-9)[(q < top)].any() and tolerance % 0.25:
+    first = np.arange(len(q)), q.argmax(axis=1), None
+    unlike = (P[first] != P).any(axis=2) * gamma + (R[first] != R) > 0
+    is_exact = not any(np.any(256 * x % 1) for x in (P, R, v, gamma, tolerance))
+    if (unlike & (np.abs(q - top + tolerance) < 1e-9))[~terminal].any() and not (is_exact or slip):
         raise ValueError("rounding would decide an action that lies on the threshold")
     for s in np.flatnonzero(~terminal):
         working("state {} flags each action whose Q is at least {}", s, q[s].max() - tolerance)

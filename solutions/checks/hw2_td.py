@@ -310,13 +310,6 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(env, *policies, np.zeros(2), episodes=1, alpha=0.5, gamma=0.5, rng=Rng())
 
 
-@td_variance.edge_case("many episodes")
-def _(answer: Answer, rng: Generator) -> None:
-    env, n = scenes.late_reward(), recipes.MOST_STEPS
-    tables = np.zeros((2, 3))
-    answer.replay(env, np.ones((3, 1)), *tables, episodes=n, alpha=0.5, gamma=0.5, rng=Rng())
-
-
 @batch_td.edge_case("values that rise or fall very far")
 def _(answer: Answer, rng: Generator) -> None:
     for reward in 50_000.0, -50_000.0:

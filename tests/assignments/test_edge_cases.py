@@ -29,6 +29,7 @@ EVERY_BEST = (
 )
 CAPPED_STEP = "v[s] += alpha", "v[s] += min(alpha, 0.9)"
 CAPPED_ERROR = "(r + gamma * v_next - v[s])", "np.clip(r + gamma * v_next - v[s], -1e7, 1e7)"
+UNLESS_SLIGHT = "gamma ** (k - t) * (gamma ** (k - t) > 1e-4)"
 CLIPPED = "s = s2", "s, v = s2, v.clip(-1000, 1000)"
 SLIPS = [
     (
@@ -65,8 +66,10 @@ SLIPS = [
         "values that are 0 or cancel",
     ),
     (HW1, "optimal_actions", ("- tolerance", "- (tolerance or 1e-3)"), "actions that nearly tie"),
+    ("hw4_approximation", "gradient_mc", ("(returns[t]", "(min(returns[t], 1e6)"), LARGE_CASES),
+    (HW7, "n_step_replay", ("gamma ** (k - t)", UNLESS_SLIGHT), LARGE_CASES),
     (HW2, "td0", CAPPED_STEP, "extreme settings"),
-    (HW2, "td_variance", ("range(episodes)", "range(episodes)[:249]"), "many episodes"),
+    (HW2, "td_variance", ("range(episodes)", "range(episodes)[:249]"), LARGE_CASES),
     (HW3, "double_q_learning", ("range(episodes)", "range(episodes)[:249]"), "many episodes"),
     (HW1, "optimal_actions", ("gamma * ", "min(gamma, 0.99) * "), "extreme settings"),
     (HW2, "td0", CLIPPED, LARGE),
@@ -74,7 +77,7 @@ SLIPS = [
     (HW1, "optimal_values", ("while True", "for k in range(200)", "1e-8", "1e-8 or k > 198"), SLOW),
     (HW3, "masked_q_learning", ("np.zeros(q.shape)", "np.zeros(q.shape, np.int8)"), LARGE_CASES),
     (HW2, "td0", CAPPED, "a long stay in one state, with a very unlikely action"),
-    (HW2, "first_visit_mc", UNLESS_0, "steps that repeat or cancel"),
+    (HW2, "first_visit_mc", UNLESS_0, "a first return of 0"),
     (HW2, "off_policy_td", ("alpha * rho", "alpha * min(rho, 10)"), "a very large ratio"),
     (HW3, "q_learning", ("q[s2].max()", "max(q[s2].max(), -999)"), LARGE),
     (HW3, "epsilon_greedy", ("return rng", "return 1.0 * rng"), "the type of the result"),

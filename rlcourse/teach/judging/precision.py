@@ -15,7 +15,7 @@ from rlcourse.teach.judging import shrink
 from rlcourse.teach.judging.cases import NO_RESULT, Case, Subject, Trial
 
 JITTER = 1e-6  # relative; about ten times the rounding error of single precision
-TWINS = 6
+TWINS = 16
 MARGIN = 3
 FEW_STEPS = 4
 RUNAWAY = 1e9
@@ -97,6 +97,6 @@ def _twins(case: Case) -> list[Case]:
     def jittered(x: Any) -> Any:
         """In a few steps, arithmetic on small numbers of quarters is exact, and ties are real."""
         exact = is_short & (np.abs(x) <= 100) & (np.mod(x, 0.25) == 0)
-        return x * (1 - ~exact * rng.uniform(0, 2 * JITTER, np.shape(x)))
+        return x * (1 + ~exact * rng.uniform(-2 * JITTER, 2 * JITTER, np.shape(x)))
 
     return [Case(case.exercise, shrink.with_numbers(call, keys, jittered)) for _ in range(TWINS)]
