@@ -280,22 +280,30 @@ def _(answer: Answer, rng: Generator) -> None:
 
 @thompson_choice.part("several uncertain arms", 0.5, statistical=True)
 def _(answer: Answer, rng: Generator) -> None:
-    when = "several uncertain arms"
-    require_draws(answer, rng, [9, 9, 9], [1, 1, 1], when)
+    require_draws(answer, rng, [9, 9, 9], [1, 1, 1], "several uncertain arms")
     if answer.passed():
-        require_draws(answer, rng, [1, 6], [3, 4], when)
+        require_draws(answer, rng, [1, 6], [3, 4], "several uncertain arms")
         require_draws(
             answer, rng, [0, 0, 0], [0.01, 0.01, 5], "equal means, and stds of 0.01, 0.01 and 5"
         )
-        require_draws(answer, rng, [-1, -3, -2, -1.5], [0.5, 3, 1, 0], when)
+        require_draws(
+            answer, rng, [-1, -3, -2, -1.5], [0.5, 3, 1, 0], "four arms, one of them with no doubt"
+        )
         # The arm with the highest mean is the least likely to be the best.
-        require_draws(answer, rng, [1, 0, 0], [0, 50, 50], when)
+        require_draws(
+            answer, rng, [1, 0, 0], [0, 50, 50], "a sure arm beside two very uncertain ones"
+        )
 
 
 @thompson_choice.edge_case("very small and very large numbers")
 def _(answer: Answer, rng: Generator) -> None:
     for means, stds in ([0, 0.001], [0.001, 0]), ([-50_000, -49_000], [1000, 0]):
         require_draws(answer, rng, means, stds, f"mean = {means} and std = {stds}")
+
+
+@thompson_choice.edge_case("large means that nearly tie")
+def _(answer: Answer, rng: Generator) -> None:
+    require_draws(answer, rng, [49_999.75, 50_000], [0, 0], "large means that nearly tie")
 
 
 @thompson_choice.edge_case("many arms, and a long shot")

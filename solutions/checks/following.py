@@ -1,6 +1,7 @@
 """Checks that a loop draws its actions from a given policy, which a replay cannot see."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -79,8 +80,11 @@ def add_rare_actions(
 
     @exercise.edge_case("one likely action among many")
     def _(answer: Answer, rng: Generator) -> None:
-        env = laps(len(wide), MOST_ACTIONS, 20 if least else 2, endless)
-        call = follow(env, np.array([*wide, wide[0]]), luck(rng))
+        # As many states as actions, so that the policy's shape does not tell its axes apart.
+        env = replace(
+            laps(len(wide), MOST_ACTIONS, 20 if least else 2, endless), n_states=MOST_ACTIONS
+        )
+        call = follow(env, np.resize(wide, (MOST_ACTIONS, MOST_ACTIONS)), luck(rng))
         answer.chooses(wide, call, [f"In state {s}" for s in range(len(wide))])
 
     @exercise.edge_case("a long stay in one state, with a very unlikely action")

@@ -435,6 +435,14 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(*PREPAID, gamma=0.95)
 
 
+@optimal_values.edge_case("a distant reward that is worth the walk")
+def _(answer: Answer, rng: Generator) -> None:
+    # Action 0 stays, for nothing. Action 1 costs 1 and moves on. Only the last of 20 states pays.
+    P, R = np.eye(20)[[[s, min(s + 1, 19)] for s in range(20)]], np.tile([0.0, -1.0], (20, 1))
+    R[-1] = 3.0
+    answer.replay(P, R, np.zeros(20, bool), gamma=0.95)
+
+
 def odd_replay(answer: Answer, rng: Generator, mdp: Model, gamma: float, _: bool) -> None:
     answer.replay(*mdp, start(rng, len(mdp[2])), gamma=gamma, rounds=2, sweeps=2)
 

@@ -326,6 +326,12 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(log, np.zeros(3), gamma=0.9)
 
 
+@batch_td.edge_case("changes that cancel")
+def _(answer: Answer, rng: Generator) -> None:
+    log = Transcript([([0, 0], [1.0], "truncated"), ([1, 1], [-1.0], "truncated")], 3, 1)
+    answer.replay(log, np.zeros(3), gamma=0.5)
+
+
 add_rare_actions(td_variance, variance_call)
 common.add_edge_cases(td0, off_policy_td, td_variance, fixed=["u"])
 common.add_edge_cases(batch_td, gamma=[0, 0.9], without=[LARGE_NUMBERS])

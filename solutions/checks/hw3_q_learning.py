@@ -161,6 +161,15 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.chooses([[0, 1, 0, 0]], call, [words], when="an illegal action that ties with the best")
 
 
+@masked_q_learning.edge_case("few legal actions among many")
+def _(answer: Answer, rng: Generator) -> None:
+    q, legal = np.tile(acting.WIDE[0], (2, 1)), np.tile(acting.WIDE.sum(axis=0) > 0, (2, 1))
+    env = Tape([([0, 1], [1.0], "terminated")] * recipes.MOST_STEPS, *q.shape)
+    call = masked_call(env, (q, legal), {"epsilon": 1.0, "rng": scenes.luck(rng)})
+    words = "With only actions 10 and 19 legal, and epsilon = 1"
+    answer.chooses([legal[0] / 2], call, [words], when="few legal actions among many")
+
+
 @masked_q_learning.edge_case("states and actions whose numbers look alike")
 def _(answer: Answer, rng: Generator) -> None:
     for pairs in [(1, 10), (11, 0)], [(1, 2), (2, 1)]:
@@ -367,6 +376,13 @@ def _(answer: Answer, rng: Generator) -> None:
 
 def shaped_call(env: Tape, values: Any, given: dict[str, Any]) -> Call:
     return loop_call(env, [values[0], np.zeros(env.n_states)], given)
+
+
+@shaped_q_learning.edge_case("a terminal state with the number 0")
+def _(answer: Answer, rng: Generator) -> None:
+    env, given = Tape([([1, 0], [2.0], "terminated")], 3, 1), {"alpha": 0.5, "epsilon": 0.0}
+    call = loop_call(env, [np.zeros((3, 1)), np.array([4.0, 1, 0])], given | {"rng": Rng()})
+    answer.replay(*call.args, **call.kwargs)
 
 
 @double_q_learning.edge_case("ties that may be broken either way")

@@ -327,6 +327,20 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(env, np.ones((2, 1)), features, **given, rng=Rng())
 
 
+@lstd.edge_case("a system that begins with a 0")
+def _(answer: Answer, rng: Generator) -> None:
+    env, features = Tape([([0, 1], [2.0], "truncated")], 2, 1), np.array([[1.0, 1], [2, -1]])
+    given: dict[str, Any] = {"n_features": 2, "episodes": 1, "gamma": 1.0, "ridge": 1.0}
+    answer.replay(env, np.ones((2, 1)), Lookup(features), **given, rng=Rng())
+
+
+@lstd.edge_case("tiny sums and a small ridge")
+def _(answer: Answer, rng: Generator) -> None:
+    env, features = Tape([([0, 1], [0.005], "terminated")], 2, 1), np.full((2, 1), 0.001)
+    given: dict[str, Any] = {"n_features": 1, "episodes": 1, "gamma": 0.5, "ridge": 0.01}
+    answer.replay(env, np.ones((2, 1)), Lookup(features), **given, rng=Rng())
+
+
 @msve.edge_case("small errors in large values")
 def _(answer: Answer, rng: Generator) -> None:
     answer.replay(np.ones((1, 1)), np.array([50_000.0]), np.array([49_999.625]), np.ones(1))

@@ -234,6 +234,13 @@ def softmax_part(exercise: Exercise, critic: bool) -> None:
                 depends="Your choices are right until theta changes.",
             )
 
+    @exercise.edge_case("choices among preferences that are all far from 0")
+    def _(answer: Answer, rng: Generator) -> None:
+        env = Tape([([0, 1, 2], [0.0, 0.0], "terminated")] * 20, 3, 2)
+        preferences = np.array([[450.0, 490], [-450, -490], [0, 0]])
+        words = [f"With the preferences {row.tolist()}" for row in preferences[:2]]
+        answer.chooses([[0, 1], [1, 0]], call(env, preferences, 1e-9, scenes.luck(rng)), words)
+
     add_rare_actions(exercise, follow, least=0.001)
 
 
@@ -323,6 +330,11 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(np.array([[1000.0], [-1000.0]]), np.array([0.5]), 1)
 
 
+@softmax_score.edge_case("many actions that are all but impossible")
+def _(answer: Answer, rng: Generator) -> None:
+    answer.replay(np.array([[0.0]] + [[-1000.0]] * 19), np.array([0.5]), 0)
+
+
 @drawn_inputs(softmax_score)
 def _(draw: Draw) -> Call:
     m, k = draw.size(recipes.MOST_ACTIONS), draw.size(recipes.MOST_FEATURES)
@@ -331,7 +343,7 @@ def _(draw: Draw) -> Call:
 
 
 def add_single_steps(exercise: Exercise, critic: bool) -> None:
-    """Add edge cases of one step, after which no choice depends on the new theta."""
+    """Add edge cases with one update, after which no choice depends on the new theta."""
 
     def replay(answer: Answer, theta: list[float], reward: float, alpha: float, y: float) -> None:
         env, features = Tape([([0, 1], [reward], "terminated")], 2, 2), [[[1.0, 1], [1, 0]]] * 2
@@ -349,6 +361,14 @@ def add_single_steps(exercise: Exercise, critic: bool) -> None:
     def _(answer: Answer, rng: Generator) -> None:
         for reward in 50_000.0, -50_000.0:
             replay(answer, [0.0, 0.0], reward, 0.005, y=1000.0)
+
+    @exercise.edge_case("a large reward on a step that is heavily discounted")
+    def _(answer: Answer, rng: Generator) -> None:
+        env = Tape([([0, 0, 0, 1, 2], [0.0, 0.0, 0.0, 50_000.0], "terminated")], 3, 2)
+        arrays = [Lookup(np.array([[[0.0], [0]], [[1000], [-1000]], [[0], [0]]])), np.zeros(1)]
+        arrays += [Lookup(np.zeros((3, 1))), np.zeros(1)] * critic
+        given: dict[str, Any] = dict.fromkeys(("alpha", "beta")[: 1 + critic], 1.0)
+        answer.replay(env, *arrays, n_actions=2, episodes=1, gamma=0.001, **given, rng=Rng())
 
     @exercise.edge_case("a very large score or value")
     def _(answer: Answer, rng: Generator) -> None:

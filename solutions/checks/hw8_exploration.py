@@ -190,6 +190,13 @@ def _(answer: Answer, rng: Generator) -> None:
         answer.replay(*call.args, **call.kwargs)
 
 
+@gradient_bandit.edge_case("a reward that is very far from the baseline")
+def _(answer: Answer, rng: Generator) -> None:
+    for reward in 50_000, -50_000:
+        call = pulls(rng, [0, 0], [reward, -reward], alpha=1e-5)
+        answer.replay(*call.args, **call.kwargs)
+
+
 def bonus_rule(
     env: Log, q: np.ndarray, *, alpha: float, gamma: float, c: float, slip: Slips, **_: Any
 ) -> tuple[np.ndarray, np.ndarray]:

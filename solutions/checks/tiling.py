@@ -143,13 +143,14 @@ def _(answer: Answer, rng: Generator) -> None:
 @tile_indices.edge_case("states on the boundary")
 def _(answer: Answer, rng: Generator) -> None:
     # Each corner is on an edge of the first grid, but well inside a tile of the second.
-    for corner, inside in (4.0, 3.5), (0.0, 0.5):
-        states = np.array([[corner], [inside]])
+    for corner, near, far in (4.0, 3.5, 2.5), (0.0, 0.5, 1.5):
+        states = np.array([[corner], [near], [far]])
         found = tiles_of(answer, states, np.array([[0.0], [4.0]]), tilings=2, tiles=2)
-        if not overlaps(found)[0, 1]:
+        if overlaps(found)[0, 1] != overlaps(found)[0, 2] + 1:
             raise Wrong(
-                f"Your indices for {corner:g} and {inside:g} are {plainly(found)}. The second "
-                "grid has its edges at -1, 1, 3 and 5, so there they share a tile.",
+                f"Your indices for {corner:g}, {near:g} and {far:g} are {plainly(found)}. The "
+                f"second grid has its edges at -1, 1, 3 and 5, so there {corner:g} shares a tile "
+                f"with {near:g} and not with {far:g}. The first grid has those two in one tile.",
                 depends="It went wrong for a state on the boundary of the box.",
             )
 

@@ -87,10 +87,12 @@ def sharing(size: int, *expected: int) -> Test:
     return test
 
 
-def share_a_tile(value: Any, actions: list[int]) -> None:
-    first, second = numbers(value, "indices", (2, 2)).tolist()
-    if not set(first) & set(second):
-        raise Wrong(f"Your indices are {first} and {second}; expected at least one in common.")
+def shares_more_with_the_nearer(value: Any, actions: list[int]) -> None:
+    corner, near, far = rows = numbers(value, "indices", (3, 2)).tolist()
+    if len({*corner} & {*near}) != len({*corner} & {*far}) + 1:
+        raise Wrong(
+            f"Your indices are {rows}; 4 should share one tile more with 3.5 than with 2.5."
+        )
 
 
 def covering(low: list[float], high: list[float], tilings: int, tiles: int, count: int) -> Example:
@@ -169,11 +171,25 @@ EXAMPLES = {
         ).satisfies(sharing(6, 2)),
         example(
             "Two tilings of two tiles cover 0 to 4. The second has edges at -1, 1, 3 and 5, so the "
-            "state 4, on the boundary, shares its tile there with 3.5.",
-            *(np.array([[4.0], [3.5]]), np.zeros(1), np.array([4.0])),
+            "state 4, on the boundary, shares its tile there with 3.5, and not with 2.5.",
+            *(np.array([[4.0], [3.5], [2.5]]), np.zeros(1), np.array([4.0])),
             tilings=2,
             tiles=2,
-        ).satisfies(share_a_tile),
+        ).satisfies(shares_more_with_the_nearer),
+        *(
+            example(
+                f"Two tilings of two tiles cover 0 to 4 in {d} dimensions. The first state is 0.5 "
+                "in each. The others differ from it in the last alone, where they are 3.5, so they "
+                "share no tile with it.",
+                np.array([[0.5] * d, *[[0.5] * (d - 1) + [3.5]] * (d - 1)]),
+                np.zeros(d),
+                np.full(d, 4.0),
+                tilings=2,
+                tiles=2,
+            ).satisfies(sharing(2 * 3**d, 2, *[0] * (d - 1)))
+            for d in (3, 4)
+        ),
+        covering([0.0], [4.0], tilings=2, tiles=1, count=3),
         covering([-1.0, 2.0], [5.0, 14.0], tilings=3, tiles=2, count=22),
         covering([2.0, -5.0, 0.0], [8.0, -2.0, 0.6], tilings=2, tiles=3, count=91),
     ],

@@ -58,7 +58,7 @@ SLIPS = [
     ("hw4_approximation", "gradient_mc", ("w @ x)", "min(w @ x, 1e7))"), GROWN),
     (HW7, "reinforce", ("gamma * g", "min(gamma * g, 1e7)"), "a very large return"),
     (HW3, "q_learning", ("q[s2].max()", "max(filter(None, q[s2]), default=0)"), TINY_CASES),
-    (HW7, "actor_critic", ("theta += alpha", "theta += y.any() * alpha"), TINY_CASES),
+    (HW7, "actor_critic", ("w += beta", "w += X.any() * beta"), TINY_CASES),
     (
         HW3,
         "epsilon_greedy",

@@ -143,7 +143,7 @@ def test_exploring_a_little_is_not_taken_for_choosing_blindly():
 def test_a_return_that_cancels_is_put_down_to_that_and_not_to_gamma():
     first_visits = "if not seen[s]:", "if not seen[s] and (returns[t] or not any(rewards[t:])):"
     [part] = lost(HW2, "first_visit_mc", *first_visits).values()
-    assert "turns on something exact" in part.depends and "gamma = 1" not in part.depends
+    assert "needs numbers that are special" in part.depends and "gamma = 1" not in part.depends
 
 
 def test_inputs_that_nearly_tie_are_shown_as_they_are():

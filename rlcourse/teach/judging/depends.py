@@ -150,6 +150,8 @@ class Inquiry:
         if rare:  # if the slightest change cures it too, then the setting only met a coincidence
             nudged = functools.partial(versions.nudged, self.trial.case)
             cures = [cure for cure in cures if not any(self._passes(nudged(cure[0])))]
+            if any(level == versions.MIDDLE for _, level in cures) and any(self._coincidence()):
+                cures = [(key, level) for key, level in cures if level != versions.MIDDLE]
         larger = self._sources()[:2][-1].derived(versions.other_levels)
         self.subject.fetch([larger[cure] for cure in cures if cure in larger])
         right = [
@@ -206,8 +208,8 @@ class Inquiry:
         moved = [] if versions.is_tiny(case.call) else case.derived(versions.unsettled)
         if moved and all(self._passes(moved)):
             yield (
-                f"{CURED} if its numbers are each moved by about 0.01. So it "
-                "turns on something exact, such as a 0, a tie, a whole number or terms that cancel."
+                f"{CURED} if its numbers are each moved by about 0.01. So it needs numbers that "
+                "are special or nearly so: a 0, a tie, a whole number, or terms that cancel."
             )
 
     def _is_about_sign(self, key: int | str) -> bool:

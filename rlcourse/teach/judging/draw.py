@@ -58,7 +58,7 @@ class Plan(NamedTuple):
     axis: int | None = None  # which size is large
     at_limit: bool = False
     turn: int = 0  # among the cases with that large size
-    loud: bool = False  # the first amounts are very large, so that a tiny factor on them counts
+    loud: int | None = None  # which amounts are very large, so that a tiny factor on them counts
     share: float = 1.0  # of its limit that a tape's length reaches, since steps take time
     undamped: bool = False  # every rate is 1, so that tiny amounts count
     steady: tuple[float, float] | None = None  # the first amounts, and all the others
@@ -74,7 +74,7 @@ class Draw:
         self.axes = 0
         self.specials: list[Sequence[Any]] = []  # for each input so far, how it can be special
         self.has_tape = self.has_table = False
-        self._has_amounts = False
+        self.arrays = 0  # of amounts, so far
         # A deep case has nothing to hide its first steps: no discount, no ends and no choices.
         self._deep = plan.axis not in (None, EVERY_AXIS) and (plan.turn == 0 or bool(plan.steady))
         # Now and then all the arrays are special in the same way, or all the rates.
@@ -133,9 +133,10 @@ class Draw:
 
     def amounts(self, *shape: int, largest: float = np.inf) -> np.ndarray:
         """Rewards, values or weights."""
-        is_first, self._has_amounts = not self._has_amounts, True
+        is_first, is_loud = self.arrays == 0, self.arrays == self._plan.loud
+        self.arrays += 1
         self.has_table |= len(shape) > 1
-        numbers = self.usually([LOUD if self._plan.loud and is_first else ORDINARY], AMOUNTS)
+        numbers = self.usually([LOUD if is_loud else ORDINARY], AMOUNTS)
         if self._plan.steady:
             numbers = [self._plan.steady[0 if is_first else 1]]
         array = self.filled(np.clip(self._numbers or numbers, -largest, largest) + 0.0, *shape)
@@ -202,9 +203,8 @@ class Draw:
         if length > 4 and m > 1:  # each time limit hides a choice, and so multiplies the results
             ends = [end for end in ends if end != "truncated" or len(stops) < 2]
         episodes, end = [], self.pick(*ends)
-        if (
-            self._plan.steady or self._plan.loud
-        ) and "truncated" in ends:  # so the last state counts
+        last_state_counts = self._plan.steady or self._plan.loud is not None
+        if last_state_counts and "truncated" in ends:
             end = "truncated"
         for start, stop in itertools.pairwise([0, *stops.tolist(), length]):
             last = n - 1 if end in ("terminated", "both") else visits[stop]
@@ -247,13 +247,17 @@ class LateDraw(Draw):
         self.axes += 1
         return min(most, self._steps if self.axes == 1 else 2)
 
+    def count(self, most: int) -> int:
+        return min(most, self._steps)
+
     def step_size(self, least: float = 0.0) -> float:
         return max(least, 0.5)
 
     def amounts(self, *shape: int, largest: float = np.inf) -> np.ndarray:
         array = np.zeros(shape)
-        if not self._has_amounts:
-            array[..., :-1], array[..., -1], self._has_amounts = self._early, RISE[0], True
+        if not self.arrays:
+            array[..., :-1], array[..., -1] = self._early, RISE[0]
+        self.arrays += 1
         return array.clip(-largest, largest)
 
     def vectors(self, *shape: int, largest: float = np.inf) -> np.ndarray:

@@ -67,7 +67,8 @@ def drawn_inputs(*exercises: Exercise, one_step: bool = False) -> Callable[[Reci
                     3 if ordinary.has_table and specials is AMOUNTS else 1
                 )
                 if specials not in (AMOUNTS, ALL_AMOUNTS) and _is_near_a_limit(special):
-                    plans.append(Plan(focus=(k, way), loud=True))
+                    loud = range(ordinary.arrays if ordinary.has_table else 1)
+                    plans += [Plan(focus=(k, way), loud=array) for array in loud]
                 if isinstance(special, float) and not ordinary.has_tape:  # to meet many entries
                     plans.append(Plan(focus=(k, way), axis=EVERY_AXIS, turn=1))
         slight = (way for way, numbers in enumerate(ALL_AMOUNTS) if _is_near_a_limit(numbers))

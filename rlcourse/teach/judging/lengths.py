@@ -69,8 +69,10 @@ def shortest(call: Call, fails: Callable[[Call], bool]) -> Call:
 def thresholds(call: Call, names: Sequence[str], passes: Callable[[Call], bool]) -> Iterator[str]:
     """A sentence on each length of a failed call at which one less, wherever, is right."""
     for length in lengths(call, names):
-        fronts = range(length.size) if length.size <= 8 else (1, length.size // 2, length.size - 2)
-        shorter = (length.cut(length.size - 1, front) for front in fronts)
+        n = length.size
+        fronts = range(n) if n <= 8 else (1, n // 2, n - 2)
+        shorter = [length.cut(n - 1, front) for front in fronts]
+        shorter += filter(None, [length.cut(n - 1, n - 1)])  # without its last, it may be illegal
         if all(cut and passes(cut) for cut in shorter):
             whole = length.words.format(length.size)
             yield f"This case has {whole}. With {length.size - 1}, it comes out right."
