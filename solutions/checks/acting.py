@@ -220,6 +220,15 @@ class Explorer:
             self._choices(answer, rng, table, 0.0, 2, "and many actions")
             self._choices(answer, rng, table[:1], 1.0, 200, "and many actions", short=True)
 
+        @exercise.edge_case("choices where the numbers of states and actions look alike")
+        def _(answer: Answer, rng: Generator) -> None:
+            q, legal = self._values(np.eye(11)[[10]])
+            end = "never" if self.endless else "terminated"
+            env = Tape([([1, 11] * 10 + [12], [0.0] * 20, end)], 13, q.shape[1])
+            call = self._call_on(env, q, epsilon=0.0, rng=luck(rng))
+            words = situations(q, legal, 0.0, self.called)
+            answer.chooses(greedy(q, legal), call, words, when="states 1 and 11, and many actions")
+
         @exercise.edge_case("a long episode in one state")
         def _(answer: Answer, rng: Generator) -> None:
             # An action that is kept from the step before shows here.

@@ -311,6 +311,7 @@ def _(answer: Answer, rng: Generator) -> None:
     n = recipes.MOST_ACTIONS
     require_draws(answer, rng, [0] * n, [1] * n, "many arms")
     require_draws(answer, rng, [*range(n, 0, -1)], [0] * (n - 1) + [100], "many arms")
+    require_draws(answer, rng, [2.1] + [0] * (n - 1), [0] + [1] * (n - 1), "many long shots")
     for means, stds in ([0, 2], [1, 0]), ([50_000, 50_000], [0, 1000]), ([3], [2]):
         require_draws(answer, rng, means, stds, f"mean = {means} and std = {stds}")
 

@@ -87,6 +87,11 @@ def add_rare_actions(
         call = follow(env, np.resize(wide, (MOST_ACTIONS, MOST_ACTIONS)), luck(rng))
         answer.chooses(wide, call, [f"In state {s}" for s in range(len(wide))])
 
+    @exercise.edge_case("chances that are thirds")
+    def _(answer: Answer, rng: Generator) -> None:
+        call = follow(laps(1, 3, 2, endless), np.full((2, 3), 1 / 3), luck(rng))
+        answer.chooses([[1 / 3] * 3], call, ["In state 0"])
+
     @exercise.edge_case("a long stay in one state, with a very unlikely action")
     def _(answer: Answer, rng: Generator) -> None:
         # Any likelier, and taking the middle action every time could pass for luck.

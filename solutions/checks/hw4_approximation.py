@@ -341,6 +341,12 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(env, np.ones((2, 1)), Lookup(features), **given, rng=Rng())
 
 
+@msve.edge_case("very large estimates")
+def _(answer: Answer, rng: Generator) -> None:
+    for weight in 20_000.0, -20_000.0:
+        answer.replay(np.array([[1000.0]]), np.array([weight]), np.zeros(1), np.ones(1))
+
+
 @msve.edge_case("small errors in large values")
 def _(answer: Answer, rng: Generator) -> None:
     answer.replay(np.ones((1, 1)), np.array([50_000.0]), np.array([49_999.625]), np.ones(1))

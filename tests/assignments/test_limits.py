@@ -63,7 +63,7 @@ def breaches(name, inputs):
                 yield f"{key} of shape {x.shape}, up to {np.abs(x).max()}"
     if "w" in inputs and "theta" not in inputs:
         vectors = inputs["features"].table if "features" in inputs else inputs["X"]
-        if np.abs(vectors @ inputs["w"]).max() > start:
+        if np.abs(vectors @ inputs["w"]).max() > (2e7 if name == "msve" else start):
             yield "starting values"
     if np.min(inputs.get("u", 0)) < 0:
         yield "a negative variance"
