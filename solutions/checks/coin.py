@@ -42,9 +42,10 @@ def require_fair_coin(
         moved = [("neither", "q1", "q2", "both")[k] for k in in_q1 + 2 * in_q2]
         kinds = {0: "one_table", changes.size: "alternating"} if (second != first).all() else {}
         raise Wrong(
-            f"In the 4 steps below your function updated {', '.join(moved)}. In {n} such steps it "
-            f"updated q1 {first.sum()} times and changed tables {np.diff(first).sum()} times. "
-            f"With a fair coin at every step, both would be near {n // 2}.",
+            f"In the 4 steps below your function updated {', '.join(moved)}. In {n} steps, in "
+            f"episodes of {length}, it updated q1 {first.sum()} times and changed tables "
+            f"{np.diff(first).sum()} times. With a fair coin at every step, both would be "
+            f"near {n // 2}.",
             kinds.get(changes.sum()),
             "This is about which table is updated, whatever the update is.",
         )

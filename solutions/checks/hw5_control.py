@@ -357,6 +357,19 @@ add_grown_values(
 )
 
 
+@watkins_q_lambda.edge_case("an action that is nearly the best")
+def _(answer: Answer, rng: Generator) -> None:
+    # In state 1, two actions of the three fall just short. Taking either must cut the trace.
+    env = Tape([([0, 1, 2], [0.0, 2000.0], "terminated")], 3, 3)
+    features = Lookup(
+        np.array([[[0.0, 0, 1]] * 3, [[0, 1, 0], [0, 1, 0], [1, 0, 0]], [[0, 0, 0]] * 3])
+    )
+    given: dict[str, Any] = {"n_actions": 3, "episodes": 1, "lam": 1.0, "gamma": 1.0, "alpha": 0.5}
+    for best, other in [(1000.3, 1000.0), (0.0003, 0.0)] * 6:
+        w = np.array([best, other, 0.0])
+        answer.replay(env, features, w, **given, epsilon=1.0, rng=scenes.luck(rng))
+
+
 @watkins_q_lambda.edge_case("a very large trace")
 def _(answer: Answer, rng: Generator) -> None:
     env, features = Tape([([0, 0, 1], [0.0, 1.0], "terminated")], 2, 1), np.full((2, 1, 1), 1000.0)

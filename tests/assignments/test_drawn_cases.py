@@ -66,6 +66,13 @@ def test_a_call_that_the_rule_refuses_is_left_out(exercise):
     assert len(cases) > 1000 and not any((case.call.args[0] == 8).all() for case in cases)
 
 
+def test_a_recipe_may_draw_a_single_vector_of_features():
+    exercise = Exercise("f", "", rule=weighted_sum)
+    drawn_inputs(exercise)(lambda draw: Call([draw.vectors(draw.size(9))], {"gamma": draw.rate()}))
+    assert failed(exercise, weighted_sum) == []
+    assert failed(exercise, lambda x, gamma: weighted_sum(abs(x), gamma=gamma))
+
+
 def test_a_slow_answer_is_spared_the_drawn_cases(exercise, monkeypatch):
     monkeypatch.setattr(judge, "SLOW", -1.0)
     assert not failed(exercise, lambda x, gamma: weighted_sum(x[:98], gamma=gamma))

@@ -30,6 +30,7 @@ EVERY_BEST = (
 CAPPED_STEP = "v[s] += alpha", "v[s] += min(alpha, 0.9)"
 CAPPED_ERROR = "(r + gamma * v_next - v[s])", "np.clip(r + gamma * v_next - v[s], -1e7, 1e7)"
 UNLESS_SLIGHT = "gamma ** (k - t) * (gamma ** (k - t) > 1e-4)"
+NEARLY_GREEDY = "q[a] < q.max()", "not np.isclose(q[a], q.max(), rtol=1e-3)"
 CLIPPED = "s = s2", "s, v = s2, v.clip(-1000, 1000)"
 SLIPS = [
     (
@@ -68,6 +69,7 @@ SLIPS = [
     (HW1, "optimal_actions", ("- tolerance", "- (tolerance or 1e-3)"), "actions that nearly tie"),
     ("hw4_approximation", "gradient_mc", ("(returns[t]", "(min(returns[t], 1e6)"), LARGE_CASES),
     (HW7, "n_step_replay", ("gamma ** (k - t)", UNLESS_SLIGHT), LARGE_CASES),
+    ("hw5_control", "watkins_q_lambda", NEARLY_GREEDY, "an action that is nearly the best"),
     (HW2, "td0", CAPPED_STEP, "extreme settings"),
     (HW2, "td_variance", ("range(episodes)", "range(episodes)[:249]"), LARGE_CASES),
     (HW3, "double_q_learning", ("range(episodes)", "range(episodes)[:249]"), "many episodes"),

@@ -236,8 +236,10 @@ class SparseDraw(Draw):
 
 
 class LateDraw(Draw):
-    """One episode whose last reward is vast. Only its first step is in state 0, to show how much
-    of that reward gets back there. Earlier rewards are all `early`, and other amounts are 0."""
+    """One episode whose last reward is vast, to show how much of it gets back to the first step.
+
+    Only that step is in state 0. Earlier rewards are all `early`, and other amounts are 0.
+    """
 
     def __init__(self, rng: Generator, steps: int, rate: float, early: float = 0.0) -> None:
         super().__init__(rng, Plan(axis=0))
@@ -256,13 +258,14 @@ class LateDraw(Draw):
     def amounts(self, *shape: int, largest: float = np.inf) -> np.ndarray:
         array = np.zeros(shape)
         if not self.arrays:
-            array[..., :-1], array[..., -1] = self._early, RISE[0]
+            array += self._early
+            np.atleast_1d(array)[..., -1] = RISE[0]
         self.arrays += 1
         return array.clip(-largest, largest)
 
     def vectors(self, *shape: int, largest: float = np.inf) -> np.ndarray:
-        one_hot = np.eye(shape[-1])[np.indices(shape[:-1])[0] % shape[-1]]
-        return one_hot.clip(max=largest)
+        index = np.indices(shape)
+        return (index[0] % shape[-1] == index[-1]) * min(1.0, largest)
 
     def _visits(self, steps: int, n: int) -> list[int]:
         return [0] + [n - 1] * steps

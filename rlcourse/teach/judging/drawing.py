@@ -63,9 +63,8 @@ def drawn_inputs(*exercises: Exercise, one_step: bool = False) -> Callable[[Reci
         for k, specials in enumerate(ordinary.specials):
             for way, special in enumerate(specials):
                 # In a table it matters where the special entries fall.
-                plans += [Plan(focus=(k, way))] * (
-                    3 if ordinary.has_table and specials is AMOUNTS else 1
-                )
+                turns = 3 if ordinary.has_table and specials is AMOUNTS else 1
+                plans += [Plan(focus=(k, way))] * turns
                 if specials not in (AMOUNTS, ALL_AMOUNTS) and _is_near_a_limit(special):
                     loud = range(ordinary.arrays if ordinary.has_table else 1)
                     plans += [Plan(focus=(k, way), loud=array) for array in loud]
