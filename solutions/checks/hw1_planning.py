@@ -501,6 +501,11 @@ def _(answer: Answer, rng: Generator) -> None:
         answer.replay(*one_state(reward), np.array([final]), gamma=1.0, horizon=250)
 
 
+@finite_horizon.edge_case("a tiny discount over a long horizon")
+def _(answer: Answer, rng: Generator) -> None:
+    answer.replay(*one_state(1.0), np.zeros(1), gamma=0.001, horizon=250)
+
+
 def drawn_model(draw: Draw, largest: float = np.inf) -> Model:
     n, m = draw.size(20), draw.size(recipes.MOST_ACTIONS)
     return draw.chances(n, m, n), draw.amounts(n, m, largest=largest), draw.flags(n)

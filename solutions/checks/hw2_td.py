@@ -326,6 +326,11 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(log, np.zeros(3), gamma=0.9)
 
 
+@batch_td.edge_case("a time limit in the state with the highest number")
+def _(answer: Answer, rng: Generator) -> None:
+    answer.replay(Transcript([([0, 1], [1.0], "truncated")], 2, 1), np.array([0.0, 4]), gamma=0.5)
+
+
 @batch_td.edge_case("changes that cancel")
 def _(answer: Answer, rng: Generator) -> None:
     log = Transcript([([0, 0], [1.0], "truncated"), ([1, 1], [-1.0], "truncated")], 3, 1)

@@ -345,6 +345,7 @@ def _(answer: Answer, rng: Generator) -> None:
 def _(answer: Answer, rng: Generator) -> None:
     for weight in 20_000.0, -20_000.0:
         answer.replay(np.array([[1000.0]]), np.array([weight]), np.zeros(1), np.ones(1))
+    answer.replay(np.array([[1000.0], [0]]), np.array([20_000.0]), np.ones(2), np.array([0.0, 1]))
 
 
 @msve.edge_case("small errors in large values")

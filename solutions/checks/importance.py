@@ -311,6 +311,11 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(np.array([[1.0, 0, 0, 0]]), np.full((1, 4), 1000.0), gamma=0.5)
 
 
+@importance_estimates.edge_case("a step whose reward and ratio are both 0")
+def _(answer: Answer, rng: Generator) -> None:
+    answer.replay(np.array([[4.0, 0], [1, 2]]), np.array([[2.0, 0], [1, 1]]), gamma=0.5)
+
+
 @importance_estimates.edge_case("very small weights")
 def _(answer: Answer, rng: Generator) -> None:
     answer.replay(np.ones((1, 10)), np.full((1, 10), 0.001), gamma=1.0)

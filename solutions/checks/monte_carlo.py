@@ -181,6 +181,12 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(env, np.ones((14, 1)), np.zeros(14), episodes=1, gamma=0.5, rng=Rng())
 
 
+@first_visit_mc.edge_case("a second visit to a state with a high number")
+def _(answer: Answer, rng: Generator) -> None:
+    env = Tape([([64, 64, 65], [1.0, 4.0], "terminated")], 66, 1)
+    answer.replay(env, np.ones((66, 1)), np.zeros(66), episodes=1, gamma=0.5, rng=Rng())
+
+
 @first_visit_mc.edge_case("a first return of 0")
 def _(answer: Answer, rng: Generator) -> None:
     env = Tape([([0, 0, 1], [-2.0, 4.0], "terminated")], 2, 1)
