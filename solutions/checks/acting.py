@@ -223,8 +223,7 @@ class Explorer:
         @exercise.edge_case("choices where the numbers of states and actions look alike")
         def _(answer: Answer, rng: Generator) -> None:
             q, legal = self._values(np.eye(11)[[10]])
-            end = "never" if self.endless else "terminated"
-            env = Tape([([1, 11] * 10 + [12], [0.0] * 20, end)], 13, q.shape[1])
+            env = Tape([([1, 11] * 10 + [12], [0.0] * 20, self._end)], 13, q.shape[1])
             call = self._call_on(env, q, epsilon=0.0, rng=luck(rng))
             words = situations(q, legal, 0.0, self.called)
             answer.chooses(greedy(q, legal), call, words, when="states 1 and 11, and many actions")
@@ -233,8 +232,7 @@ class Explorer:
         def _(answer: Answer, rng: Generator) -> None:
             # An action that is kept from the step before shows here.
             q, legal = self._values(WIDE[:1, self.masked :])
-            end = "never" if self.endless else "terminated"
-            env = Tape([([0] * MOST_STEPS + [1], [0.0] * MOST_STEPS, end)], 2, q.shape[1])
+            env = Tape([([0] * MOST_STEPS + [1], [0.0] * MOST_STEPS, self._end)], 2, q.shape[1])
             call = self._call_on(env, q, epsilon=1.0, rng=luck(rng))
             words = situations(q, legal, 1.0, self.called)
             when = "epsilon = 1 in a long episode that stays in one state"
@@ -261,6 +259,10 @@ class Explorer:
         if self.endless:  # a call has only one first action, so this takes many calls
             self._choices(answer, rng, THREE, 1.0, len(THREE), "on the first steps", runs=28)
 
+    @property
+    def _end(self) -> str:
+        return "never" if self.endless else "terminated"
+
     def _values(self, table: Any) -> tuple[np.ndarray, np.ndarray]:
         """The action values and the flags of the legal actions."""
         q = np.array(table, float)
@@ -274,8 +276,7 @@ class Explorer:
         states = [t % n for t in range(steps)]
         length = steps if self.endless else 1 if short else EPISODE
         paths = (states[t : t + length] for t in range(0, steps, length))
-        end = "never" if self.endless else "terminated"
-        episodes = [([*path, n], [0.0] * len(path), end) for path in paths]
+        episodes = [([*path, n], [0.0] * len(path), self._end) for path in paths]
         return self._call_on(Tape(episodes, n + 1, q.shape[1]), q, **settings)
 
     def _call_on(self, env: Tape, q: np.ndarray, **settings: Any) -> Call:
@@ -327,8 +328,7 @@ class Explorer:
     def _latest_values(self, answer: Answer) -> None:
         """Go twice round four states, where the best action pays -50 the first time."""
         q, legal = self._values([[-2, -1, -9]] * 5)
-        states, end = [0, 1, 2, 3] * 2 + [4], "never" if self.endless else "terminated"
-        env = Tape([(states, [-50.0] * 8, end)], 5, q.shape[1])
+        env = Tape([([0, 1, 2, 3] * 2 + [4], [-50.0] * 8, self._end)], 5, q.shape[1])
         values = one_hot(q) if self.linear else (q, legal)
         call = self.call(env, values, {"alpha": 0.5, "epsilon": 0.0, "rng": Rng()})
         words = situations(q[:4], legal[:4], 0.0, self.called)

@@ -455,20 +455,22 @@ add_edge_cases(modified_policy_iteration, gamma=[0, 0.95], rounds=[1, 12], sweep
 add_edge_cases(finite_horizon, horizon=[0, 1, 60])
 
 
+def now_or_later(answer: Answer, pay: float, worth: float, gamma: float) -> None:
+    """In state 0, action 0 pays at once, and action 1 leads to a state of some `worth`."""
+    P, R = np.eye(3)[[[2, 1], [1, 1], [2, 2]]], np.array([[pay, 0], [0, 0], [0, 0]])
+    mdp = P, R, np.array([False, False, True])
+    answer.replay(*mdp, np.array([0.0, worth, 0]), gamma=gamma, rounds=1, sweeps=1)
+
+
 @modified_policy_iteration.edge_case("a choice that turns on a slight discount")
 def _(answer: Answer, rng: Generator) -> None:
-    # In state 0, action 0 pays at once, and action 1 leads to a state that is worth 1,000.
     for gamma, pay in (1.0, 999.5), (0.999, 998.5), (0.999, 999.5), (0.001, 0.5):
-        P, R = np.eye(3)[[[2, 1], [1, 1], [2, 2]]], np.array([[pay, 0], [0, 0], [0, 0]])
-        mdp = P, R, np.array([False, False, True])
-        answer.replay(*mdp, np.array([0.0, 1000, 0]), gamma=gamma, rounds=1, sweeps=1)
+        now_or_later(answer, pay, 1000, gamma)
 
 
 @modified_policy_iteration.edge_case("a choice among tiny values")
 def _(answer: Answer, rng: Generator) -> None:
-    P, R = np.eye(3)[[[2, 1], [1, 1], [2, 2]]], np.array([[0.001, 0], [0, 0], [0, 0]])
-    mdp = P, R, np.array([False, False, True])
-    answer.replay(*mdp, np.array([0.0, 0.004, 0]), gamma=1.0, rounds=1, sweeps=1)
+    now_or_later(answer, 0.001, 0.004, gamma=1.0)
 
 
 @modified_policy_iteration.edge_case("a poor policy whose values settle at once")

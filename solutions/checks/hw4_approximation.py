@@ -311,34 +311,34 @@ add_grown_values(gradient_mc, semi_gradient_td, true_online_td, w=recipes.GROWN)
 common.add_edge_cases(lstd, ridge=[0.01, 100])
 
 
+def lstd_on(answer: Answer, episodes: Any, features: Any, gamma: float, ridge: float) -> None:
+    """Replay these episodes with one action, given a row of features for each state."""
+    table = np.array(features, float)
+    n, k = table.shape
+    given: dict[str, Any] = {"n_features": k, "episodes": len(episodes), "gamma": gamma}
+    env = Tape(episodes, n, 1)
+    answer.replay(env, np.ones((n, 1)), Lookup(table), **given, ridge=ridge, rng=Rng())
+
+
 @lstd.edge_case("features of very different sizes")
 def _(answer: Answer, rng: Generator) -> None:
-    env = Tape([([0, 2], [2000.0], "terminated"), ([1, 2], [2.0], "terminated")], 3, 1)
-    features = Lookup(np.array([[1000.0, 0], [0, 0.1], [0, 0]]))
-    given: dict[str, Any] = {"n_features": 2, "episodes": 2, "gamma": 0.5, "ridge": 0.01}
-    answer.replay(env, np.ones((3, 1)), features, **given, rng=Rng())
+    episodes = [([0, 2], [2000.0], "terminated"), ([1, 2], [2.0], "terminated")]
+    lstd_on(answer, episodes, [[1000, 0], [0, 0.1], [0, 0]], gamma=0.5, ridge=0.01)
 
 
 @lstd.edge_case("large features of opposite signs")
 def _(answer: Answer, rng: Generator) -> None:
-    env = Tape([([0, 1], [4000.0], "truncated")], 2, 1)
-    features = Lookup(np.array([[1000.0], [-1000.0]]))
-    given: dict[str, Any] = {"n_features": 1, "episodes": 1, "gamma": 1.0, "ridge": 1.0}
-    answer.replay(env, np.ones((2, 1)), features, **given, rng=Rng())
+    lstd_on(answer, [([0, 1], [4000.0], "truncated")], [[1000], [-1000]], gamma=1.0, ridge=1.0)
 
 
 @lstd.edge_case("a system that begins with a 0")
 def _(answer: Answer, rng: Generator) -> None:
-    env, features = Tape([([0, 1], [2.0], "truncated")], 2, 1), np.array([[1.0, 1], [2, -1]])
-    given: dict[str, Any] = {"n_features": 2, "episodes": 1, "gamma": 1.0, "ridge": 1.0}
-    answer.replay(env, np.ones((2, 1)), Lookup(features), **given, rng=Rng())
+    lstd_on(answer, [([0, 1], [2.0], "truncated")], [[1, 1], [2, -1]], gamma=1.0, ridge=1.0)
 
 
 @lstd.edge_case("tiny sums and a small ridge")
 def _(answer: Answer, rng: Generator) -> None:
-    env, features = Tape([([0, 1], [0.005], "terminated")], 2, 1), np.full((2, 1), 0.001)
-    given: dict[str, Any] = {"n_features": 1, "episodes": 1, "gamma": 0.5, "ridge": 0.01}
-    answer.replay(env, np.ones((2, 1)), Lookup(features), **given, rng=Rng())
+    lstd_on(answer, [([0, 1], [0.005], "terminated")], [[0.001]] * 2, gamma=0.5, ridge=0.01)
 
 
 @msve.edge_case("very large estimates")

@@ -1,6 +1,5 @@
 """Say what a failure depends on, by varying a small case. Each claim is about what was seen."""
 
-import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -22,6 +21,10 @@ from rlcourse.teach.judging.traits import TRAITS, ends_of, leeway, retellings, r
 from rlcourse.teach.judging.versions import SCALE
 
 CURED = "This case comes out right"
+COINCIDENCE = (
+    f"{CURED} if its numbers are each moved by about 0.01. So it needs numbers that are special "
+    "or nearly so: a 0, a tie, a whole number, or terms that cancel."
+)
 SEARCH = 20  # cases without some condition to try, before a failure is put down to it
 FEW_SEEDS = 2  # other streams of random numbers to try, where a mistake has a name
 
@@ -47,13 +50,16 @@ class Inquiry:
         if all(shrink.size_of(case.call) > LONGEST for case in self._failed()):
             return [*self._lengths()]  # varying so long a case in other ways would take too long
         found = [*self._lengths()] if rare else [*self._episodes(), *self._flags()]
-        scale = [*self._scale()] if rare and thorough else []
-        if not any(said.startswith(CURED) for said in scale):  # or a setting only shrinks a number
-            found += self._settings(rare)
-        if scale:
-            return found + scale  # small moves of such numbers would tell tales
-        if thorough:
-            found += ([*self._own_entries()] or self._coincidence()) if rare else self._entries()
+        if rare and thorough and (scale := self._scale()):  # small moves would then tell tales
+            change, cures = scale
+            if cures:  # so a setting that cures it may only shrink a number
+                return [*found, f"{CURED} {change}."]
+            return [*found, *self._settings(rare), f"It still goes wrong {change}."]
+        found += self._settings(rare)
+        if thorough and rare:
+            found += [*self._own_entries()] or [COINCIDENCE] * self._is_coincidence()
+        elif thorough:
+            found += self._entries()
         if thorough and not self.trial.fault:
             if not rare:
                 found += self._outputs()
@@ -118,11 +124,11 @@ class Inquiry:
             case.call, self.names, lambda call: any(self._passes(versions.alike(case, [call])))
         )
 
-    def _scale(self) -> Iterator[str]:
-        """Whether very small or very large numbers come out right at an ordinary size."""
+    def _scale(self) -> tuple[str, bool] | None:
+        """A change of very small or very large numbers to ordinary ones, and whether it cures."""
         trial, call = self.trial, self.trial.case.call
         if not (versions.is_vast(call) or versions.is_tiny(call)):
-            return
+            return None
         factor, words = (1 / SCALE, "divided") if versions.is_vast(call) else (SCALE, "multiplied")
         names = [
             "the rewards" if isinstance(call.inputs[key], Tape) else name_of(key, self.names)
@@ -131,11 +137,11 @@ class Inquiry:
         change = f"with {listed(names)} {words} by {SCALE:,}"
         for case in versions.alike(trial.case, [versions.scaled(call, factor)]):
             if not all(self._passes([case])):
-                if not self.subject.trial(case).passed:
-                    yield f"It still goes wrong {change}."
+                return None if self.subject.trial(case).passed else (change, False)
             # An error that merely shrinks with the numbers could slip under the tolerance.
-            elif trial.fault or not case.allowed(trial.actions).admits(factor * trial.flat):
-                yield f"{CURED} {change}."
+            if trial.fault or not case.allowed(trial.actions).admits(factor * trial.flat):
+                return change, True
+        return None
 
     def _settings(self, rare: bool) -> Iterator[str]:
         """The settings at which this case comes out right, and a larger one too."""
@@ -148,9 +154,9 @@ class Inquiry:
         cures = list(itertools.compress(varied, self._passes([*varied.values()])))
         cures = [cure for cure in cures if not _is_idle(self.subject.trial(varied[cure]))]
         if rare:  # if the slightest change cures it too, then the setting only met a coincidence
-            nudged = functools.partial(versions.nudged, self.trial.case)
-            cures = [cure for cure in cures if not any(self._passes(nudged(cure[0])))]
-            if any(level == versions.MIDDLE for _, level in cures) and any(self._coincidence()):
+            case = self.trial.case
+            cures = [c for c in cures if not any(self._passes(versions.nudged(case, c[0])))]
+            if any(level == versions.MIDDLE for _, level in cures) and self._is_coincidence():
                 cures = [(key, level) for key, level in cures if level != versions.MIDDLE]
         larger = self._sources()[:2][-1].derived(versions.other_levels)
         self.subject.fetch([larger[cure] for cure in cures if cure in larger])
@@ -202,15 +208,11 @@ class Inquiry:
         for key, words in cures if len(cures) == 1 else ():
             yield f"{CURED} if {words.format(name_of(key, self.names))}."
 
-    def _coincidence(self) -> Iterator[str]:
+    def _is_coincidence(self) -> bool:
         """Whether the failure needs exactly these numbers. Tiny ones would be moved too far."""
         case = self.trial.case
         moved = [] if versions.is_tiny(case.call) else case.derived(versions.unsettled)
-        if moved and all(self._passes(moved)):
-            yield (
-                f"{CURED} if its numbers are each moved by about 0.01. So it needs numbers that "
-                "are special or nearly so: a 0, a tie, a whole number, or terms that cancel."
-            )
+        return bool(moved) and all(self._passes(moved))
 
     def _is_about_sign(self, key: int | str) -> bool:
         """It is not if all negative entries cure it too, or if it fails with all raised above 0."""

@@ -241,7 +241,7 @@ class LateDraw(Draw):
     Only that step is in state 0. Earlier rewards are all `early`, and other amounts are 0.
     """
 
-    def __init__(self, rng: Generator, steps: int, rate: float, early: float = 0.0) -> None:
+    def __init__(self, rng: Generator, steps: int, rate: float, early: float) -> None:
         super().__init__(rng, Plan(axis=0))
         self._steps, self._rate, self._early = steps, rate, early
 

@@ -72,7 +72,8 @@ def thresholds(call: Call, names: Sequence[str], passes: Callable[[Call], bool])
         n = length.size
         fronts = range(n) if n <= 8 else (1, n // 2, n - 2)
         shorter = [length.cut(n - 1, front) for front in fronts]
-        shorter += filter(None, [length.cut(n - 1, n - 1)])  # without its last, it may be illegal
+        if n - 1 not in fronts and (without_last := length.cut(n - 1, n - 1)):  # if that is legal
+            shorter.append(without_last)
         if all(cut and passes(cut) for cut in shorter):
             whole = length.words.format(length.size)
             yield f"This case has {whole}. With {length.size - 1}, it comes out right."
