@@ -124,6 +124,11 @@ def _(answer: Answer, rng: Generator) -> None:
         ucb_replay(answer, [1, 1, 1], N, 0.0)
 
 
+@ucb_choice.edge_case("as many pulls as there may be")
+def _(answer: Answer, rng: Generator) -> None:
+    ucb_replay(answer, [0] * recipes.MOST_ACTIONS, [1000] * recipes.MOST_ACTIONS, 100.0)
+
+
 @ucb_choice.edge_case("means far below 0")
 def _(answer: Answer, rng: Generator) -> None:
     ucb_replay(answer, [-1e12, -5e11], [1, 1], 0.0)

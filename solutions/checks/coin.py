@@ -51,6 +51,21 @@ def require_fair_coin(
         )
 
 
+def require_a_fair_first_toss(answer: Answer, rng: Generator) -> None:
+    """Only then are the tables equal. An answer that seeds its own generator is let off."""
+    lucks = [luck(rng) for _ in range(40)]
+    runs = np.unique([entries_moved(answer, 1, 12, each) for each in lucks], axis=0)
+    heads = runs[:, 0, 0].sum(axis=1) > 0
+    if implausible(np.bincount(heads, minlength=2), [0.5] * 2):
+        tables_moved(answer, 1, 1, lucks[0])  # so that this is the case shown
+        raise Wrong(
+            f"In {len(heads)} calls that began as the one below, with other random numbers, your "
+            f"first update was to q1 {heads.sum()} times. With a fair coin that would be near "
+            f"{len(heads) // 2}.",
+            depends="This is about which table is updated first, while the two are equal.",
+        )
+
+
 def require_a_toss_of_its_own(answer: Answer, rng: Generator) -> None:
     """The coin must tell nothing of the action before it or after it."""
     lucks = [luck(rng) for _ in range(4)]

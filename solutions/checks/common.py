@@ -118,6 +118,8 @@ def learn(
 def climb(name: str, w: np.ndarray, size: float, error: float, direction: Any) -> None:
     """Move weights along `direction`, by `size` times `error`."""
     new = w + size * error * direction
+    # Weights that have run away may come back by rounding alone, to a result that looks sensible.
+    require(new @ new < 1e24, "the weights stay within their limit")
     working(name + " = {} + {} × {} × {} = {}", w, size, error, direction, new)
     w[:] = new
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from rlcourse.checks.display import plainly
 from rlcourse.teach.judging import (
     Answer,
     Call,
@@ -20,6 +21,21 @@ from .scenes import luck
 
 POLICY = np.array([[0.7, 0.05, 0.25], [0.05, 0.3, 0.65], [0.4, 0.0, 0.6], [0.25, 0.25, 0.5]])
 ROUNDS = 40  # with under 32, an answer that always takes the likeliest action could pass for lucky
+
+
+def rotations(*row: float) -> np.ndarray:
+    """A square policy whose columns sum to 1, as its rows do."""
+    return np.array([np.roll(row, k) for k in range(len(row))]) / sum(row)
+
+
+QUARTERS = np.array([row for row in np.ndindex(3, 4, 4, 4) if sum(row) == 4]) / 4
+# Policies, and how often to go round their states. The last state is where a round ends.
+FRACTIONS = [
+    (rotations(1, 1, 1), 1),
+    (rotations(1, 1, 1, 1, 1, 1, 0), 1),
+    (rotations(0, 1, 0, 0), 4),
+    (QUARTERS, 1),
+]
 
 # Given a tape, a policy and a generator, the call that should follow that policy.
 Follow = Callable[[Tape, np.ndarray, Rng], Call]
@@ -87,10 +103,14 @@ def add_rare_actions(
         call = follow(env, np.resize(wide, (MOST_ACTIONS, MOST_ACTIONS)), luck(rng))
         answer.chooses(wide, call, [f"In state {s}" for s in range(len(wide))])
 
-    @exercise.edge_case("chances that are thirds")
+    @exercise.edge_case("chances that are simple fractions, or 0")
     def _(answer: Answer, rng: Generator) -> None:
-        call = follow(laps(1, 3, 2, endless), np.full((2, 3), 1 / 3), luck(rng))
-        answer.chooses([[1 / 3] * 3], call, ["In state 0"])
+        for table, rounds in FRACTIONS:
+            n, m = table.shape
+            policy = least + (1 - m * least) * table
+            call = follow(laps(n - 1, m, rounds, endless), policy, luck(rng))
+            words = [f"In state {s}, with the chances {plainly(policy[s])}" for s in range(n - 1)]
+            answer.chooses(policy[:-1], call, words)
 
     @exercise.edge_case("a long stay in one state, with a very unlikely action")
     def _(answer: Answer, rng: Generator) -> None:

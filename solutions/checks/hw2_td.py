@@ -87,13 +87,15 @@ def batch_rule(episodes: list[Any], v: np.ndarray, *, gamma: float, slip: Slips)
             ends |= terminated and "all_end" in slip
             if not ends and "monte_carlo" not in slip:
                 moves[states[t], states[t + 1]] += 1 if "no_gamma" in slip else gamma
-    unseen = visits == 0
-    visits[unseen], paid[unseen] = 1, 0 if "unvisited" in slip else v[unseen]
-    v = np.linalg.lstsq(np.diag(visits) - moves, paid)[0].round(12)
-    for s in np.flatnonzero(~unseen):
+    seen = visits > 0
+    v = np.where(seen | ("unvisited" in slip), 0.0, v)
+    system = (np.diag(visits) - moves)[np.ix_(seen, seen)]
+    v[seen] = np.linalg.lstsq(system, (paid + moves @ v)[seen])[0].round(12)
+    for s in np.flatnonzero(seen):
         text = "v[{}] = (rewards {} + discounted counts of next states {} · {}) / {} steps = {}"
         working(text, s, paid[s], moves[s], v, visits[s], v[s])
-    return v
+    terminals = [states[-1] for states, _, terminated in episodes if terminated]
+    return np.ma.array(v, mask=np.isin(range(n), terminals) & ~seen)
 
 
 batch_td = Exercise(
@@ -324,6 +326,12 @@ def _(answer: Answer, rng: Generator) -> None:
     answer.replay(Transcript([([0, 0], [0.0], "truncated")], 2, 1), np.array([500.0, 0]), gamma=0.9)
     log = Transcript([([0, 1, 1], [-180.0, 20.0], "truncated")], 3, 1)
     answer.replay(log, np.zeros(3), gamma=0.9)
+
+
+@batch_td.edge_case("a terminal state with the number 0")
+def _(answer: Answer, rng: Generator) -> None:
+    log = Transcript([([1, 0], [2.0], "terminated")], 3, 1)
+    answer.replay(log, np.array([4.0, 1, 0]), gamma=0.5)
 
 
 @batch_td.edge_case("a time limit in the state with the highest number")

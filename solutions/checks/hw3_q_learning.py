@@ -24,7 +24,7 @@ from rlcourse.teach.judging import (
 from . import acting, common, recipes, scenes
 from .acting import EPISODE, EXPECTING, EXPLORING, MASKING, Explorer
 from .choosing import epsilon_greedy  # noqa: F401
-from .coin import require_a_toss_of_its_own, require_fair_coin
+from .coin import require_a_fair_first_toss, require_a_toss_of_its_own, require_fair_coin
 from .common import ENDINGS, UPDATES
 from .scenes import Scene
 from .tabular import (
@@ -302,6 +302,9 @@ def _(answer: Answer, rng: Generator) -> None:
 @double_q_learning.edge_case("the coin in a long episode")
 def _(answer: Answer, rng: Generator) -> None:
     require_fair_coin(answer, rng, 1, 248, runs=2)
+
+
+double_q_learning.edge_case("the coin's first toss")(require_a_fair_first_toss)
 
 
 def shaped_rule(

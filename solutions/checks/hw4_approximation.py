@@ -403,3 +403,10 @@ def _(draw: Draw) -> Call:
     given = {"n_features": k, "ridge": draw.pick(0.01, 0.3, 0.3, 100.0)}
     given |= recipes.settings(draw, env, "gamma", sizes=())
     return Call([env, recipes.policy(draw, env), draw.features(env.n_states, k)], given)
+
+
+@lstd.edge_case("one feature, which grows from state to state")
+def _(answer: Answer, rng: Generator) -> None:
+    env, features = Tape([([0, 1], [1.0], "truncated")], 3, 1), Lookup(np.array([[1.0], [4], [0]]))
+    given: dict[str, Any] = {"n_features": 1, "episodes": 1, "gamma": 1.0, "ridge": 1.0}
+    answer.replay(env, np.ones((3, 1)), features, **given, rng=Rng())

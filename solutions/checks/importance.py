@@ -42,7 +42,7 @@ def estimates_rule(
     paid = rewards * (1.0 if "no_gamma" in slip else gamma) ** powers
     W = ratios.sum(axis=1) if "sum" in slip else ratios.prod(axis=1)
     W = ratios[:, -1] if "last_ratio" in slip else ratios[:, 0] if "first_ratio" in slip else W
-    require(slip or not ((W > 0) & (W < 1e-31)).any(), "no weight is that small")
+    require(slip or not (ratios.all(axis=1) & (W < 1e-31)).any(), "no weight is that small")
     total = (paid * (ratios.cumprod(axis=1) if "per_decision" in slip else W[:, None])).sum()
     for i in range(n):
         working("episode {} has the return {} and the weight {}", i, paid[i].sum(), W[i])

@@ -1,5 +1,6 @@
 """Hidden checks for the first exercise of hw5_control: tile coding, judged by its overlaps."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -49,15 +50,34 @@ def require_unchanged(state: np.ndarray, here: np.ndarray, among_many: np.ndarra
         )
 
 
+def clear_of_edges(rng: Generator, box: np.ndarray, tilings: int, tiles: int) -> np.ndarray:
+    """Places in the box, measured in the little cells that all the grids together cut it into."""
+    d, fine = box.shape[1], tilings * tiles
+    cells = np.vstack([rng.integers(fine, size=(70, d)), np.zeros(d), np.full(d, fine - 1)])
+    return cells + rng.choice([0.25, 0.75], cells.shape)
+
+
+def beside_edges(rng: Generator, box: np.ndarray, tilings: int, tiles: int) -> np.ndarray:
+    """Likewise, in pairs on the two sides of an edge, but too far for rounding to cross it."""
+    d, fine = box.shape[1], tilings * tiles
+    rounding = 4e-7 * np.abs(box).max(axis=0) / (box[1] - box[0]) * fine  # in single precision
+    gap = np.maximum(0.002 * tilings, rounding)
+    corners = np.vstack([rng.integers(1, fine, size=(17, d)), np.full(d, fine - 1)])
+    return np.vstack([corners - gap, corners + gap])
+
+
 def require_overlaps(
-    answer: Answer, rng: Generator, box: Any, tilings: int, tiles: int, depends: str = ""
+    answer: Answer,
+    rng: Generator,
+    box: Any,
+    tilings: int,
+    tiles: int,
+    depends: str = "",
+    spread: Callable[..., np.ndarray] = clear_of_edges,
 ) -> None:
     low, high = box = np.array(box)
-    d, fine = len(low), tilings * tiles
-    # States keep clear of the tiles' edges, where rounding could go either way.
-    cells = np.vstack([rng.integers(fine, size=(70, d)), np.zeros(d), np.full(d, fine - 1)])
-    states = low + (cells + rng.choice([0.25, 0.75], cells.shape)) / fine * (high - low)
-    states = states.round(9)
+    d, cell = len(low), (high - low) / (tilings * tiles)
+    states = (low + spread(rng, box, tilings, tiles) * cell).round(9)
 
     k = np.arange(tilings)[:, None]
 
@@ -167,11 +187,24 @@ def _(answer: Answer, rng: Generator) -> None:
         (([0.0], [16.0]), 16, 1),
         (([0.0], [100.0]), 5, 100),
         (([0.0] * 4, [4.0] * 4), 2, 2),
-        *((([0.0], [2.0 * n]), n, 2) for n in (3, 6, 7, 10)),
+        *((([0.0], [2.0 * n]), n, 2) for n in (6, 10)),
     ]:
         require_overlaps(answer, rng, box, tilings, tiles)
 
 
+@tile_indices.edge_case("states that are close to an edge")
+def _(answer: Answer, rng: Generator) -> None:
+    for box, tilings, tiles in [
+        *((([0.0], [2.0 * n]), n, 2) for n in (3, 7, 8)),
+        (([0.0], [100.0]), 16, 100),
+        (([500.0], [500.004]), 2, 2),
+        (([-50_000.0, 0.0], [-49_999.6, 0.001]), 1, 4),
+    ]:
+        require_overlaps(answer, rng, box, tilings, tiles, spread=beside_edges)
+
+
 @tile_indices.edge_case("tens of thousands of tiles")
 def _(answer: Answer, rng: Generator) -> None:
-    require_overlaps(answer, rng, ([0.0, 0.0], [90.0, 90.0]), tilings=5, tiles=90)
+    """Each has nearly as many indices as it may."""
+    for d, tilings, tiles in (2, 9, 100), (2, 16, 78), (3, 16, 17), (4, 15, 8):
+        require_overlaps(answer, rng, ([0.0] * d, [1.0 * tiles] * d), tilings, tiles)

@@ -67,6 +67,15 @@ def test_changed_checks_points_and_cells_are_regraded(course):
         grade(course, "toy")
 
 
+def test_only_an_assignments_own_witnesses_call_for_a_regrade(course):
+    Work(course).hand_in("a")
+    grade(course, "toy")
+    (folder := course.solutions / "checks" / "witnesses").mkdir()
+    for name, regraded in ("other", 0), ("toy", 1):
+        (folder / f"{name}.py").write_text("SEEDS = {}\n", encoding="utf-8")
+        assert grade(course, "toy").graded_now == regraded
+
+
 def test_manual_marks_survive_and_are_flagged_when_stale(course):
     work = Work(course).write("why", "First thoughts.")
     for student in ("same", "new", "corrupt", "override"):

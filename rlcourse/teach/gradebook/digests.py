@@ -106,9 +106,10 @@ def _content(path: Path) -> object:
 
 
 def _checks_used(folder: Path, assignment: str) -> dict[str, object]:
-    """The assignment's module, and each file that it names, directly or through another."""
+    """The assignment's module and witnesses, and each file that those name, and so on."""
     unused = {p for p in files_in(folder) if not p.is_relative_to(folder / "answers")}
-    pending, used = unused & {folder / f"{assignment}.py"}, dict[str, object]()
+    own = {folder / f"{assignment}.py", folder / "witnesses" / f"{assignment}.py"}
+    pending, used = unused & own, dict[str, object]()
     while pending:
         unused -= pending
         found = {path.relative_to(folder).as_posix(): _content(path) for path in pending}

@@ -11,6 +11,7 @@ from rlcourse.teach.judging import catalogue, survivors
 from rlcourse.teach.judging.audit import audit
 from rlcourse.teach.judging.contest import Contest
 from rlcourse.teach.judging.export import generated_examples
+from rlcourse.teach.judging.witnesses import witnesses, write_witnesses
 
 SAMPLES = (
     "{name:26} right answers accepted {t[accepted]:3}/{t[right]:<3}  "
@@ -49,12 +50,19 @@ def _chosen(root: Path, names: tuple[str, ...]) -> Iterator[tuple[str, str]]:
 )
 @click.option("--survivors", "listed", is_flag=True, help="List each mutant that was not caught.")
 @click.option("--write-examples", is_flag=True, help="Only write each assignment's examples.json.")
-def main(names: tuple[str, ...], mutants: int | None, listed: bool, write_examples: bool) -> None:
+@click.option(
+    "--write-witnesses", "search", is_flag=True, help="Search for witnesses, then write examples."
+)
+def main(
+    names: tuple[str, ...], mutants: int | None, listed: bool, write_examples: bool, search: bool
+) -> None:
     """Try the hidden checks on samples and mutants. NAMES are assignments or exercises."""
     try:
         root = catalogue.root_above(Path.cwd())
         chosen = list(_chosen(root, names))
-        if write_examples:
+        if search:
+            _search(root, chosen)
+        if write_examples or search:
             for assignment in dict.fromkeys(assignment for assignment, _ in chosen):
                 path, text = generated_examples(root, assignment)
                 path.write_text(text, encoding="utf-8")
@@ -67,6 +75,16 @@ def main(names: tuple[str, ...], mutants: int | None, listed: bool, write_exampl
         raise click.ClickException(str(error)) from error
     if problems:
         raise click.ClickException("these answers were misjudged.\n\n" + "\n".join(problems))
+
+
+def _search(root: Path, chosen: list[tuple[str, str]]) -> None:
+    for assignment, name in chosen:
+        if not catalogue.exercises(root, assignment)[name].recipe:
+            click.echo(f"{name:26} has no recipe to draw witnesses from")
+            continue
+        seeds, escapes = witnesses(root, assignment, name)
+        write_witnesses(root, assignment, {name: seeds})
+        click.echo(f"{name:26} witnesses {len(seeds):3}  hazards that only they catch {escapes}")
 
 
 def _try_samples(root: Path, chosen: list[tuple[str, str]]) -> list[str]:

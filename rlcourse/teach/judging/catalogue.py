@@ -38,8 +38,17 @@ def assignments(root: Path) -> list[str]:
 
 def exercises(root: Path, assignment: str) -> dict[str, Exercise]:
     """An assignment's exercises: every `Exercise` at the top level of its module."""
-    found = vars(load(root, assignment)).values()
-    return {value.name: value for value in found if isinstance(value, Exercise)}
+    values = vars(load(root, assignment)).values()
+    found = {value.name: value for value in values if isinstance(value, Exercise)}
+    if witness_file(root, assignment).is_file():
+        seeds = load(root, f"witnesses.{assignment}").SEEDS
+        for name, exercise in found.items():
+            exercise.witnesses = seeds.get(name, ())
+    return found
+
+
+def witness_file(root: Path, assignment: str) -> Path:
+    return root / "solutions" / "checks" / "witnesses" / f"{assignment}.py"
 
 
 def contests(root: Path, assignment: str) -> dict[str, Contest]:
@@ -81,7 +90,8 @@ def _version(root: Path) -> int:
     """A number that changes whenever a file of the checks does. Every verdict asks for it."""
     folder = os.path.abspath(os.path.join(root, "solutions", "checks"))
     stamps = set()
-    for place in filter(os.path.isdir, [folder, os.path.join(folder, "answers")]):
+    places = folder, os.path.join(folder, "answers"), os.path.join(folder, "witnesses")
+    for place in filter(os.path.isdir, places):
         for file in os.scandir(place):
             if file.name.endswith(".py"):
                 status = file.stat()

@@ -13,6 +13,7 @@ from rlcourse.checks.props import Lookup, Rng, Tape
 T = TypeVar("T")
 
 MEDIUM = 13  # entries that all differ. A longer axis is alike but for its ends
+FULL = 20  # entries on every axis at once
 LARGE_RATES = 1.0, 0.001, 0.5  # each size is drawn at its limit once with each of these rates
 EVERY_AXIS = -1
 
@@ -269,6 +270,39 @@ class LateDraw(Draw):
 
     def _visits(self, steps: int, n: int) -> list[int]:
         return [0] + [n - 1] * steps
+
+
+class FullDraw(Draw):
+    """An ordinary case but for its sizes, which are large together and have varied entries.
+
+    Its tape is one episode through most of the states, so that every step leaves a trace.
+    """
+
+    def __init__(self, rng: Generator) -> None:
+        super().__init__(rng, Plan())
+
+    def size(self, most: int) -> int:
+        return min(most, 3 if self.has_tape else FULL)
+
+    def step_size(self, least: float = 0.0) -> float:
+        return max(least, 0.01)
+
+    def filled(self, numbers: Sequence[Any], *shape: int) -> np.ndarray:
+        return self.rng.choice(numbers, shape)
+
+    def tape(
+        self,
+        ends: Sequence[str],
+        steps: int = 250,
+        states: int = 250,
+        actions: int = 20,
+        largest: float = np.inf,
+    ) -> Tape:
+        self.has_tape = True
+        tour = self.rng.permutation(max(states - 1, 1))[: math.ceil(0.9 * steps)]
+        path = [*np.resize(tour, steps).tolist(), states - 1]  # the first few come round again
+        end = "terminated" if "terminated" in ends else ends[0]
+        return Tape([(path, self.amounts(steps, largest=largest).tolist(), end)], states, 1)
 
 
 def _stretched(array: np.ndarray, shape: Sequence[int]) -> np.ndarray:

@@ -6,7 +6,7 @@ their inputs is ordinary or special by turns. A few more have one size at its li
 """
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
@@ -24,14 +24,18 @@ from rlcourse.teach.judging.draw import (
     FALL,
     RISE,
     Draw,
+    FullDraw,
     LateDraw,
     Plan,
     SparseDraw,
 )
 from rlcourse.teach.judging.exercise import Exercise
 from rlcourse.teach.judging.precision import is_usable
+from rlcourse.teach.judging.wild import WildDraw
 
 TINY_CASES, LARGE_CASES = "rare combinations of inputs", "long runs and large sizes"
+WITNESSES = "numbers of every size and scale"
+MOST_LETTERS = 30_000  # in a wild case's inputs
 MEDIUM_TURNS = 6  # cases for each size that is medium, and for all at once. A loop has half
 MIXED = 12  # cases with several special inputs: for each input, or for a loop, whose calls are slow
 SPARSE_CASES = 48  # for a function that is given a table, whose entries can meet in many ways
@@ -52,7 +56,7 @@ Maker = Callable[[Generator], Draw]
 
 
 def drawn_inputs(*exercises: Exercise, one_step: bool = False) -> Callable[[Recipe], Recipe]:
-    """Decorate `recipe(draw)`, which returns a legal `Call`, to add two edge cases of such calls.
+    """Decorate `recipe(draw)`, which returns a legal `Call`, to add edge cases of such calls.
 
     A call for which the rule raises `ValueError` is left out. A loop whose updates each see
     only `one_step` is spared the long runs that test how far it looks ahead.
@@ -79,7 +83,7 @@ def drawn_inputs(*exercises: Exercise, one_step: bool = False) -> Callable[[Reci
 
     def large(ordinary: Draw) -> list[Maker]:
         late = [partial(LateDraw, steps=n, rate=rate, early=early) for n, rate, early in LATE]
-        return _makers(sizes(ordinary)) + ([] if one_step else late)
+        return _makers(sizes(ordinary)) + ([] if one_step else late) + [FullDraw]
 
     def sizes(ordinary: Draw) -> list[Plan]:
         axes, turns = range(ordinary.axes), range(MEDIUM_TURNS // (1 + ordinary.has_tape))
@@ -109,10 +113,26 @@ def drawn_inputs(*exercises: Exercise, one_step: bool = False) -> Callable[[Reci
         for exercise in exercises:
             _add(exercise, TINY_CASES, _drawer(exercise, recipe, tiny))
             _add(exercise, LARGE_CASES, _drawer(exercise, recipe, large))
+            _add(exercise, WITNESSES, partial(_witnesses, exercise))
+            exercise.recipe = recipe
             exercise.wider_cases = _drawer(exercise, recipe, wider)
         return recipe
 
     return decorate
+
+
+def wild_cases(exercise: Exercise, seeds: Iterable[int]) -> dict[Case, int]:
+    """The wild cases of an exercise with a recipe, each with its seed. Some seeds give none."""
+    assert exercise.recipe, f"{exercise.name} has no recipe"
+    calls = ((exercise.recipe(WildDraw(np.random.default_rng(seed))), seed) for seed in seeds)
+    cases = ((case_of(exercise, call), k) for call, k in calls if len(call.packed) <= MOST_LETTERS)
+    return {case: seed for case, seed in cases if is_usable(case)}
+
+
+@lru_cache(maxsize=128)
+def _witnesses(exercise: Exercise, seed: int) -> list[Case]:
+    """They are the same for every seed."""
+    return [*wild_cases(exercise, exercise.witnesses)]
 
 
 def _makers(plans: Sequence[Plan]) -> list[Maker]:

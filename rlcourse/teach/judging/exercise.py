@@ -85,6 +85,8 @@ class Exercise:
     may_call: Sequence[str] = ()
     parts: list[Property] = field(default_factory=list)
     edge_cases: list[Property] = field(default_factory=list)
+    recipe: Callable[[Any], Any] | None = None  # from `drawn_inputs`
+    witnesses: Sequence[int] = ()  # the seeds of the wild cases that are marked
     wider_cases: Callable[[int], list[Any]] | None = None  # for the audit, from `drawn_inputs`
 
     def part(

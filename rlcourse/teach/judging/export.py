@@ -55,7 +55,7 @@ def _entries(exercise: Exercise, right: Sequence[Any]) -> Iterator[Entry]:
         kinds: set[Any] = set()  # one cut of each kind is enough for a part
         for case in (each for each in own if isinstance(each, Case) and not each.forgive):
             if part.drawn:
-                chosen |= _drawn(case)
+                chosen |= {case: shown} if (shown := visible_results(case)) else {}
                 continue
             if whole := _results(case):
                 chosen[case] = whole
@@ -76,13 +76,13 @@ def _entries(exercise: Exercise, right: Sequence[Any]) -> Iterator[Entry]:
         yield {"call": wire.unpack(test.call.packed), **common, **given}
 
 
-def _drawn(case: Case) -> dict[Case, Entry]:
-    """A drawn case with its results, unless they are too many or rounding could move them."""
+def visible_results(case: Case) -> Entry | None:
+    """A drawn case's results, unless they are too many or rounding could move them."""
     results = _results(case)
     if not results or len(wire.pack(results)) > MOST_LETTERS:
-        return {}
+        return None
     delicate = any(is_delicate(case, actions) for actions in sequences(case.call.tape))
-    return {} if delicate else {case: results}
+    return None if delicate else results
 
 
 def _cuts(case: Case, sizes: Sequence[int], most: int, part: Property) -> Iterator[Case]:

@@ -81,8 +81,14 @@ def thresholds(call: Call, names: Sequence[str], passes: Callable[[Call], bool])
 
 def evenest(call: Call, fails: Callable[[Call], bool]) -> Call:
     """A long call that fails, with its entries alike or all 0 but one, if it still does."""
-    if (plain := shrink.in_one_state(call)) and fails(plain):
-        call = plain
+    for simplify in shrink.in_one_state, _in_one_episode, _unvisited_alike:
+        if (plain := simplify(call)) and fails(plain):
+            call = plain
+    if found := shrink.tape_in(call):  # the states keep their numbers, which may be the cause
+        every_state = {found[1].n_states: range(found[1].n_states)}
+        for n in shrink.narrowable(call):
+            narrow = (shrink.keeping(call, every_state | {n: range(k)}) for k in (1, 2) if k < n)
+            call = next(filter(fails, filter(None, narrow)), call)
     for key in [key for key, x in call.inputs.items() if isinstance(x, float)]:
         call = next(filter(fails, [call.changed({key: x}) for x in (0.0, 1.0)]), call)
     for key in shrink.amounts(call):
@@ -93,6 +99,28 @@ def evenest(call: Call, fails: Callable[[Call], bool]) -> Call:
     silent = shrink.with_numbers(call, keys, np.zeros_like)
     ways = itertools.product(keys, (_only_the_last, _only_the_first, _a_loud_last))
     return next(filter(fails, (shrink.with_numbers(silent, [key], way) for key, way in ways)), call)
+
+
+def _in_one_episode(call: Call) -> Call | None:
+    """All its steps in a row, with the last episode's end."""
+    if not (found := shrink.tape_in(call)):
+        return None
+    episodes = found[1].episodes
+    path = [s for states, _, _ in episodes for s in states[:-1]] + [episodes[-1][0][-1]]
+    rewards = [r for _, paid, _ in episodes for r in paid]
+    return shrink.with_episodes(call, [(path, rewards, episodes[-1][2])])
+
+
+def _unvisited_alike(call: Call) -> Call | None:
+    """The states that its tape never reaches all get the same entries."""
+    if not (found := shrink.tape_in(call)):
+        return None
+    rows = np.arange(n := found[1].n_states)
+    unvisited = ~np.isin(rows, [s for states, _, _ in found[1].episodes for s in states])
+    rows[unvisited] = unvisited.argmax()
+    arrays = {key: shrink.array_in(value) for key, value in call.inputs.items()}
+    keys = [key for key, x in arrays.items() if x is not None and x.shape[:1] == (n,)]
+    return shrink.with_numbers(call, keys, lambda x: x[rows])
 
 
 def _only_the_first(x: np.ndarray) -> np.ndarray:

@@ -99,4 +99,10 @@ def _twins(case: Case) -> list[Case]:
         exact = is_short & (np.abs(x) <= 100) & (np.mod(x, 0.25) == 0)
         return x * (1 + ~exact * rng.uniform(-2 * JITTER, 2 * JITTER, np.shape(x)))
 
-    return [Case(case.exercise, shrink.with_numbers(call, keys, jittered)) for _ in range(TWINS)]
+    def twin() -> Case:
+        """Its arrays are single, so it rounds what it stores, as jitter alone would not."""
+        moved = shrink.with_numbers(call, keys, jittered)
+        arrays = {key: x for key in keys if isinstance(x := moved.inputs[key], np.ndarray)}
+        return Case(case.exercise, moved.changed({k: np.float32(x) for k, x in arrays.items()}))
+
+    return [twin() for _ in range(TWINS)]

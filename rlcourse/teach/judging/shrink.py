@@ -246,7 +246,10 @@ def one_less(call: Call) -> Iterator[Call]:
         return
     calls = [keeping(call, {n: [0]}) for n in narrowable(call)]
     if (found := tape_in(call)) and found[1].length > 1:
-        calls += (keeping(without_steps(call, [t]), {}) for t in range(found[1].length))
+        shorter = [without_steps(call, [t]) for t in range(found[1].length)]
+        calls += (keeping(each, {}) for each in shorter)
+        if found[1].n_states > 2 * found[1].length + 10:  # then the states' numbers may matter
+            calls += shorter
     for n in narrowable(call):
         calls += (keeping(call, {n: [*range(i), *range(i + 1, n)]}) for i in range(n))
     calls += (call.changed({k: call.inputs[k] - 1}) for k in counts(call) if call.inputs[k] > 1)

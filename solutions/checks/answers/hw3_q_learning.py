@@ -110,6 +110,7 @@ ANSWERS = {
             "p[np.argmax(q[s2])] += 1 - epsilon\n"
             "expected = p @ q[s2]",
         ),
+        right("q[s2].max()", "q[s2][np.isclose(q[s2], q[s2].max(), 2e-5, 2e-5)].mean()"),
         TERMINAL,
         ENDINGS[1],
         wrong("max", "else expected", "else q[s2].max()"),

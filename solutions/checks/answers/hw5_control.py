@@ -85,6 +85,7 @@ ANSWERS = {
     ],
     "n_step_expected_sarsa": [
         *N_STEP,
+        right("q.max()", "q[np.isclose(q, q.max(), 2e-5, 2e-5)].mean()"),
         wrong("max", EXPECTATION, "q.max()"),
         wrong("mean", EXPECTATION, "q.mean()"),
         wrong("others", "q.mean()", "np.sort(q)[:-1].mean()"),
