@@ -342,6 +342,8 @@ def _(answer: Answer, rng: Generator) -> None:
 def _(answer: Answer, rng: Generator) -> None:
     behaviour, policy, q = np.array([[[0.001, 0.999]], [[1, 0]], [[2, 4]]])
     answer.replay(np.array([0]), np.array([3.0]), behaviour, policy, q, gamma=0.5)
+    tables = (np.repeat(table, 4, axis=0) for table in (behaviour, policy, 0 * q))
+    answer.replay(np.zeros(4, int), np.array([0.0, 0, 0, 3]), *tables, gamma=1.0)
 
 
 add_edge_cases(importance_estimates, per_decision_returns, doubly_robust_returns, fixed=["ratios"])

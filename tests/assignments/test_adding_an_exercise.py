@@ -42,11 +42,14 @@ def test_the_page_adds_a_working_exercise(tmp_path, monkeypatch, capsys):
     }.items():
         (tmp_path / "solutions" / path).write_text(text, encoding="utf-8")
 
+    output = ""
     for arguments in re.findall(r"^python -m rlcourse.teach.judging (.*)", page, re.M):
         result = CliRunner().invoke(main, arguments.split())
         assert result.exit_code == 0, result.output
-    assert re.search(r"reward_average .* 2/2 .* 1/1 .* diagnosed +1 +with a tick 0", result.output)
-    assert re.search(r"reward_average +mutants +[1-9]\d .* missed 0 .* tick 0", result.output)
+        output += result.output
+    assert re.search(r"reward_average +witnesses +[1-9]\d ", output)
+    assert re.search(r"reward_average .* 2/2 .* 1/1 .* diagnosed +1 +with a tick 0", output)
+    assert re.search(r"reward_average +mutants +[1-9]\d .* missed 0 .* tick 0", output)
 
     capsys.readouterr()
     exec(answer + test, {})

@@ -75,9 +75,14 @@ def root(tmp_path, monkeypatch):
     for folder in "checks", "own":
         (tmp_path / "solutions" / folder).mkdir(parents=True)
     (tmp_path / "solutions" / "checks" / "own.py").write_text(CHECKS, encoding="utf-8")
-    cell = nbformat.v4.new_code_cell("def product(x, y):\n    return x * y")
-    cell.metadata["nbgrader"] = {"solution": True, "grade_id": "product"}
-    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / "solutions/own/own.ipynb")
+    cells = [
+        nbformat.v4.new_code_cell(
+            f"def {name}(x, y):\n    return x * y",
+            metadata={"nbgrader": {"solution": True, "grade_id": name}},
+        )
+        for name in ("product", "other")
+    ]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "solutions/own/own.ipynb")
     monkeypatch.setattr(witnesses, "UNPICKED", 0)
     return tmp_path
 

@@ -20,7 +20,7 @@ from rlcourse.teach.judging.cases import NO_RESULT, Case, Choosing
 from rlcourse.teach.judging.exercise import Exercise, Property
 from rlcourse.teach.judging.judge import sample_answers
 from rlcourse.teach.judging.precision import is_delicate, sequences
-from rlcourse.teach.judging.smallest import is_fair
+from rlcourse.teach.judging.smallest import is_fair, is_solved
 
 MARKED = 0  # the seed of the marks. Edge cases keep it, since others could miss a rare slip
 SEED = 1
@@ -55,7 +55,9 @@ def _entries(exercise: Exercise, right: Sequence[Any]) -> Iterator[Entry]:
         kinds: set[Any] = set()  # one cut of each kind is enough for a part
         for case in (each for each in own if isinstance(each, Case) and not each.forgive):
             if part.drawn:
-                chosen |= {case: shown} if (shown := visible_results(case)) else {}
+                # A right answer that is merely excused would lose its tick.
+                if (shown := visible_results(case)) and all(is_solved(case, f) for f in right):
+                    chosen[case] = shown
                 continue
             if whole := _results(case):
                 chosen[case] = whole

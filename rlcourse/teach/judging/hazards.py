@@ -72,7 +72,7 @@ def probed(source: str, only: str | None = None, kinds: tuple[type, ...] = PROBE
                 return node  # a method may change its owner
             text = ast.unparse(node) if isinstance(node, ast.expr) else ""
             self.generic_visit(node)
-            if isinstance(node, kinds) and only in (None, text):
+            if isinstance(node, ast.expr) and isinstance(node, kinds) and only in (None, text):
                 return ast.Call(ast.Name(PROBE, ast.Load()), [ast.Constant(text), node], [])
             return node
 

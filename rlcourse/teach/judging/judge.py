@@ -16,6 +16,7 @@ from rlcourse.teach.judging import catalogue
 from rlcourse.teach.judging.answer import Answer, cases_of, demands_of
 from rlcourse.teach.judging.cases import Subject
 from rlcourse.teach.judging.contest import Contest
+from rlcourse.teach.judging.drawing import WITNESSES
 from rlcourse.teach.judging.exercise import Exercise, Property
 from rlcourse.teach.judging.explain import Explainer, Explanation, Failure, without_quotes
 from rlcourse.teach.judging.samples import Sample
@@ -151,9 +152,10 @@ class Hearing:
 def _plainest_first(checks: Exercise, seed: int) -> list[Property]:
     """The edge cases, so ordered that a slip is put down to vast numbers only if it needs them."""
 
-    def rank(edge: Property) -> tuple[bool, int]:
+    def rank(edge: Property) -> tuple[bool, bool, int]:
         sizes = [x for case in cases_of(checks, seed, [edge]) for x in magnitudes(case.call)]
-        return edge.drawn, int(math.log(max([1, *sizes]), SCALE))  # ones, thousands, millions
+        scale = int(math.log(max([1, *sizes]), SCALE))  # ones, thousands, millions
+        return edge.drawn, edge.name == WITNESSES, scale
 
     return sorted(checks.edge_cases, key=rank)
 

@@ -176,8 +176,11 @@ def _rung(case: Case, size: int, most: int, numbers: str) -> list[Case]:
 
 def is_fair(smaller: Case, original: Case, reference: Any) -> bool:
     """Shrinking may break what the exercise promises. Then the reference answer fails too."""
-    solved = _solver(original.exercise.name, reference)
-    return smaller.derived(solved) or not original.derived(solved)
+    return is_solved(smaller, reference) or not is_solved(original, reference)
+
+
+def is_solved(case: Case, answer: Any) -> bool:
+    return case.derived(_solver(case.exercise.name, answer))
 
 
 @functools.lru_cache(maxsize=256)
